@@ -1,0 +1,33 @@
+"""Exact thresholds, honest intervals and calibration for classifiers with an indeterminate zone."""
+
+from grayzone._core import VERSION as _VERSION
+from grayzone._settings import get_max_pairs, get_num_threads, set_max_pairs, set_num_threads
+from grayzone._statistics import cms_to_stats
+from grayzone.thresholds._arrays import IndetRocCurve, IndetSnEqSpGraph, IndetSnSpArray
+from grayzone.thresholds._band import Band
+from grayzone.thresholds._functions import (
+    binary_indet_confusion_matrix,
+    bootstrap_confusion_matrix,
+    midpoints_with_infs,
+    pareto_2d_indices,
+    running_argmax_indices,
+)
+
+__version__ = _VERSION
+
+__all__ = [
+    "Band",
+    "IndetRocCurve",
+    "IndetSnEqSpGraph",
+    "IndetSnSpArray",
+    "binary_indet_confusion_matrix",
+    "bootstrap_confusion_matrix",
+    "cms_to_stats",
+    "get_max_pairs",
+    "get_num_threads",
+    "midpoints_with_infs",
+    "pareto_2d_indices",
+    "running_argmax_indices",
+    "set_max_pairs",
+    "set_num_threads",
+]

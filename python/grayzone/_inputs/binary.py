@@ -1,0 +1,153 @@
+"""Scores, two-class labels, weights, thresholds and tables of counts."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from grayzone._inputs.arrays import (
+    Array,
+    Floats,
+    as_numbers,
+    as_ordered,
+    contiguous,
+    describe,
+    extremes,
+    fits_float64,
+    float_type,
+    floor_to_float64,
+    refuse,
+    require_rows,
+    require_same_rows,
+)
+from grayzone._messages import warn
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Checked rows, as vectors."""
+
+    scores: Floats
+    score_type: np.dtype[Any]
+    labels: Array
+    """uint8 if all are 0 or 1, and otherwise float64."""
+    weights: Floats | None
+
+    @property
+    def has_soft_labels(self) -> bool:
+        return self.labels.dtype != np.uint8
+
+
+def as_sample(
+    y_true: Any, y_score: Any, weights: Any, *, soft: bool = True, score_name: str = "y_score"
+) -> Sample:
+    labels = as_labels("y_true", y_true, soft=soft)
+    scores, score_type = as_scores(score_name, y_score, ranked=True)
+    require_same_rows(y_true=labels, **{score_name: scores})
+    require_rows("y_true", labels)
+    return Sample(scores.ravel(), score_type, labels.ravel(), as_row_weights(weights, labels))
+
+
+def as_scores(name: str, values: Any, *, ranked: bool = False) -> tuple[Floats, np.dtype[Any]]:
+    """Finite float64 scores, and the type of their thresholds.
+
+    An infinite score becomes its type's extreme finite value. `ranked` says that the scores will be
+    compared with each other, and not only with thresholds.
+    """
+    array = as_numbers(name, values)
+    least, greatest = extremes(name, array)
+    score_type, scores = float_type(array), floor_to_float64(array)
+    if ranked and not fits_float64(array) and len(np.unique(scores)) < len(np.unique(array)):
+        warn(f"{name} has values that float64 cannot tell apart, and they count as ties")
+    largest = float(np.finfo(score_type).max)
+    if float(least) < -largest or float(greatest) > largest:
+        scores = np.asarray(np.clip(scores, -largest, largest))
+    return scores, score_type
+
+
+def as_labels(name: str, values: Any, *, soft: bool) -> Array:
+    """uint8 labels, or with `soft` float64 ones if some lie strictly between 0 and 1."""
+    array = as_numbers(name, values)
+    if array.size == 0 or array.dtype.kind == "b":
+        return array.astype(np.uint8)
+    if array.min() >= 0 and array.max() <= 1:
+        hard = array.astype(np.uint8)
+        if array.dtype.kind != "f" or np.array_equal(hard, array):
+            return hard
+        if soft:
+            return contiguous(array)
+    allowed = (array >= 0) & (array <= 1) if soft else (array == 0) | (array == 1)
+    fault = f"is not a label ({name} holds {describe(array)})"
+    remedy = f"code positives as 1 and negatives as 0, as `{name} == positive_value` does"
+    refuse(name, array, ~allowed, fault, remedy)
+    raise ValueError(f"{name} changed while it was being read; pass a copy")
+
+
+def as_weights(name: str, values: Any) -> Floats:
+    with np.errstate(over="ignore"):
+        weights = contiguous(as_numbers(name, values))
+    least, greatest = extremes(name, weights)
+    if least < 0 or greatest == np.inf:
+        bad = (weights < 0) | np.isinf(weights)
+        refuse(name, weights, bad, "is negative or infinite", "pass finite values from 0 up")
+    return weights
+
+
+def as_row_weights(values: Any, labels: Array) -> Floats | None:
+    if values is None:
+        return None
+    weights = as_weights("weights", values)
+    if weights.ndim == 0:
+        weights = np.full(labels.shape, weights)
+    require_same_rows(y_true=labels, weights=weights)
+    with np.errstate(over="ignore"):
+        total = weights.sum()
+    if total == 0:
+        raise ValueError("weights are all 0, which leaves no rows; give some row a weight")
+    if total > 1e307:
+        raise ValueError(f"weights add up to {total}, too much for float64; scale them down")
+    return weights.ravel()
+
+
+def as_thresholds(name: str, values: Any) -> Array:
+    """Thresholds in their own float type, or float64."""
+    array = as_ordered(name, values)
+    with np.errstate(over="ignore"):
+        return contiguous(array, float_type(array))
+
+
+def as_threshold_pairs(lower_thresh: Any, upper_thresh: Any) -> tuple[Array, Array]:
+    """Fresh arrays of one shape, with no lower threshold above its upper one."""
+    lower = as_thresholds("lower_thresh", lower_thresh)
+    upper = as_thresholds("upper_thresh", upper_thresh)
+    try:
+        lower, upper = (array.copy() for array in np.broadcast_arrays(lower, upper))
+    except ValueError:
+        raise ValueError(
+            f"lower_thresh has shape {lower.shape} but upper_thresh has shape {upper.shape}; "
+            "pass them in pairs"
+        ) from None
+    refuse("lower_thresh", lower, lower > upper, "is above its upper_thresh", "swap the two")
+    return lower, upper
+
+
+def as_row_thresholds(name: str, values: Any, scores: Array, score_type: np.dtype[Any]) -> Floats:
+    """One threshold, or one for each score. A Python number takes the scores' type, as in NumPy."""
+    thresholds = as_thresholds(name, values)
+    if type(values) in (int, float):
+        with np.errstate(over="ignore"):
+            thresholds = thresholds.astype(score_type)
+    if thresholds.size != 1:
+        require_same_rows(scores=scores, **{name: thresholds})
+    return contiguous(thresholds).ravel()
+
+
+def as_whole_counts(name: str, values: Any) -> Array:
+    """uint64 counts with a total from 1 to 2**63 - 1."""
+    array = as_ordered(name, values)
+    bad = (array < 0) | (array != np.floor(array)) | np.isinf(array)
+    refuse(name, array, bad, "is not a count", "pass whole numbers from 0 up")
+    total = sum(map(int, array.ravel().tolist()))
+    if not 0 < total < 2**63:
+        raise ValueError(f"{name} adds up to {total}; it must count from 1 to 2**63 - 1 cases")
+    return contiguous(array, np.uint64)

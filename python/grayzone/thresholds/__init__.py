@@ -1,0 +1,1 @@
+"""The `IndetSnSpArray` family, `Band` and the rules that choose one. Import them from `grayzone`."""

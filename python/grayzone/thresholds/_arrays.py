@@ -1,0 +1,300 @@
+"""`IndetSnSpArray` and its two kinds of frontier. Pickles name this module, so it must stay."""
+
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from grayzone import _core
+from grayzone._inputs.arrays import Array, contiguous, float_type, refuse
+from grayzone._inputs.binary import as_sample, as_threshold_pairs, as_thresholds
+from grayzone._inputs.scalars import as_budgets, as_number
+from grayzone.thresholds._all_pairs import AllPairs
+from grayzone.thresholds._functions import pareto_2d_indices
+from grayzone.thresholds._rows import Rows
+from grayzone.thresholds._table import midpoints, tabulate
+
+
+class IndetSnSpArray(Rows):
+    """Pairs of thresholds and how each performs: a dataclass of five arrays of one shape.
+
+    A score is negative below the lower threshold, positive from the upper one up, and otherwise
+    indeterminate. Here 0/0 is 0.
+
+    Attributes
+    ----------
+    lower_thresh, upper_thresh : ndarray
+    sn, sp : ndarray
+        Sensitivity and specificity among the determinate cases.
+    indet_frac : ndarray
+        The share of the weight that is indeterminate.
+
+    Examples
+    --------
+    >>> pairs = gz.IndetSnSpArray.build(y_true=[0, 0, 1, 0, 1], y_score=[1, 2, 3, 4, 5])
+    >>> best = pairs.sn_eq_sp_graph().at_budget(0.4)
+    >>> float(best.lower_thresh), float(best.upper_thresh), float(best.min_sn_sp)
+    (2.5, 4.5, 1.0)
+    """
+
+    @classmethod
+    def build(
+        cls,
+        lower_thresh: ArrayLike | None = None,
+        upper_thresh: ArrayLike | None = None,
+        *,
+        y_true: ArrayLike,
+        y_score: ArrayLike,
+        weights: ArrayLike | None = None,
+        eps: float = 1e-8,
+    ) -> Self:
+        """Evaluate pairs of thresholds on labelled scores, in O(n log n).
+
+        Parameters
+        ----------
+        lower_thresh, upper_thresh : array_like, optional
+            With both, exactly those pairs. With one, every pair of its values, -inf and inf. With
+            neither, every pair of ``midpoints_with_infs(y_score)``. All pairs are stored only when
+            a field is read.
+        y_true : array_like
+            1 for positive and 0 for negative. A value in between splits the row's weight.
+        y_score : array_like
+            Higher means more likely positive.
+        weights : array_like, optional
+        eps : float
+            Accepted for compatibility; it has no effect.
+
+        Examples
+        --------
+        >>> row = gz.IndetSnSpArray.build(1.5, 2.5, y_true=[0, 0, 1, 1], y_score=[1, 2, 1, 3])
+        >>> float(row.sn), float(row.sp), float(row.indet_frac)
+        (0.5, 1.0, 0.25)
+        """
+        table = tabulate(as_sample(y_true, y_score, weights))
+        if lower_thresh is not None and upper_thresh is not None:
+            return cls(*table.columns_at(*as_threshold_pairs(lower_thresh, upper_thresh)))
+        if lower_thresh is not None:
+            grid = as_thresholds("lower_thresh", lower_thresh)
+        elif upper_thresh is not None:
+            grid = as_thresholds("upper_thresh", upper_thresh)
+        else:
+            return cls._lazy(AllPairs(table.default_cuts(), table.sums, has_empty_cells=False))
+        cuts = np.union1d(grid, np.array([-np.inf, np.inf], grid.dtype))
+        return cls._lazy(AllPairs(cuts, table.sums_at(cuts), has_empty_cells=True))
+
+    @property
+    def min_sn_sp(self) -> Array:
+        """The lesser of `sn` and `sp` in each row."""
+        return np.minimum(self.sn, self.sp)
+
+    def eval(
+        self, *, y_true: ArrayLike, y_score: ArrayLike, weights: ArrayLike | None = None
+    ) -> "IndetSnSpArray":
+        """Evaluate the same thresholds on other data, given as in `build`.
+
+        Examples
+        --------
+        >>> row = gz.IndetSnSpArray.build(2, 3, y_true=[0, 1], y_score=[1, 4])
+        >>> float(row.eval(y_true=[0, 1, 1], y_score=[1, 1, 4]).sn)
+        0.5
+        """
+        pairs = self._untouched_pairs()
+        thresholds = (pairs.cuts,) if pairs else (self.lower_thresh, self.upper_thresh)
+        return IndetSnSpArray.build(*thresholds, y_true=y_true, y_score=y_score, weights=weights)
+
+    def __getitem__(self, item: Any) -> "IndetSnSpArray":
+        return IndetSnSpArray(*self._take(item))
+
+    def __iter__(self) -> Iterator["IndetSnSpArray"]:
+        if not self._shape():
+            raise TypeError("a single row cannot be iterated over")
+        return map(self.__getitem__, range(self._shape()[0]))
+
+    def roc_curve(self, indet_budget: float = 0.0) -> "IndetRocCurve":
+        """Find the rows within a budget that no other beats on both `sn` and `sp`.
+
+        Parameters
+        ----------
+        indet_budget : float
+            The largest `indet_frac` allowed.
+
+        Returns
+        -------
+        IndetRocCurve
+            In order of rising `sn`. Of rows equal in both rates, the first is kept.
+
+        Examples
+        --------
+        >>> pairs = gz.IndetSnSpArray.build(y_true=[0, 1, 0, 1], y_score=[1, 2, 3, 4])
+        >>> pairs.roc_curve(0).auc(), pairs.roc_curve(0.5).auc()
+        (0.875, 1.0)
+        """
+        budget = as_number("indet_budget", as_budgets("indet_budget", indet_budget))
+        if pairs := self._untouched_pairs():
+            return IndetRocCurve(*pairs.roc_curve(budget))
+        sn, sp, indet_frac = self._flat("sn", "sp", "indet_frac")
+        rows = np.flatnonzero(indet_frac <= _reachable_budgets(budget, indet_frac))
+        return IndetRocCurve(*self._take_flat(rows[pareto_2d_indices(sn[rows], sp[rows])]))
+
+    def sn_eq_sp_graph(self) -> "IndetSnEqSpGraph":
+        """Find the rows that no other beats on both high `min_sn_sp` and low `indet_frac`.
+
+        Returns
+        -------
+        IndetSnEqSpGraph
+            With both rising. Of rows equal in both, the first is kept.
+
+        Examples
+        --------
+        >>> pairs = gz.IndetSnSpArray.build(y_true=[0, 1, 0, 1], y_score=[1, 2, 3, 4])
+        >>> graph = pairs.sn_eq_sp_graph()
+        >>> graph.indet_frac.tolist(), graph.min_sn_sp.tolist()
+        ([0.0, 0.5], [0.5, 1.0])
+        """
+        if pairs := self._untouched_pairs():
+            return IndetSnEqSpGraph(*pairs.sn_eq_sp_graph())
+        sn, sp, indet_frac = self._flat("sn", "sp", "indet_frac")
+        rows = pareto_2d_indices(np.minimum(sn, sp), -contiguous(indet_frac))
+        return IndetSnEqSpGraph(*self._take_flat(rows))
+
+
+class IndetRocCurve(IndetSnSpArray):
+    """The rows of a ROC curve.
+
+    Examples
+    --------
+    >>> gz.IndetRocCurve.build(y_true=[0, 1, 0, 1], y_score=[1, 2, 3, 4]).auc()
+    0.75
+    """
+
+    @classmethod
+    def build(  # type: ignore[override]
+        cls,
+        thresh: ArrayLike | None = None,
+        *,
+        y_true: ArrayLike,
+        y_score: ArrayLike,
+        weights: ArrayLike | None = None,
+    ) -> Self:
+        """Build the ordinary ROC curve, in which no case is indeterminate.
+
+        Parameters
+        ----------
+        thresh : array_like, optional
+            Kept in its order. By default, ``midpoints_with_infs(y_score)`` from inf down.
+        y_true, y_score, weights : array_like
+            As in `IndetSnSpArray.build`.
+
+        Examples
+        --------
+        >>> gz.IndetRocCurve.build(y_true=[0, 1, 1], y_score=[1, 2, 3]).sn.tolist()
+        [0.0, 0.5, 1.0, 1.0]
+        """
+        sample = as_sample(y_true, y_score, weights)
+        table = tabulate(sample)
+        if thresh is not None:
+            cuts = as_thresholds("thresh", thresh)
+        elif sample.weights is not None and not sample.weights.all():
+            cuts = midpoints(np.unique(sample.scores), sample.score_type)[::-1]
+        else:
+            cuts = table.default_cuts()[::-1]
+            return cls(cuts.copy(), cuts.copy(), *_core.rates_down_diagonal(table.sums))
+        return cls(*table.columns_at(cuts.copy(), cuts.copy()))
+
+    def sn_eq_sp(self) -> IndetSnSpArray:
+        """Return the first row with the highest `min_sn_sp`.
+
+        Examples
+        --------
+        >>> curve = gz.IndetRocCurve.build(y_true=[0, 0, 1], y_score=[1, 2, 3])
+        >>> float(curve.sn_eq_sp().lower_thresh)
+        2.5
+        """
+        levels = np.minimum(*self._flat("sn", "sp"))
+        if levels.size == 0:
+            raise ValueError("the curve has no rows; build it with at least one threshold")
+        return IndetSnSpArray(*self._take_flat(levels.argmax()))
+
+    def auc(self) -> float:
+        """Return the area under `sn` against ``1 - sp``, with (0, 0) and (1, 1) added.
+
+        After `IndetRocCurve.build` this is the usual AUROC. After `roc_curve` it joins the points
+        of a frontier with straight lines, so it is higher than the AUROC even at budget 0.
+
+        Examples
+        --------
+        >>> data = dict(y_true=[0, 1, 0, 1], y_score=[1, 2, 3, 4])
+        >>> gz.IndetRocCurve.build(**data).auc(), gz.IndetSnSpArray.build(**data).roc_curve().auc()
+        (0.75, 0.875)
+        """
+        sn, sp = map(contiguous, self._flat("sn", "sp"))
+        area, in_order = _core.trapezoids(sn, sp)
+        if not in_order:
+            order = np.lexsort((sn, -sp.round(14)))  # rounding error must not reorder a vertical run
+            area, _ = _core.trapezoids(sn[order], sp[order])
+        return area
+
+
+class IndetSnEqSpGraph(IndetSnSpArray):
+    """The best `min_sn_sp` at each indeterminate share.
+
+    Examples
+    --------
+    >>> graph = gz.IndetSnEqSpGraph.build(y_true=[0, 1, 0, 1], y_score=[1, 2, 3, 4])
+    >>> graph.at_budget([0.0, 0.4, 0.5]).min_sn_sp.tolist()
+    [0.5, 0.5, 1.0]
+    """
+
+    @classmethod
+    def build(
+        cls,
+        lower_thresh: ArrayLike | None = None,
+        upper_thresh: ArrayLike | None = None,
+        *,
+        y_true: ArrayLike,
+        y_score: ArrayLike,
+        weights: ArrayLike | None = None,
+        eps: float = 1e-8,
+    ) -> Self:
+        """Return ``IndetSnSpArray.build(...).sn_eq_sp_graph()``.
+
+        Examples
+        --------
+        >>> gz.IndetSnEqSpGraph.build(y_true=[0, 1], y_score=[1, 2]).lower_thresh.tolist()
+        [1.5]
+        """
+        pairs = IndetSnSpArray.build(
+            lower_thresh, upper_thresh, y_true=y_true, y_score=y_score, weights=weights
+        )
+        return cls(*pairs.sn_eq_sp_graph()._take(...))
+
+    def at_budget(self, indet_budget: ArrayLike = 0.0) -> IndetSnSpArray:
+        """Return the last row whose `indet_frac` is within the budget.
+
+        Parameters
+        ----------
+        indet_budget : float or array_like
+            An array of budgets gives an array of rows.
+
+        Examples
+        --------
+        >>> graph = gz.IndetSnEqSpGraph.build(y_true=[0, 1, 0, 1], y_score=[1, 2, 3, 4])
+        >>> float(graph.at_budget(0.5).upper_thresh)
+        3.5
+        """
+        budgets = as_budgets("indet_budget", indet_budget)
+        (indet_frac,) = self._flat("indet_frac")
+        least_from_here = np.minimum.accumulate(indet_frac[::-1])[::-1]
+        rows = np.searchsorted(least_from_here, _reachable_budgets(budgets, indet_frac), "right")
+        return IndetSnSpArray(*self._take_flat(rows - 1))
+
+
+def _reachable_budgets(budgets: Any, indet_frac: Array) -> Array:
+    """Round budgets as the stored shares were rounded, and refuse one that no row meets."""
+    if indet_frac.size == 0:
+        raise ValueError("there are no rows to choose from; build or load some first")
+    rounded = np.minimum(budgets, np.float64(1e4)).astype(float_type(indet_frac))
+    least = indet_frac.min()
+    refuse("indet_budget", np.asarray(budgets), rounded < least, "is below every row", f"pass {least} or more")
+    return rounded

@@ -1,0 +1,23 @@
+//! `grayzone._core`: buffers in, GIL released, errors out. `_core.pyi` describes it to Python.
+
+mod buffers;
+mod resampling;
+mod runtime;
+mod thresholds;
+
+#[pyo3::pymodule(gil_used = true)]
+mod _core {
+    #[pymodule_export]
+    use crate::resampling::resample_counts;
+    #[pymodule_export]
+    use crate::runtime::{get_num_threads, set_num_threads};
+    #[pymodule_export]
+    use crate::thresholds::{
+        confusion_matrix, frontier_rows, midpoints, rates_at_cuts, rates_at_thresholds,
+        rates_down_diagonal, record_rows, roc_frontier, sn_eq_sp_graph, sweep, tabulate_unweighted,
+        tabulate_weighted, trapezoids,
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

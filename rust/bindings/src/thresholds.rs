@@ -1,0 +1,181 @@
+//! Bindings for `grayzone_core::thresholds` and the frontiers.
+
+use grayzone_core::thresholds::counts::{Counts, Pair};
+use grayzone_core::thresholds::cuts::{self, Precision};
+use grayzone_core::thresholds::tabulate::{self, Table};
+use grayzone_core::thresholds::{area, confusion, pairs, roc_search, walk};
+use grayzone_core::{Error, memory, pareto};
+use numpy::{IntoPyArray, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+
+use crate::buffers::{Input, Output, outputs, slice};
+use crate::runtime::{run, to_python};
+
+/// Views an array of shape (planes, cuts, 2).
+pub fn counts<'a>(sums: &'a Input<f64>) -> PyResult<Counts<'a>> {
+    let cuts = sums.shape().get(1).copied().unwrap_or(0);
+    Counts::new(slice(sums)?.as_chunks().0, cuts).map_err(to_python)
+}
+
+fn table_arrays(py: Python, table: Table) -> [Output<f64>; 2] {
+    outputs(py, [table.scores, table.sums.into_flattened()])
+}
+
+fn pair_columns(pairs: &[Pair]) -> grayzone_core::Result<[Vec<i64>; 2]> {
+    let (lower, upper) = rayon::join(
+        || memory::collect(pairs.iter().map(|pair| pair.lower as i64)),
+        || memory::collect(pairs.iter().map(|pair| pair.upper as i64)),
+    );
+    Ok([lower?, upper?])
+}
+
+#[pyfunction]
+pub fn tabulate_unweighted<'py>(
+    py: Python<'py>,
+    scores: Input<f64>,
+    labels: Input<u8>,
+) -> PyResult<[Output<'py, f64>; 2]> {
+    let (scores, labels) = (slice(&scores)?, slice(&labels)?);
+    let table = run(py, |stop| tabulate::unweighted(scores, labels, stop))?;
+    Ok(table_arrays(py, table))
+}
+
+#[pyfunction]
+pub fn tabulate_weighted<'py>(
+    py: Python<'py>,
+    scores: Input<f64>,
+    negative: Input<f64>,
+    positive: Input<f64>,
+) -> PyResult<[Output<'py, f64>; 2]> {
+    let (scores, weights) = (slice(&scores)?, [slice(&negative)?, slice(&positive)?]);
+    let table = run(py, |stop| tabulate::weighted(scores, weights, stop))?;
+    Ok(table_arrays(py, table))
+}
+
+#[pyfunction]
+pub fn midpoints<'py>(
+    py: Python<'py>,
+    scores: Input<f64>,
+    bits: u32,
+) -> PyResult<Output<'py, f64>> {
+    let scores = slice(&scores)?;
+    let cuts = run(py, |_| cuts::midpoints(scores, Precision::from_bits(bits)?))?;
+    Ok(cuts.into_pyarray(py))
+}
+
+#[pyfunction]
+pub fn rates_at_cuts<'py>(
+    py: Python<'py>,
+    sums: Input<f64>,
+    lower: Input<i64>,
+    upper: Input<i64>,
+) -> PyResult<[Output<'py, f64>; 3]> {
+    let (counts, lower, upper) = (counts(&sums)?, slice(&lower)?, slice(&upper)?);
+    let rows = lower.len().min(upper.len());
+    let pair_at = |row: usize| Pair::new(lower[row] as usize, upper[row] as usize);
+    let rates = run(py, |stop| pairs::rates(counts, rows, pair_at, stop))?;
+    Ok(outputs(py, rates))
+}
+
+#[pyfunction]
+pub fn rates_down_diagonal<'py>(
+    py: Python<'py>,
+    sums: Input<f64>,
+) -> PyResult<[Output<'py, f64>; 3]> {
+    let counts = counts(&sums)?;
+    let rows = counts.cuts();
+    let pair_at = |row: usize| Pair::new(rows - 1 - row, rows - 1 - row);
+    let rates = run(py, |stop| pairs::rates(counts, rows, pair_at, stop))?;
+    Ok(outputs(py, rates))
+}
+
+#[pyfunction]
+pub fn rates_at_thresholds<'py>(
+    py: Python<'py>,
+    sums: Input<f64>,
+    scores: Input<f64>,
+    lower: Input<f64>,
+    upper: Input<f64>,
+) -> PyResult<[Output<'py, f64>; 3]> {
+    let (counts, scores) = (counts(&sums)?, slice(&scores)?);
+    let thresholds = [slice(&lower)?, slice(&upper)?];
+    let rates = run(py, |stop| {
+        pairs::rates_at_thresholds(counts, scores, thresholds, stop)
+    })?;
+    Ok(outputs(py, rates))
+}
+
+#[pyfunction]
+pub fn sweep<'py>(
+    py: Python<'py>,
+    sums: Input<f64>,
+    cuts: Input<f64>,
+    field: &str,
+) -> PyResult<Output<'py, f64>> {
+    let (counts, cuts) = (counts(&sums)?, slice(&cuts)?);
+    let len = counts.cuts().min(cuts.len());
+    let column = run(py, |stop| match field {
+        "lower_thresh" => pairs::sweep(len, move |pair| cuts[pair.lower], stop),
+        "upper_thresh" => pairs::sweep(len, move |pair| cuts[pair.upper], stop),
+        "sn" => pairs::sweep(len, move |pair| counts.sn(pair), stop),
+        "sp" => pairs::sweep(len, move |pair| counts.sp(pair), stop),
+        "indet_frac" => pairs::sweep(len, move |pair| counts.indet_frac(pair), stop),
+        _ => Err(Error::Invalid("no such field")),
+    })?;
+    Ok(column.into_pyarray(py))
+}
+
+#[pyfunction]
+pub fn sn_eq_sp_graph<'py>(py: Python<'py>, sums: Input<f64>) -> PyResult<[Output<'py, i64>; 2]> {
+    let counts = counts(&sums)?;
+    let columns = run(py, |_| pair_columns(&walk::sn_eq_sp_graph(counts)?))?;
+    Ok(outputs(py, columns))
+}
+
+#[pyfunction]
+pub fn roc_frontier<'py>(
+    py: Python<'py>,
+    sums: Input<f64>,
+    budget: f64,
+) -> PyResult<[Output<'py, i64>; 2]> {
+    let counts = counts(&sums)?;
+    let columns = run(py, |stop| {
+        pair_columns(&roc_search::roc_frontier(counts, budget, stop)?)
+    })?;
+    Ok(outputs(py, columns))
+}
+
+#[pyfunction]
+pub fn trapezoids(py: Python, sn: Input<f64>, sp: Input<f64>) -> PyResult<(f64, bool)> {
+    let (sn, sp) = (slice(&sn)?, slice(&sp)?);
+    run(py, |_| area::trapezoids(sn, sp))
+}
+
+#[pyfunction]
+pub fn confusion_matrix(
+    py: Python,
+    scores: Input<f64>,
+    labels: Input<u8>,
+    lower: Input<f64>,
+    upper: Input<f64>,
+) -> PyResult<[i64; 6]> {
+    let (scores, labels) = (slice(&scores)?, slice(&labels)?);
+    let limits = [slice(&lower)?, slice(&upper)?];
+    run(py, |_| confusion::confusion_matrix(scores, labels, limits))
+}
+
+#[pyfunction]
+pub fn frontier_rows<'py>(
+    py: Python<'py>,
+    x: Input<f64>,
+    y: Input<f64>,
+) -> PyResult<Output<'py, i64>> {
+    let (x, y) = (slice(&x)?, slice(&y)?);
+    Ok(run(py, |stop| pareto::frontier_rows(x, y, stop))?.into_pyarray(py))
+}
+
+#[pyfunction]
+pub fn record_rows<'py>(py: Python<'py>, values: Input<f64>) -> PyResult<Output<'py, i64>> {
+    let values = slice(&values)?;
+    Ok(run(py, |_| pareto::record_rows(values))?.into_pyarray(py))
+}

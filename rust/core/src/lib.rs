@@ -1,0 +1,22 @@
+//! The algorithms of grayzone.
+//!
+//! Three rules hold throughout:
+//!
+//! - Results do not depend on the number of threads. Parallel sums reduce fixed chunks in order.
+//! - Long loops poll a [`Stop`], and large buffers come from [`memory`], which fails with an error.
+//! - The Python layer checks values and words the errors. Unchecked values, such as those of an
+//!   array that another thread is changing, may give a meaningless answer here, but not a panic.
+
+mod error;
+pub mod memory;
+pub mod pareto;
+pub mod random;
+mod sort;
+mod staircase;
+mod sum;
+pub mod thresholds;
+
+pub use error::{Error, Result, Stop};
+
+/// Rows in one parallel task: enough to hide the scheduling, few enough to stay in cache.
+const CHUNK: usize = 1 << 14;

@@ -1,0 +1,17 @@
+//! Random draws that repeat on any number of threads or machines.
+
+mod binomial;
+pub mod multinomial;
+
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+
+/// The 256 bits that fix all the draws of a job.
+pub type Key = [u8; 32];
+
+/// One of 2^64 independent generators under `key`. Each fixed block of work takes its own.
+pub fn stream(key: Key, number: u64) -> ChaCha8Rng {
+    let mut rng = ChaCha8Rng::from_seed(key);
+    rng.set_stream(number);
+    rng
+}

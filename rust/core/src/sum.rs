@@ -1,0 +1,31 @@
+//! Sums that keep what rounding drops.
+
+/// A running sum of about 106 bits: `value` is the nearest float, `residue` the rest.
+#[derive(Clone, Copy, Default)]
+pub struct PreciseSum {
+    pub value: f64,
+    pub residue: f64,
+}
+
+impl PreciseSum {
+    #[inline]
+    pub fn add(&mut self, term: f64) {
+        let rounded = self.value + term;
+        let term_kept = rounded - self.value;
+        let dropped = (self.value - (rounded - term_kept)) + (term - term_kept) + self.residue;
+        self.value = rounded + dropped;
+        self.residue = dropped - (self.value - rounded);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn small_terms_survive_beside_a_large_one() {
+        let mut sum = PreciseSum::default();
+        [1e17, 1.0, 1.0, -1e17].into_iter().for_each(|x| sum.add(x));
+        assert_eq!(sum.value, 2.0);
+    }
+}

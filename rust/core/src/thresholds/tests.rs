@@ -1,0 +1,93 @@
+//! The searches against every pair, on seeded random tables.
+
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::counts::{ByClass, Counts, Pair};
+use super::{pairs, roc_search, tabulate, walk};
+use crate::pareto::frontier_rows;
+use crate::{Error, Stop};
+
+fn random_sums(seed: u64, most_cells: usize) -> Vec<ByClass> {
+    let mut rng = ChaCha8Rng::seed_from_u64(seed);
+    let len = rng.random_range(1..=most_cells);
+    let (base, slope) = (rng.random_range(-0.2..1.2), rng.random_range(-1.0..2.0));
+    let heaviest = [1, 1, 3][seed as usize % 3];
+    let cells = (0..len).map(|cell| {
+        let chance = base + slope * (cell as f64 / len as f64 - 0.5);
+        let mut weights = [0.0; 2];
+        for _ in 0..rng.random_range(1..=heaviest) {
+            weights[usize::from(rng.random::<f64>() < chance)] += 1.0;
+        }
+        weights
+    });
+    tabulate::accumulate(&cells.collect::<Vec<_>>()).unwrap()
+}
+
+fn dense_frontier(counts: Counts, budget: f64, point: impl Fn(Pair) -> (f64, f64)) -> Vec<Pair> {
+    let all = (0..counts.cuts()).flat_map(|i| (i..counts.cuts()).map(move |j| Pair::new(i, j)));
+    let allowed: Vec<Pair> = all.filter(|&p| counts.indet_frac(p) <= budget).collect();
+    let (x, y): (Vec<f64>, Vec<f64>) = allowed.iter().map(|&pair| point(pair)).unzip();
+    let rows = frontier_rows(&x, &y, &Stop::default()).unwrap();
+    rows.iter().map(|&row| allowed[row as usize]).collect()
+}
+
+fn for_random_tables(check: impl Fn(Counts, u64)) {
+    for (tables, most_cells) in [(6000, 8), (3000, 40), (30, 1500)] {
+        for seed in 0..tables {
+            let sums = random_sums(seed, most_cells);
+            check(Counts::new(&sums, sums.len()).unwrap(), seed);
+        }
+    }
+}
+
+#[test]
+fn the_search_finds_the_frontier_of_all_pairs() {
+    for_random_tables(|counts, seed| {
+        for budget in [0.0, 0.1, 0.4, 0.75, 1.0] {
+            let expected = dense_frontier(counts, budget, |p| (counts.sn(p), counts.sp(p)));
+            let found = roc_search::roc_frontier(counts, budget, &Stop::default());
+            assert_eq!(found, Ok(expected), "seed {seed}, budget {budget}");
+        }
+    });
+}
+
+#[test]
+fn the_walk_finds_the_graph_of_all_pairs() {
+    for_random_tables(|counts, seed| {
+        let point = |p| (counts.sn(p).min(counts.sp(p)), -counts.indet_frac(p));
+        let expected = dense_frontier(counts, 1.0, point);
+        assert_eq!(walk::sn_eq_sp_graph(counts), Ok(expected), "seed {seed}");
+    });
+}
+
+#[test]
+fn ties_share_a_row_of_the_table_with_or_without_weights() {
+    let (scores, stop) = ([2.0, -0.0, 2.0, 0.0, 2.0], Stop::default());
+    let weights: [&[f64]; 2] = [&[0.0, 1.0, 1.0, 1.0, 0.0], &[1.0, 0.0, 0.0, 0.0, 1.0]];
+    for table in [
+        tabulate::unweighted(&scores, &[1, 0, 0, 0, 1], &stop).unwrap(),
+        tabulate::weighted(&scores, weights, &stop).unwrap(),
+    ] {
+        assert_eq!(table.scores, [0.0, 2.0]);
+        assert_eq!(table.sums, [[0.0, 0.0], [2.0, 0.0], [3.0, 2.0]]);
+    }
+}
+
+#[test]
+fn a_light_case_between_heavy_ones_still_counts() {
+    let sums = tabulate::accumulate(&[[1e17, 0.0], [1.0, 0.0], [1e17, 0.0]]).unwrap();
+    let counts = Counts::new(&sums, 4).unwrap();
+    assert_eq!(counts.within(Pair::new(1, 2)), [1.0, 0.0]);
+}
+
+#[test]
+fn the_sweep_is_in_row_order_and_can_be_stopped() {
+    let (stop, digits) = (Stop::default(), |p: Pair| 10 * p.lower + p.upper);
+    assert_eq!(
+        pairs::sweep(3, digits, &stop),
+        Ok(vec![0, 1, 2, 11, 12, 22])
+    );
+    stop.request();
+    assert_eq!(pairs::sweep(3, digits, &stop), Err(Error::Interrupted));
+}
