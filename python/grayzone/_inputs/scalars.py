@@ -8,9 +8,7 @@ import numpy as np
 
 from grayzone._inputs.arrays import Array, as_ordered, refuse
 
-Rng: TypeAlias = (
-    "int | np.random.Generator | np.random.SeedSequence | np.random.RandomState | None"
-)
+Rng: TypeAlias = "int | np.random.Generator | np.random.SeedSequence | np.random.RandomState | None"
 
 
 def as_number(name: str, value: Any) -> float:

@@ -231,7 +231,9 @@ class IndetRocCurve(IndetSnSpArray):
         sn, sp = map(contiguous, self._flat("sn", "sp"))
         area, in_order = _core.trapezoids(sn, sp)
         if not in_order:
-            order = np.lexsort((sn, -sp.round(14)))  # rounding error must not reorder a vertical run
+            order = np.lexsort(
+                (sn, -sp.round(14))
+            )  # rounding error must not reorder a vertical run
             area, _ = _core.trapezoids(sn[order], sp[order])
         return area
 
@@ -296,5 +298,11 @@ def _reachable_budgets(budgets: Any, indet_frac: Array) -> Array:
         raise ValueError("there are no rows to choose from; build or load some first")
     rounded = np.minimum(budgets, np.float64(1e4)).astype(float_type(indet_frac))
     least = indet_frac.min()
-    refuse("indet_budget", np.asarray(budgets), rounded < least, "is below every row", f"pass {least} or more")
+    refuse(
+        "indet_budget",
+        np.asarray(budgets),
+        rounded < least,
+        "is below every row",
+        f"pass {least} or more",
+    )
     return rounded

@@ -66,7 +66,10 @@ class Rows:
             return _equal(self._take(...), other._take(...))
         if self._shape() != other._shape():
             return False
-        pieces = (slice(k, k + _ROWS_COMPARED_AT_ONCE) for k in range(0, lazy.size, _ROWS_COMPARED_AT_ONCE))
+        pieces = (
+            slice(k, k + _ROWS_COMPARED_AT_ONCE)
+            for k in range(0, lazy.size, _ROWS_COMPARED_AT_ONCE)
+        )
         return all(_equal(self._take(piece), other._take(piece)) for piece in pieces)
 
     def _shape(self) -> tuple[int, ...]:

@@ -1,0 +1,33 @@
+"""Data and child processes for the tests."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).parents[1]
+FIXTURES = ROOT / "tests" / "fixtures"
+
+
+def binormal(rows, shift=1.2, seed=0):
+    rng = np.random.default_rng(seed)
+    y = (rng.random(rows) < 0.3).astype(int)
+    return {"y_true": y, "y_score": rng.normal(size=rows) + shift * y}
+
+
+def run_python(*arguments, env=None, cwd=None, timeout=240):
+    """Run a new interpreter that can import the test helpers, and return what it printed."""
+    env = {**os.environ, "PYTHONPATH": str(ROOT / "tests"), **(env or {})}
+    command = [sys.executable, *map(str, arguments)]
+    done = subprocess.run(
+        command, capture_output=True, text=True, env=env, cwd=cwd, timeout=timeout
+    )
+    assert done.returncode == 0, done.stdout[-6000:] + done.stderr[-6000:]
+    return done.stdout
+
+
+def run_code(code, **options):
+    return run_python("-c", textwrap.dedent(code), **options)
