@@ -7,10 +7,11 @@ import multiprocessing
 import sys
 from concurrent.futures import ProcessPoolExecutor
 
+import calibration_jobs
 import threshold_jobs
 from harness import best_time, measured
 
-CONTESTS = threshold_jobs.CONTESTS
+CONTESTS = threshold_jobs.CONTESTS | calibration_jobs.CONTESTS
 
 
 def duration(seconds: float) -> str:

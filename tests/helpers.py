@@ -1,5 +1,7 @@
 """Data and child processes for the tests."""
 
+import doctest
+import importlib
 import os
 import subprocess
 import sys
@@ -7,6 +9,8 @@ import textwrap
 from pathlib import Path
 
 import numpy as np
+
+import grayzone as gz
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -31,3 +35,16 @@ def run_python(*arguments, env=None, cwd=None, timeout=240):
 
 def run_code(code, **options):
     return run_python("-c", textwrap.dedent(code), **options)
+
+
+def examples_pass(module):
+    """Run a module's docstring examples, which may use `gz` and `np` without importing them."""
+    return not doctest.testmod(
+        importlib.import_module(module), extraglobs={"gz": gz, "np": np}
+    ).failed
+
+
+def page_passes(name):
+    text = (ROOT / name).read_text(encoding="utf-8").replace("```\n", "\n")
+    examples = doctest.DocTestParser().get_doctest(text, {}, name, name, 0)
+    return not doctest.DocTestRunner().run(examples).failed

@@ -3,6 +3,13 @@
 from grayzone._core import VERSION as _VERSION
 from grayzone._settings import get_max_pairs, get_num_threads, set_max_pairs, set_num_threads
 from grayzone._statistics import cms_to_stats
+from grayzone.calibration._functions import (
+    brier_decomposition,
+    brier_score,
+    expected_calibration_error,
+    expected_calibration_error_quantiles,
+)
+from grayzone.calibration._reliability import Reliability, reliability, top_label
 from grayzone.thresholds._arrays import IndetRocCurve, IndetSnEqSpGraph, IndetSnSpArray
 from grayzone.thresholds._band import Band
 from grayzone.thresholds._functions import (
@@ -20,14 +27,21 @@ __all__ = [
     "IndetRocCurve",
     "IndetSnEqSpGraph",
     "IndetSnSpArray",
+    "Reliability",
     "binary_indet_confusion_matrix",
     "bootstrap_confusion_matrix",
+    "brier_decomposition",
+    "brier_score",
     "cms_to_stats",
+    "expected_calibration_error",
+    "expected_calibration_error_quantiles",
     "get_max_pairs",
     "get_num_threads",
     "midpoints_with_infs",
     "pareto_2d_indices",
+    "reliability",
     "running_argmax_indices",
     "set_max_pairs",
     "set_num_threads",
+    "top_label",
 ]

@@ -2,8 +2,34 @@ import numpy as np
 from numpy.typing import NDArray
 
 _Floats = NDArray[np.float64]
+_Reals = NDArray[np.float32] | _Floats
 _Ints = NDArray[np.int64]
 _Bytes = NDArray[np.uint8]
+
+__all__ = [
+    "VERSION",
+    "auroc",
+    "brier_decomposition",
+    "brier_scores",
+    "calibration_error",
+    "confusion_matrix",
+    "frontier_rows",
+    "get_num_threads",
+    "midpoints",
+    "quantile_buckets",
+    "rates_at_cuts",
+    "rates_at_thresholds",
+    "rates_down_diagonal",
+    "record_rows",
+    "resample_counts",
+    "roc_frontier",
+    "set_num_threads",
+    "sn_eq_sp_graph",
+    "sweep",
+    "tabulate_unweighted",
+    "tabulate_weighted",
+    "trapezoids",
+]
 
 VERSION: str
 
@@ -27,3 +53,10 @@ def confusion_matrix(
 def frontier_rows(x: _Floats, y: _Floats) -> _Ints: ...
 def record_rows(values: _Floats) -> _Ints: ...
 def resample_counts(counts: NDArray[np.uint64], resamples: int, key: bytes) -> _Ints: ...
+def calibration_error(logits: _Reals, labels: _Ints, decided: _Ints | None, bins: int) -> float: ...
+def brier_scores(logits: _Reals, labels: _Ints) -> _Floats: ...
+def brier_decomposition(logits: _Reals, labels: _Ints, series: int) -> _Floats: ...
+def quantile_buckets(
+    log_probs: _Reals, hits: _Floats, ranks: list[int], among_logs: bool
+) -> tuple[_Floats, _Floats, NDArray[np.int32]]: ...
+def auroc(sums: _Floats) -> float: ...

@@ -38,6 +38,7 @@ class Statistic:
     label: str
     share: Share
     divided_by: Share | None = None
+    higher_is_better: bool | None = True
 
     def of(self, cells: Any) -> Any:
         """The value for six cells that are arrays or tensors of any framework. 0/0 is NaN."""
@@ -45,9 +46,15 @@ class Statistic:
         return value if self.divided_by is None else value / self.divided_by.of(cells)
 
 
-def _likelihood_ratio(zone: str, positive: int, negative: int) -> Statistic:
+def _indeterminate(whose: str, part: tuple[int, ...], whole: tuple[int, ...]) -> Statistic:
+    return Statistic(f"Indeterminate share{whose}", Share(part, whole), higher_is_better=False)
+
+
+def _likelihood_ratio(
+    zone: str, positive: int, negative: int, higher_is_better: bool | None
+) -> Statistic:
     shares = Share((positive,), POSITIVES), Share((negative,), NEGATIVES)
-    return Statistic(f"Likelihood ratio, {zone} zone", *shares)
+    return Statistic(f"Likelihood ratio, {zone} zone", *shares, higher_is_better)
 
 
 STATISTICS = {
@@ -60,13 +67,13 @@ STATISTICS = {
     "ppv": Statistic("Positive predictive value", Share((TP,), (TP, FP))),
     "npv": Statistic("Negative predictive value", Share((TN,), (TN, FN))),
     "accuracy": Statistic("Accuracy, determinate cases", Share((TN, TP), (TN, FP, FN, TP))),
-    "indet_frac": Statistic("Indeterminate share", Share((INDET_NEG, INDET_POS), EVERYONE)),
-    "indet_frac_pos": Statistic("Indeterminate share of positives", Share((INDET_POS,), POSITIVES)),
-    "indet_frac_neg": Statistic("Indeterminate share of negatives", Share((INDET_NEG,), NEGATIVES)),
-    "prevalence": Statistic("Prevalence", Share(POSITIVES, EVERYONE)),
-    "lr_pos": _likelihood_ratio("positive", TP, FP),
-    "lr_neg": _likelihood_ratio("negative", FN, TN),
-    "lr_indet": _likelihood_ratio("indeterminate", INDET_POS, INDET_NEG),
+    "indet_frac": _indeterminate("", (INDET_NEG, INDET_POS), EVERYONE),
+    "indet_frac_pos": _indeterminate(" of positives", (INDET_POS,), POSITIVES),
+    "indet_frac_neg": _indeterminate(" of negatives", (INDET_NEG,), NEGATIVES),
+    "prevalence": Statistic("Prevalence", Share(POSITIVES, EVERYONE), higher_is_better=None),
+    "lr_pos": _likelihood_ratio("positive", TP, FP, True),
+    "lr_neg": _likelihood_ratio("negative", FN, TN, False),
+    "lr_indet": _likelihood_ratio("indeterminate", INDET_POS, INDET_NEG, None),
 }
 
 

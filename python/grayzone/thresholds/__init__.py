@@ -1,1 +1,1 @@
-"""The `IndetSnSpArray` family, `Band` and the rules that choose one. Import them from `grayzone`."""
+"""The `IndetSnSpArray` family, `Band` and the rules that choose one."""

@@ -119,3 +119,21 @@ def _parse(record: Any) -> tuple[float, float]:
         if type(value) not in (int, float) and value not in ("inf", "-inf"):
             raise ValueError(f'{name} is {value!r}; it must be a number, "inf" or "-inf"')
     return float(record["lower"]), float(record["upper"])
+
+
+def require_band(band: Any) -> Band:
+    if not isinstance(band, Band):
+        raise ValueError(f"band = {band!r}; pass a grayzone.Band(lower, upper)")
+    return band
+
+
+def thresholds_in(band: Band, dtype: str) -> list[float]:
+    """Values of a float type that its scores compare with as they do with the band's thresholds.
+
+    Each is the least value of that type that is not below the threshold. The scores must first be
+    clipped to the type's finite range.
+    """
+    exact = np.array([band.lower, band.upper])
+    with np.errstate(over="ignore"):
+        nearest = exact.astype(dtype)
+        return np.where(nearest < exact, np.nextafter(nearest, np.inf), nearest).tolist()

@@ -85,7 +85,7 @@ class Rows:
 
     def __getstate__(self) -> dict[str, Any]:
         # Plain arrays only, so that private classes can change without breaking pickles.
-        state = dict(vars(self), _version=_PICKLE_VERSION)
+        state: dict[str, Any] = dict(vars(self), _version=_PICKLE_VERSION)
         if pairs := state.pop("_all_pairs", None):
             state["_table"] = pairs.cuts, pairs.sums, pairs.has_empty_cells
         return state

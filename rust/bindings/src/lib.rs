@@ -1,6 +1,7 @@
 //! `grayzone._core`: buffers in, GIL released, errors out. `_core.pyi` describes it to Python.
 
 mod buffers;
+mod calibration;
 mod resampling;
 mod runtime;
 mod thresholds;
@@ -8,12 +9,16 @@ mod thresholds;
 #[pyo3::pymodule(gil_used = true)]
 mod _core {
     #[pymodule_export]
+    use crate::calibration::{
+        brier_decomposition, brier_scores, calibration_error, quantile_buckets,
+    };
+    #[pymodule_export]
     use crate::resampling::resample_counts;
     #[pymodule_export]
     use crate::runtime::{get_num_threads, set_num_threads};
     #[pymodule_export]
     use crate::thresholds::{
-        confusion_matrix, frontier_rows, midpoints, rates_at_cuts, rates_at_thresholds,
+        auroc, confusion_matrix, frontier_rows, midpoints, rates_at_cuts, rates_at_thresholds,
         rates_down_diagonal, record_rows, roc_frontier, sn_eq_sp_graph, sweep, tabulate_unweighted,
         tabulate_weighted, trapezoids,
     };

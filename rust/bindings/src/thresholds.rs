@@ -179,3 +179,9 @@ pub fn record_rows<'py>(py: Python<'py>, values: Input<f64>) -> PyResult<Output<
     let values = slice(&values)?;
     Ok(run(py, |_| pareto::record_rows(values))?.into_pyarray(py))
 }
+
+#[pyfunction]
+pub fn auroc(py: Python, sums: Input<f64>) -> PyResult<f64> {
+    let counts = counts(&sums)?;
+    run(py, |_| Ok(area::auroc(counts)))
+}

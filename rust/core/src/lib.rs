@@ -7,10 +7,12 @@
 //! - The Python layer checks values and words the errors. Unchecked values, such as those of an
 //!   array that another thread is changing, may give a meaningless answer here, but not a panic.
 
+pub mod calibration;
 mod error;
 pub mod memory;
 pub mod pareto;
 pub mod random;
+mod simd;
 mod sort;
 mod staircase;
 mod sum;

@@ -98,12 +98,14 @@ fn staircase_of_sample(x: &[f64], y: &[f64], stop: &Stop) -> Result<Staircase> {
 /// The positions whose value exceeds all before it.
 pub fn record_rows(values: &[f64]) -> Result<Vec<i64>> {
     let mut record = None;
-    memory::collect(values.iter().zip(0..).filter_map(|(&value, row)| {
-        record.is_none_or(|record| value > record).then(|| {
+    let mut rows = Vec::new();
+    for (&value, row) in values.iter().zip(0..) {
+        if record.is_none_or(|record| value > record) {
             record = Some(value);
-            row
-        })
-    }))
+            memory::push(&mut rows, row)?;
+        }
+    }
+    Ok(rows)
 }
 
 #[cfg(test)]

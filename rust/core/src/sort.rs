@@ -46,6 +46,27 @@ fn sort_in_pieces<T: Send, K: Ord>(
     low.and(high)
 }
 
+/// Moves into place the items that a sort would put at the rising `ranks`, counted from `start`.
+pub fn select_ranks<T: Send + Ord>(
+    items: &mut [T],
+    start: usize,
+    ranks: &[usize],
+    stop: &Stop,
+) -> Result<()> {
+    let Some(&rank) = ranks.get(ranks.len() / 2) else {
+        return Ok(());
+    };
+    stop.check()?;
+    let (low, _, high) = items.select_nth_unstable(rank - start);
+    let low_ranks = &ranks[..ranks.partition_point(|&other| other < rank)];
+    let high_ranks = &ranks[ranks.partition_point(|&other| other <= rank)..];
+    let (low, high) = rayon::join(
+        || select_ranks(low, start, low_ranks, stop),
+        || select_ranks(high, rank + 1, high_ranks, stop),
+    );
+    low.and(high)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

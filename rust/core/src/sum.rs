@@ -1,4 +1,29 @@
-//! Sums that keep what rounding drops.
+//! Sums that keep what rounding drops, and sums that do not depend on the number of threads.
+
+use std::ops::Range;
+
+use crate::Result;
+
+/// Adds up the vectors that `part` gives for runs of at most `chunk` rows, in a fixed tree.
+pub fn sum_over_chunks<T: Copy + Send + std::ops::AddAssign>(
+    rows: Range<usize>,
+    chunk: usize,
+    part: &(impl Fn(Range<usize>) -> Result<Vec<T>> + Sync),
+) -> Result<Vec<T>> {
+    if rows.len() <= chunk.max(1) {
+        return part(rows);
+    }
+    let middle = rows.start + rows.len() / 2;
+    let (first, second) = rayon::join(
+        || sum_over_chunks(rows.start..middle, chunk, part),
+        || sum_over_chunks(middle..rows.end, chunk, part),
+    );
+    let (mut sums, second) = (first?, second?);
+    sums.iter_mut()
+        .zip(second)
+        .for_each(|(sum, term)| *sum += term);
+    Ok(sums)
+}
 
 /// A running sum of about 106 bits: `value` is the nearest float, `residue` the rest.
 #[derive(Clone, Copy, Default)]

@@ -2,7 +2,9 @@
 
 use rayon::prelude::*;
 
+use super::counts::{Counts, NEG, POS, Pair};
 use crate::error::require;
+use crate::sum::PreciseSum;
 use crate::{CHUNK, Result};
 
 /// Fractional weights can make a curve step back by this much through rounding alone.
@@ -29,6 +31,20 @@ pub fn trapezoids(sn: &[f64], sp: &[f64]) -> Result<(f64, bool)> {
     let (last_sn, last_sp) = point(sn.len().checked_sub(1));
     let doubled = chunks.iter().map(|chunk| chunk.0).sum::<f64>() + last_sp * (last_sn + 1.0);
     Ok((doubled / 2.0, chunks.iter().all(|chunk| chunk.1)))
+}
+
+/// The chance that a positive outscores a negative, with ties as half. NaN for one class alone.
+pub fn auroc(counts: Counts) -> f64 {
+    let [negatives, positives] = counts.above(0);
+    let mut sum = PreciseSum::default();
+    for start in (1..counts.cuts()).step_by(CHUNK) {
+        let wins = (start..counts.cuts().min(start + CHUNK)).map(|cut| {
+            let beaten = counts.below(cut - 1)[NEG] + counts.below(cut)[NEG];
+            counts.within(Pair::new(cut - 1, cut))[POS] * (beaten / negatives)
+        });
+        sum.add(wins.sum());
+    }
+    (sum.value / positives / 2.0).clamp(0.0, 1.0)
 }
 
 #[cfg(test)]

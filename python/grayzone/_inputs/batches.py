@@ -1,0 +1,103 @@
+"""How the streaming metrics of both frameworks read a batch. Shapes alone decide it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from grayzone._inputs.arrays import Array, as_numbers, as_ordered
+from grayzone._inputs.binary import as_weights
+from grayzone._inputs.classes import (
+    Shape,
+    as_classes,
+    as_probabilities,
+    require_label_shape,
+    require_usable_logits,
+    same_shape,
+)
+
+
+@dataclass(frozen=True)
+class Layout:
+    rows: Shape
+    """The axes that count examples."""
+    units: int
+    """Predictions for each example. One is a sigmoid's, read as `[1 - p, p]`."""
+    one_hot: bool
+
+    @property
+    def classes(self) -> int:
+        return max(self.units, 2)
+
+    def weight_axes(self, name: str, shape: Shape) -> int:
+        """How many axes of the weights to keep: they line up with the first axes of the rows."""
+        kept = shape[:-1] if len(shape) > len(self.rows) and shape[-1] == 1 else shape
+        if not same_shape(tuple(None if n == 1 else n for n in kept), self.rows[: len(kept)]):
+            raise ValueError(
+                f"{name} has shape {shape} but the examples have shape {self.rows}; "
+                "pass one weight, or one for each example"
+            )
+        return len(kept)
+
+
+def layout_of(labels: Shape, predictions: Shape, label_name: str) -> Layout:
+    if len(predictions) < 2:
+        predictions = (*predictions, 1)
+    units = predictions[-1]
+    if not units:
+        raise ValueError(f"the predictions have shape {predictions}; the last axis needs a length")
+    one_hot = units > 1 and labels[-1:] == (units,) and same_shape(labels, predictions)
+    if not one_hot:
+        require_label_shape(label_name, labels, predictions)
+    return Layout(predictions[:-1], units, one_hot)
+
+
+def require_binary(layout: Layout) -> None:
+    if layout.units > 2:
+        raise ValueError(
+            f"the predictions have {layout.units} values for each example; a band needs one score, "
+            "or two of which the second is the positive class's"
+        )
+
+
+def binary_columns(y_true: Any, y_pred: Any, sample_weight: Any) -> tuple[Array, Array, Array]:
+    """Labels, scores and weights of a batch of arrays, without the rows of weight 0."""
+    if isinstance(y_pred, list | tuple | dict):
+        raise ValueError(f"the model has {len(y_pred)} outputs; a band needs a model with one")
+    labels, scores = as_numbers("y_true", y_true), as_numbers("y_pred", y_pred)
+    layout = layout_of(labels.shape, scores.shape, "y_true")
+    require_binary(layout)
+    rows = scores.shape[: len(layout.rows)]
+    weights = as_weights("sample_weight", 1 if sample_weight is None else sample_weight)
+    kept = layout.weight_axes("sample_weight", weights.shape)
+    weights = weights.reshape(weights.shape[:kept] + (1,) * (len(rows) - kept))
+    weights = np.broadcast_to(weights, rows).ravel()
+    labels = labels[..., 1] if layout.one_hot else labels
+    columns = labels.ravel(), scores.reshape(-1, layout.units)[:, -1], weights
+    return columns[0][weights > 0], columns[1][weights > 0], weights[weights > 0]
+
+
+def explain_bad_batch(
+    layout: Layout, names: tuple[str, str, str], batch: tuple[Any, Any, Any], kind: str
+) -> None:
+    """Raise the error for a batch that a metric found bad.
+
+    `batch` has labels, predictions and weights, with one row for each example. `kind` says what
+    the predictions are: "logits", "probabilities" or "scores".
+    """
+    label_name, prediction_name, weight_name = names
+    counted = as_weights(weight_name, batch[2]).reshape(-1, 1) > 0
+    labels = np.where(counted, as_numbers(label_name, batch[0]).reshape(len(counted), -1), 0)
+    predictions = np.where(counted, as_numbers(prediction_name, batch[1]), 0)
+    if layout.one_hot:
+        as_probabilities(label_name, labels)
+    elif layout.units == 1:
+        as_probabilities(label_name, labels[:, 0])
+    else:
+        as_classes(label_name, labels[:, 0], predictions.shape)
+    if kind == "probabilities":
+        as_probabilities(prediction_name, predictions)
+    elif kind == "logits" and layout.units > 1:
+        require_usable_logits(prediction_name, predictions)
+    as_ordered(prediction_name, predictions)
+    raise ValueError(f"{weight_name} adds up to more than its float type holds; scale it down")

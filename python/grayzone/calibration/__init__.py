@@ -1,0 +1,1 @@
+"""Calibration: the functions of `keras_proba.metrics` in Rust, and `reliability`."""

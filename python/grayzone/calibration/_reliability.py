@@ -1,0 +1,197 @@
+"""The reliability table. Pickles name this module, so it must stay."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from grayzone._inputs.arrays import Array, Floats, refuse
+from grayzone._inputs.classes import (
+    as_bin_count,
+    as_classes,
+    as_forecasts,
+    as_probabilities,
+    require_class_axis,
+)
+from grayzone._inputs.scalars import as_choice, as_share
+from grayzone._proportions import wilson
+from grayzone.calibration._bins import STRATEGIES, assign_bins
+from grayzone.calibration._logistic import recalibration
+from grayzone.calibration._noise import debiased_gap, expected_gap
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Reliability:
+    """What `reliability` returns.
+
+    Attributes
+    ----------
+    edges : ndarray of shape (num_bins + 1,)
+    count : ndarray of shape (num_bins,)
+        The weight in each bin.
+    confidence, accuracy : ndarray of shape (num_bins,)
+        The mean prediction and the share of outcomes that are 1. NaN in an empty bin.
+    accuracy_low, accuracy_high : ndarray of shape (num_bins,)
+        Wilson limits at `confidence_level`, for independent rows.
+    confidence_level : float
+    ece, mce : float
+        The count-weighted mean, and the largest, of the gaps between accuracy and confidence.
+    ece_floor : float
+        The mean ECE that these predictions would show if they were perfectly calibrated.
+    ece_debiased : float
+        The ECE less an estimate of what noise adds to it.
+    slope, intercept : float
+        Of the logistic regression of the outcome on the prediction's logit; 1 and 0 are perfect.
+        NaN if the outcomes are separable.
+    intercept_in_the_large : float
+        The intercept with the slope held at 1.
+    num_certain : int
+        Predictions of exactly 0 or 1. They have no logit, so the regression leaves them out.
+
+    Examples
+    --------
+    >>> table = gz.reliability(y_true=[0, 1, 1, 1], y_prob=[0.2, 0.4, 0.8, 0.8], num_bins=2)
+    >>> table.count, table.accuracy
+    (array([2., 2.]), array([0.5, 1. ]))
+    """
+
+    edges: Floats
+    count: Floats
+    confidence: Floats
+    accuracy: Floats
+    accuracy_low: Floats
+    accuracy_high: Floats
+    confidence_level: float
+    ece: float
+    mce: float
+    ece_floor: float
+    ece_debiased: float
+    slope: float
+    intercept: float
+    intercept_in_the_large: float
+    num_certain: int
+
+    def __repr__(self) -> str:
+        lines = [
+            f"ECE {self.ece:.4f} (noise floor {self.ece_floor:.4f}, debiased "
+            f"{self.ece_debiased:.4f}), MCE {self.mce:.4f}",
+            f"Slope {self.slope:.3f}, intercept {self.intercept:.3f}",
+            "bin                 count  confidence  accuracy  "
+            f"{100 * self.confidence_level:g}% interval",
+        ]
+        lines += [
+            f"{self.edges[k]:.3f} to {self.edges[k + 1]:.3f} {self.count[k]:10.8g} "
+            f"{self.confidence[k]:11.3f} {self.accuracy[k]:9.3f}  "
+            f"{self.accuracy_low[k]:.3f} to {self.accuracy_high[k]:.3f}"
+            for k in np.flatnonzero(self.count)
+        ]
+        return "\n".join(lines)
+
+
+def reliability(
+    *,
+    y_true: ArrayLike,
+    y_prob: ArrayLike,
+    num_bins: int = 15,
+    weights: ArrayLike | None = None,
+    strategy: str = "uniform",
+    confidence_level: float = 0.95,
+) -> Reliability:
+    """Compare predicted probabilities with how often the outcome happened.
+
+    Parameters
+    ----------
+    y_true : array_like of 0 and 1
+    y_prob : array_like
+        The probability that `y_true` is 1. For several classes, see `top_label`.
+    num_bins : int
+    weights : array_like, optional
+        How much each row counts. A row is still one observation, so the scale of the weights does
+        not narrow the intervals.
+    strategy : {"uniform", "quantile"}
+        Bins of equal width, or of about equal count with ties kept together.
+    confidence_level : float
+
+    Returns
+    -------
+    Reliability
+
+    Examples
+    --------
+    >>> table = gz.reliability(y_true=[0, 1, 1, 1], y_prob=[0.2, 0.4, 0.8, 0.8], num_bins=2)
+    >>> round(table.ece, 3), round(table.ece_floor, 3)
+    (0.2, 0.27)
+    """
+    bins, level = as_bin_count("num_bins", num_bins), as_share("confidence_level", confidence_level)
+    outcomes, predicted, given_weights = as_forecasts(y_true, y_prob, weights)
+    edges, bin_of_row = assign_bins(
+        predicted, given_weights, bins, as_choice("strategy", strategy, STRATEGIES)
+    )
+    predicted = predicted.astype(np.float64)
+    unit = 1.0 if given_weights is None else given_weights.max()  # so that squares stay finite
+    weight = np.ones(len(outcomes)) if given_weights is None else given_weights / unit
+
+    def total(values: Array) -> Array:
+        return np.bincount(bin_of_row, values, bins)
+
+    count = total(weight)
+    with np.errstate(all="ignore"):
+        confidence, accuracy = total(weight * predicted) / count, total(weight * outcomes) / count
+        variance = total(weight**2 * predicted * (1 - predicted)) / count**2
+        low, high = wilson(accuracy, count**2 / total(weight**2), level)
+    filled = count > 0
+    shares, gaps = count[filled] / count.sum(), np.abs(accuracy - confidence)[filled]
+    certain = (predicted == 0) | (predicted == 1)
+    fitted = ~certain & (weight > 0)
+    intercept, slope, in_the_large = recalibration(
+        outcomes[fitted], predicted[fitted], weight[fitted]
+    )
+    return Reliability(
+        edges=edges,
+        count=count if given_weights is None else total(given_weights),
+        confidence=confidence,
+        accuracy=accuracy,
+        accuracy_low=low,
+        accuracy_high=high,
+        confidence_level=level,
+        ece=float(shares @ gaps),
+        mce=float(gaps.max()),
+        ece_floor=float(shares @ expected_gap(confidence[filled], variance[filled])),
+        ece_debiased=max(0.0, float(shares @ debiased_gap(gaps, variance[filled]))),
+        slope=slope,
+        intercept=intercept,
+        intercept_in_the_large=in_the_large,
+        num_certain=int(np.count_nonzero(certain & (weight > 0))),
+    )
+
+
+def top_label(*, y_true: ArrayLike, y_prob: ArrayLike) -> dict[str, Array]:
+    """Turn class probabilities into whether the top class was right, and its probability.
+
+    Parameters
+    ----------
+    y_true : array_like of shape (...)
+        Class numbers.
+    y_prob : array_like of shape (..., classes)
+        Each row adds up to 1. Of equal classes, the first is the top one.
+
+    Returns
+    -------
+    dict
+        ``y_true`` and ``y_prob``, to pass on to `reliability` with ``**``.
+
+    Examples
+    --------
+    >>> top = gz.top_label(y_true=[2, 0], y_prob=[[0.1, 0.2, 0.7], [0.3, 0.6, 0.1]])
+    >>> top
+    {'y_true': array([ True, False]), 'y_prob': array([0.7, 0.6])}
+    >>> round(gz.reliability(**top, num_bins=1).ece, 2)
+    0.15
+    """
+    matrix = as_probabilities("y_prob", y_prob)
+    require_class_axis("y_prob", matrix.shape)
+    sums = matrix.sum(axis=-1)
+    remedy = "pass the probabilities of classes that exclude each other"
+    refuse("the sum of y_prob", sums, np.abs(sums - 1) > 0.05, "is not 1", remedy)
+    hits = matrix.argmax(axis=-1) == as_classes("y_true", y_true, matrix.shape)
+    return {"y_true": hits, "y_prob": matrix.max(axis=-1)}

@@ -1,0 +1,120 @@
+"""What each streaming metric sums over a batch, and the step that adds it to the state."""
+
+import math
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import lru_cache, partial
+
+import numpy as np
+from keras import ops
+
+from grayzone._inputs.batches import require_binary
+from grayzone.keras._batch import Batch
+from grayzone.keras._functions import scores_of
+from grayzone.keras._tensors import (
+    Tensor,
+    bin_of,
+    cast,
+    dtype_of,
+    fused,
+    has_value,
+    shape_of,
+    sum_by,
+)
+from grayzone.thresholds._band import Band, thresholds_in
+
+Inputs = tuple[Tensor, Tensor, Tensor | None, Tensor | None]
+"""Labels, predictions, weights and mask."""
+
+
+@dataclass(frozen=True)
+class _OfProbabilities:
+    from_logits: bool
+
+    @property
+    def kind(self) -> str:
+        return "logits" if self.from_logits else "probabilities"
+
+
+@dataclass(frozen=True)
+class BinGaps(_OfProbabilities):
+    """Hits minus confidence in each bin, then the weight."""
+
+    bins: int
+
+    @property
+    def size(self) -> int:
+        return self.bins + 1
+
+    def of(self, batch: Batch) -> Tensor:
+        probabilities = batch.probabilities()
+        confidence = ops.max(probabilities, axis=-1)
+        ranked = batch.predictions if batch.layout.units > 1 else probabilities
+        hits = cast(cast(ops.argmax(ranked, axis=-1), "int32") == batch.classes, batch.dtype)
+        gaps = sum_by(batch.weighted(hits - confidence), bin_of(confidence, self.bins), self.bins)
+        return ops.concatenate([gaps, batch.total_weight()])
+
+
+class BrierSum(_OfProbabilities):
+    """The sum of scores, then the weight."""
+
+    size = 2
+
+    def of(self, batch: Batch) -> Tensor:
+        scores = batch.weighted(scores_of(batch.probabilities(), batch.classes))
+        return ops.concatenate([ops.sum(scores, keepdims=True), batch.total_weight()])
+
+
+@dataclass(frozen=True)
+class BandCells:
+    """The six cells of the confusion matrix."""
+
+    band: Band
+    kind = "scores"
+    size = 6
+
+    def of(self, batch: Batch) -> Tensor:
+        require_binary(batch.layout)
+        batch.require(~ops.isnan(batch.predictions))
+        limits = [*thresholds_in(self.band, batch.dtype), float(np.finfo(batch.dtype).max)]
+        lower, upper, largest = (ops.convert_to_tensor(limit, batch.dtype) for limit in limits)
+        scores = ops.clip(batch.predictions[:, -1], -largest, largest)
+        decisions = cast(scores >= lower, "int32") * (1 + cast(scores < upper, "int32"))
+        cells = 3 * ops.clip(batch.classes, 0, 1) + decisions
+        return sum_by(batch.weighted(ops.ones_like(scores)), cells, 6)
+
+
+Summary = BinGaps | BrierSum | BandCells
+
+
+def advance(summary: Summary, rounded: Tensor, carry: Tensor, inputs: Inputs) -> list[Tensor]:
+    """The state after a batch. A bad batch raises, or where nothing can, makes the state NaN."""
+    if not (has_value(inputs[1]) and has_value(rounded)):
+        *state, valid = _step(summary, rounded, carry, inputs)
+    else:
+        *state, valid = _fused_step(summary, _form_of(inputs))(rounded, carry, inputs)
+    if not has_value(valid):
+        return [ops.where(valid, part, math.nan) for part in state]
+    if not valid:
+        Batch(*inputs, summary.kind).explain()
+    return state
+
+
+def _step(summary: Summary, rounded: Tensor, carry: Tensor, inputs: Inputs) -> tuple[Tensor, ...]:
+    batch = Batch(*inputs, summary.kind)
+    term = cast(summary.of(batch), dtype_of(rounded)) + carry
+    after = rounded + term
+    return after, term - (after - rounded), batch.is_valid()
+
+
+def _form_of(inputs: Inputs) -> Hashable:
+    """All that the shapes say, apart from the size of the batch."""
+    size = shape_of(inputs[1])[:1]
+    shapes = [shape_of(tensor) for tensor in inputs if tensor is not None]
+    return tuple((len(shape), shape[:1] == size, shape[1:]) for shape in shapes)
+
+
+@lru_cache(maxsize=256)
+def _fused_step(summary: Summary, form: Hashable) -> Callable[..., tuple[Tensor, ...]]:
+    """One for each form, as TensorFlow forgets any length that differs between two calls."""
+    return fused(partial(_step, summary))

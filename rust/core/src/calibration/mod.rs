@@ -1,0 +1,10 @@
+//! Calibration of class probabilities. Probabilities keep the logits' precision; sums are `f64`.
+
+pub mod brier;
+pub mod ece;
+pub mod quantiles;
+mod real;
+mod softmax;
+
+pub use real::Real;
+pub use softmax::Logits;

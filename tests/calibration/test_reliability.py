@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+
+import calibration_cases as cases
+import grayzone as gz
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+def forecasts(rows, power=1.0, seed=0):
+    rng = np.random.default_rng(seed)
+    p = rng.beta(5, 1.5, rows)
+    return {"y_true": rng.random(rows) < p**power, "y_prob": p}
+
+
+@pytest.mark.parametrize("strategy", ["uniform", "quantile"])
+def test_bins_agree_with_scikit_learn(strategy):
+    calibration = pytest.importorskip("sklearn.calibration")
+    data = forecasts(1001, 1.5)
+    table = gz.reliability(**data, num_bins=10, strategy=strategy)
+    accuracy, confidence = calibration.calibration_curve(**data, n_bins=10, strategy=strategy)
+    # scikit-learn puts a value that lies on an edge into the lower bin.
+    tolerance = 1e-12 if strategy == "uniform" else 0.015
+    np.testing.assert_allclose(table.accuracy[table.count > 0], accuracy, atol=tolerance)
+    np.testing.assert_allclose(table.confidence[table.count > 0], confidence, atol=tolerance)
+    assert table.mce == pytest.approx(np.abs(accuracy - confidence).max(), abs=tolerance)
+
+
+def test_intervals_and_regression_agree_with_statsmodels():
+    sm = pytest.importorskip("statsmodels.api")
+    data = forecasts(800, 1.5)
+    table, y = gz.reliability(**data, num_bins=3, confidence_level=0.9), data["y_true"] * 1.0
+    limits = sm.stats.proportion_confint(table.accuracy * table.count, table.count, 0.1, "wilson")
+    np.testing.assert_allclose([table.accuracy_low, table.accuracy_high], limits, atol=1e-12)
+    logit, family = np.log(data["y_prob"] / (1 - data["y_prob"])), sm.families.Binomial()
+    both = sm.GLM(y, sm.add_constant(logit), family).fit().params
+    alone = sm.GLM(y, np.ones(800), family, offset=logit).fit().params
+    found = [table.intercept, table.slope, table.intercept_in_the_large]
+    np.testing.assert_allclose(found, [*both, *alone], atol=1e-7)
+
+
+@pytest.mark.parametrize("rows", [30, 300, 5000])
+def test_the_floor_is_the_mean_ece_of_calibrated_outcomes(rows):
+    data, rng = forecasts(rows), np.random.default_rng(1)
+    p = data["y_prob"]
+    simulated = np.mean([cases.binned_error(rng.random(rows) < p, p, 15) for _ in range(600)])
+    assert gz.reliability(**data).ece_floor == pytest.approx(simulated, rel=0.04)
+
+
+@pytest.mark.parametrize("power", [1.0, 1.1])
+def test_debiasing_moves_towards_the_truth(power):
+    p = forecasts(10**6)["y_prob"]
+    truth = np.mean(p - p**power)
+    tables = [gz.reliability(**forecasts(500, power, seed)) for seed in range(150)]
+    plain, debiased = np.mean([(t.ece, t.ece_debiased) for t in tables], axis=0)
+    assert abs(debiased - truth) < 0.7 * abs(plain - truth)
+
+
+@pytest.mark.parametrize("strategy", ["uniform", "quantile"])
+def test_whole_weights_give_the_estimates_of_repeated_rows(strategy):
+    data, weights = forecasts(200, 2), np.random.default_rng(0).integers(0, 4, 200)
+    weighted = gz.reliability(**data, weights=weights, strategy=strategy)
+    repeated = gz.reliability(**{k: v.repeat(weights) for k, v in data.items()}, strategy=strategy)
+    for name in ("edges", "count", "accuracy", "ece", "mce", "slope", "intercept"):
+        np.testing.assert_allclose(getattr(weighted, name), getattr(repeated, name), atol=1e-8)
+
+
+def test_the_scale_of_weights_does_not_narrow_intervals():
+    plain, scaled = (gz.reliability(**forecasts(99), weights=w) for w in (None, np.full(99, 1e200)))
+    np.testing.assert_allclose(scaled.accuracy_low, plain.accuracy_low)
+    assert scaled.ece_floor == pytest.approx(plain.ece_floor)
+
+
+def test_float32_probabilities_are_binned_in_their_own_precision():
+    table = gz.reliability(y_true=[1, 1, 1], y_prob=np.float32([0.7, 0.9, 1]), num_bins=10)
+    assert table.count[7:].tolist() == [1, 0, 2]
+
+
+def test_certain_or_separable_predictions_have_no_slope():
+    table = gz.reliability(y_true=[0, 0, 1, 1], y_prob=[0, 0.4, 0.6, 1])
+    assert (np.isnan(table.slope), table.num_certain, table.ece) == (True, 2, pytest.approx(0.2))
+
+
+def test_top_label_gives_the_ece_of_the_logits():
+    labels, logits = cases.drawn(500, 6, dtype=float)
+    table = gz.reliability(**gz.top_label(y_true=labels, y_prob=cases.softmax(logits)))
+    assert table.ece == pytest.approx(gz.expected_calibration_error(15, logits, labels))
+    with pytest.raises(ValueError, match="is not 1"):
+        gz.top_label(y_true=[0], y_prob=[[0.9, 0.9]])
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"y_prob": [0.5, 1.5]}, r"y_prob\[1\] = 1.5"),
+        ({"y_true": [1, 2]}, "y_true holds 1, 2"),
+        ({"weights": [1, -1]}, "negative"),
+        ({"strategy": "equal"}, "'uniform', 'quantile'"),
+        ({"confidence_level": 95}, "confidence_level = 95"),
+    ],
+)
+def test_bad_input_is_named(change, message):
+    with pytest.raises(ValueError, match=message):
+        gz.reliability(**{"y_true": [0, 1], "y_prob": [0.5, 0.6], **change})
