@@ -13,6 +13,8 @@ from grayzone.thresholds._all_pairs import AllPairs
 from grayzone.thresholds._arrays import IndetSnEqSpGraph, IndetSnSpArray
 from grayzone.thresholds._table import tabulate
 
+_AT_EACH_BUDGET = "sn_eq_sp", "sn", "sp", "indet_frac", "lower", "upper", "frontier_auc"
+
 
 def tag_budgets(budgets: Any) -> dict[str, float]:
     """Name each budget by its percentage, without the dot that file name templates trip over."""
@@ -23,23 +25,19 @@ def tag_budgets(budgets: Any) -> dict[str, float]:
     return tagged
 
 
+def figure_names(budgets: dict[str, float]) -> list[str]:
+    return ["auroc", *(f"{name}_{tag}" for tag in budgets for name in _AT_EACH_BUDGET)]
+
+
 def epoch_figures(
     sample: Sample, budgets: dict[str, float]
 ) -> tuple[dict[str, float], IndetSnEqSpGraph]:
     table = tabulate(sample)
     pairs = IndetSnSpArray._lazy(AllPairs(table.default_cuts(), table.sums, has_empty_cells=False))
     graph, has_both_classes = pairs.sn_eq_sp_graph(), np.all(table.sums[0, -1])
-    figures = {"auroc": _core.auroc(table.sums)}
-    for tag, budget in budgets.items():
-        row = graph.at_budget(budget)
-        at_budget: dict[str, Any] = {
-            "sn_eq_sp": row.min_sn_sp,
-            "sn": row.sn,
-            "sp": row.sp,
-            "indet_frac": row.indet_frac,
-            "lower": row.lower_thresh,
-            "upper": row.upper_thresh,
-            "frontier_auc": pairs.roc_curve(budget).auc() if has_both_classes else math.nan,
-        }
-        figures |= {f"{name}_{tag}": float(value) for name, value in at_budget.items()}
-    return figures, graph
+    values: list[Any] = [_core.auroc(table.sums)]
+    for budget, row in zip(budgets.values(), graph.at_budget([*budgets.values()]), strict=True):
+        area = pairs.roc_curve(budget).auc() if has_both_classes else math.nan
+        rates = row.min_sn_sp, row.sn, row.sp, row.indet_frac
+        values += [*rates, row.lower_thresh, row.upper_thresh, area]
+    return dict(zip(figure_names(budgets), map(float, values), strict=True)), graph

@@ -1,0 +1,37 @@
+"""Streaming metrics and a checkpoint module for torch. Replaces `kirad.metrics`."""
+
+from grayzone import (
+    IndetRocCurve,
+    IndetSnEqSpGraph,
+    IndetSnSpArray,
+    binary_indet_confusion_matrix,
+    bootstrap_confusion_matrix,
+    midpoints_with_infs,
+    pareto_2d_indices,
+    running_argmax_indices,
+)
+from grayzone._messages import needs_extra as _needs_extra
+
+with _needs_extra("torch", "grayzone.torch"):
+    from grayzone.torch._concat import MultiCatMetric, pad_cat
+    from grayzone.torch._module import IndetSnSpTensorModule
+    from grayzone.torch._search import BandSearch
+    from grayzone.torch._sums import BandStatistic, BrierScore, ExpectedCalibrationError
+
+__all__ = [
+    "BandSearch",
+    "BandStatistic",
+    "BrierScore",
+    "ExpectedCalibrationError",
+    "IndetRocCurve",
+    "IndetSnEqSpGraph",
+    "IndetSnSpArray",
+    "IndetSnSpTensorModule",
+    "MultiCatMetric",
+    "binary_indet_confusion_matrix",
+    "bootstrap_confusion_matrix",
+    "midpoints_with_infs",
+    "pad_cat",
+    "pareto_2d_indices",
+    "running_argmax_indices",
+]
