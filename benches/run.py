@@ -9,9 +9,10 @@ from concurrent.futures import ProcessPoolExecutor
 
 import calibration_jobs
 import threshold_jobs
+import torch_jobs
 from harness import best_time, measured
 
-CONTESTS = threshold_jobs.CONTESTS | calibration_jobs.CONTESTS
+CONTESTS = threshold_jobs.CONTESTS | calibration_jobs.CONTESTS | torch_jobs.CONTESTS
 
 
 def duration(seconds: float) -> str:

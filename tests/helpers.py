@@ -39,9 +39,9 @@ def run_code(code, **options):
 
 def examples_pass(module):
     """Run a module's docstring examples, which may use `gz` and `np` without importing them."""
-    return not doctest.testmod(
-        importlib.import_module(module), extraglobs={"gz": gz, "np": np}
-    ).failed
+    loaded = importlib.import_module(module)
+    public = vars(sys.modules[".".join(module.split(".")[:2])])
+    return not doctest.testmod(loaded, extraglobs={**public, "gz": gz, "np": np}).failed
 
 
 def page_passes(name):

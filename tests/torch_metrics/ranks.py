@@ -7,10 +7,10 @@ from unittest import mock
 import pytest
 import torch
 import torch.distributed as dist
+from test_streaming import MAKERS, rows, same
 from torch.utils.data import DistributedSampler
 
 import grayzone.torch as gzt
-from test_streaming import MAKERS, rows, same
 
 RANK, WORLD = map(int, sys.argv[1:3])
 BATCHES = [[5, 1, 30], [11], []][:WORLD]

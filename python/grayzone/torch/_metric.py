@@ -3,6 +3,7 @@
 Tensor states are replaced and never changed in place, as compute groups share them.
 """
 
+import copy
 import functools
 import io
 from collections.abc import Callable, Iterator, Sequence
@@ -26,7 +27,7 @@ class StreamingMetric(Metric):
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         """Add a batch, and return the result for that batch alone."""
         before = self._copy_state_dict()
-        self._set_state(self._defaults)
+        self._set_state(copy.deepcopy(self._defaults))
         try:
             self.update(*args, **kwargs)
             batch = self._copy_state_dict()

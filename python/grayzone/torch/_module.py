@@ -50,7 +50,7 @@ class IndetSnSpTensorModule(torch.nn.Module):
         place = float64_device(self.sn.device if device is None else device)
         with torch.inference_mode(False):  # or nothing could later be copied into the buffers
             fields = {
-                name: torch.from_numpy(as_numbers(name, getattr(array, name)).copy()).to(place)
+                name: torch.tensor(as_numbers(name, getattr(array, name)).copy(), device=place)
                 for name in FIELDS
             }
         self._buffers.update(fields)
