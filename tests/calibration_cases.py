@@ -54,6 +54,10 @@ LOGITS = {
     "a float16 logit of 8": (np.array([0]), np.array([[8, 0]], np.float16)),
     "whole logits with ties": drawn(200, 4, dtype=np.int32),
     "impossible classes": (np.array([0, 2]), np.array([[0, -np.inf, 1], [-np.inf, 0, -np.inf]])),
+    "logits that a softmax rounds into a tie": (
+        np.array([1, 1]),
+        np.float32([[0, 1e-9], [0, 0.1]]),
+    ),
     "huge logits": (np.array([0, 0]), np.array([[1e30, 0], [-1e30, 1e30]], np.float32)),
 }
 

@@ -10,6 +10,9 @@ from grayzone.calibration._functions import (
     expected_calibration_error_quantiles,
 )
 from grayzone.calibration._reliability import Reliability, reliability, top_label
+from grayzone.inference._bootstrap import bootstrap_calibration, bootstrap_ci, bootstrap_difference
+from grayzone.inference._evaluate import delong_test, evaluate
+from grayzone.inference._results import Estimate, Evaluation
 from grayzone.thresholds._arrays import IndetRocCurve, IndetSnEqSpGraph, IndetSnSpArray
 from grayzone.thresholds._band import Band
 from grayzone.thresholds._functions import (
@@ -19,20 +22,30 @@ from grayzone.thresholds._functions import (
     pareto_2d_indices,
     running_argmax_indices,
 )
+from grayzone.thresholds._rules import Budget, Targets, select_band
 
 __version__ = _VERSION
 
 __all__ = [
     "Band",
+    "Budget",
+    "Estimate",
+    "Evaluation",
     "IndetRocCurve",
     "IndetSnEqSpGraph",
     "IndetSnSpArray",
     "Reliability",
+    "Targets",
     "binary_indet_confusion_matrix",
+    "bootstrap_calibration",
+    "bootstrap_ci",
     "bootstrap_confusion_matrix",
+    "bootstrap_difference",
     "brier_decomposition",
     "brier_score",
     "cms_to_stats",
+    "delong_test",
+    "evaluate",
     "expected_calibration_error",
     "expected_calibration_error_quantiles",
     "get_max_pairs",
@@ -41,6 +54,7 @@ __all__ = [
     "pareto_2d_indices",
     "reliability",
     "running_argmax_indices",
+    "select_band",
     "set_max_pairs",
     "set_num_threads",
     "top_label",

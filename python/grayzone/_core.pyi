@@ -5,22 +5,27 @@ _Floats = NDArray[np.float64]
 _Reals = NDArray[np.float32] | _Floats
 _Ints = NDArray[np.int64]
 _Bytes = NDArray[np.uint8]
+_Positions = NDArray[np.uint32]
 
 __all__ = [
     "VERSION",
     "auroc",
+    "batch_gaps",
     "brier_decomposition",
     "brier_scores",
     "calibration_error",
+    "choose_cuts",
     "confusion_matrix",
     "frontier_rows",
     "get_num_threads",
     "midpoints",
+    "order_rows",
     "quantile_buckets",
     "rates_at_cuts",
     "rates_at_thresholds",
     "rates_down_diagonal",
     "record_rows",
+    "resample",
     "resample_counts",
     "roc_frontier",
     "set_num_threads",
@@ -60,3 +65,11 @@ def quantile_buckets(
     log_probs: _Reals, hits: _Floats, ranks: list[int], among_logs: bool
 ) -> tuple[_Floats, _Floats, NDArray[np.int32]]: ...
 def auroc(sums: _Floats) -> float: ...
+def batch_gaps(
+    probabilities: _Reals, ranked: _Reals, labels: _Ints, sums: _Floats
+) -> _Floats | None: ...
+def choose_cuts(sums: _Floats, rule: tuple[str, list[float]]) -> tuple[int, int] | None: ...
+def order_rows(scores: _Floats, labels: _Bytes, ties: _Positions | None) -> _Positions: ...
+def resample(
+    ranking: object, question: _Positions | tuple[str, list[float]] | list[float], task: object
+) -> _Floats: ...

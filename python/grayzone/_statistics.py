@@ -30,6 +30,10 @@ class Share:
         part, whole = self.counts(cells)
         return part / whole
 
+    def gradient(self, cells: Floats) -> Floats:
+        in_part, in_whole = self.counts(np.eye(6))
+        return (in_part - self.of(cells) * in_whole) / self.counts(cells)[1]
+
 
 @dataclass(frozen=True)
 class Statistic:
@@ -44,6 +48,13 @@ class Statistic:
         """The value for six cells that are arrays or tensors of any framework. 0/0 is NaN."""
         value = self.share.of(cells)
         return value if self.divided_by is None else value / self.divided_by.of(cells)
+
+    def gradient(self, cells: Floats) -> Floats:
+        """How the value changes with the weight in each cell."""
+        slope, other = self.share.gradient(cells), self.divided_by
+        if other is None:
+            return slope
+        return (slope - self.of(cells) * other.gradient(cells)) / other.of(cells)
 
 
 def _indeterminate(whose: str, part: tuple[int, ...], whole: tuple[int, ...]) -> Statistic:

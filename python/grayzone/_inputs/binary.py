@@ -1,5 +1,6 @@
 """Scores, two-class labels, weights, thresholds and tables of counts."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +22,8 @@ from grayzone._inputs.arrays import (
     require_same_rows,
 )
 from grayzone._messages import warn
+
+CELL_NAMES = "tn", "fp", "indet_neg", "fn", "tp", "indet_pos"
 
 
 @dataclass(frozen=True)
@@ -151,3 +154,24 @@ def as_whole_counts(name: str, values: Any) -> Array:
     if not 0 < total < 2**63:
         raise ValueError(f"{name} adds up to {total}; it must count from 1 to 2**63 - 1 cases")
     return contiguous(array, np.uint64)
+
+
+def require_both_classes(sample: Sample, purpose: str) -> None:
+    labels = sample.labels if sample.weights is None else sample.labels[sample.weights > 0]
+    if labels.max() == 0 or labels.min() == 1:
+        raise ValueError(
+            f"y_true is {labels[0]:g} in every row that counts; {purpose} needs both classes"
+        )
+
+
+def as_table_of_counts(values: Any) -> Floats:
+    """Six cells. A 2x3 array is refused, as papers put the middle zone in either of two places."""
+    order = f"{', '.join(CELL_NAMES)}, in that order or as the keys of a dict"
+    if isinstance(values, Mapping):
+        if set(values) != set(CELL_NAMES):
+            raise ValueError(f"counts has the keys {list(values)}; pass {order}")
+        values = [values[name] for name in CELL_NAMES]
+    counts = as_whole_counts("counts", values)
+    if counts.shape != (6,):
+        raise ValueError(f"counts has shape {counts.shape}; pass six numbers: {order}")
+    return contiguous(counts)

@@ -16,18 +16,22 @@ def quantile_ranks(rows: int, buckets: int) -> Array:
     return np.round((rows - 1) * quantile_levels(buckets)).astype(np.int64)
 
 
-def assign_bins(
-    probabilities: Array, weights: Floats | None, bins: int, strategy: str
-) -> tuple[Floats, Array]:
-    """The edges, and the bin of each row."""
+def bin_edges(probabilities: Array, weights: Floats | None, bins: int, strategy: str) -> Floats:
     if strategy == "uniform":
-        scaled = probabilities * probabilities.dtype.type(bins)  # in their own precision
-        return np.linspace(0, 1, bins + 1), np.minimum(scaled.astype(np.intp), bins - 1)
+        return np.linspace(0, 1, bins + 1)
     if weights is None:
         edges = np.sort(probabilities)[quantile_ranks(len(probabilities), bins)]
     else:
         edges = _weighted_edges(probabilities[weights > 0], weights[weights > 0], bins)
-    return edges.astype(np.float64), np.searchsorted(edges[1:-1], probabilities, "right")
+    return edges.astype(np.float64)
+
+
+def assign_bins(probabilities: Array, edges: Floats, strategy: str) -> Array:
+    if strategy == "uniform":
+        bins = len(edges) - 1
+        scaled = probabilities * probabilities.dtype.type(bins)  # in their own precision
+        return np.minimum(scaled.astype(np.intp), bins - 1)
+    return np.searchsorted(edges[1:-1], probabilities, "right")
 
 
 def _weighted_edges(probabilities: Array, weights: Floats, bins: int) -> Array:

@@ -15,7 +15,7 @@ from grayzone._inputs.classes import (
 )
 from grayzone._inputs.scalars import as_choice, as_share
 from grayzone._proportions import wilson
-from grayzone.calibration._bins import STRATEGIES, assign_bins
+from grayzone.calibration._bins import STRATEGIES, assign_bins, bin_edges
 from grayzone.calibration._logistic import recalibration
 from grayzone.calibration._noise import debiased_gap, expected_gap
 
@@ -124,9 +124,8 @@ def reliability(
     """
     bins, level = as_bin_count("num_bins", num_bins), as_share("confidence_level", confidence_level)
     outcomes, predicted, given_weights = as_forecasts(y_true, y_prob, weights)
-    edges, bin_of_row = assign_bins(
-        predicted, given_weights, bins, as_choice("strategy", strategy, STRATEGIES)
-    )
+    edges = bin_edges(predicted, given_weights, bins, as_choice("strategy", strategy, STRATEGIES))
+    bin_of_row = assign_bins(predicted, edges, strategy)
     predicted = predicted.astype(np.float64)
     unit = 1.0 if given_weights is None else given_weights.max()  # so that squares stay finite
     weight = np.ones(len(outcomes)) if given_weights is None else given_weights / unit

@@ -25,6 +25,11 @@ class CountTable:
     def default_cuts(self) -> Array:
         return midpoints(self.scores, self.score_type)
 
+    def default_cut(self, cut: int) -> float:
+        return float(
+            midpoints(self.scores[max(cut - 1, 0) : cut + 1], self.score_type)[min(cut, 1)]
+        )
+
     def sums_at(self, cuts: Array) -> Floats:
         return self.sums.take(np.searchsorted(self.scores, contiguous(cuts)), axis=1)
 
@@ -46,7 +51,7 @@ def tabulate(sample: Sample) -> CountTable:
     if sample.weights is None and not sample.has_soft_labels:
         scores, sums = _core.tabulate_unweighted(sample.scores, sample.labels)
     else:
-        weights = 1.0 if sample.weights is None else _as_whole_multiples(sample.weights)
+        weights = 1.0 if sample.weights is None else as_whole_multiples(sample.weights)
         negative, positive = weights * (1.0 - sample.labels), weights * sample.labels
         scores, sums = _core.tabulate_weighted(sample.scores, negative, positive)
     sums = sums.reshape(-1, len(scores) + 1, 2)
@@ -57,7 +62,7 @@ def tabulate(sample: Sample) -> CountTable:
     return CountTable(scores, sums, sample.score_type)
 
 
-def _as_whole_multiples(weights: Floats) -> Floats:
+def as_whole_multiples(weights: Floats) -> Floats:
     """Turn weights such as 0.1, 0.1, 0.3 into 1, 1, 3, whose sums and ties are exact."""
     if np.array_equal(weights, np.rint(weights)) and weights.sum() < 2**53:
         return weights

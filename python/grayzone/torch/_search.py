@@ -16,6 +16,8 @@ from grayzone.torch._batch import Batch, CheckedMetric
 from grayzone.torch._concat import RowsMetric, joined
 from grayzone.torch._tensors import as_tensor
 
+_JOINED_AT_ONCE = 64  # thousands of small tensors would slow `compute` down
+
 
 class BandSearch(CheckedMetric, RowsMetric):
     """Keep an epoch's scores, and find the exact band for each budget.
@@ -76,6 +78,9 @@ class BandSearch(CheckedMetric, RowsMetric):
         self.labels.append(labels.clone())
         if id_rows is not None:
             self.ids.append(id_rows)
+        if self.update_count % _JOINED_AT_ONCE == 0:
+            for stream in filter(None, (self.scores, self.labels, self.weights, self.ids)):
+                stream[-_JOINED_AT_ONCE:] = [joined(stream[-_JOINED_AT_ONCE:])]
 
     def compute(self) -> dict[str, Tensor]:
         """Return the figures of the rows from every rank, as float64 tensors for ``log_dict``."""
@@ -148,8 +153,8 @@ def _as_id_rows(ids: Any, rows: int) -> Tensor:
 def _repeats(ids: Array, labels: Array, counts: Array) -> Array:
     """The positions of the counted rows whose id came before."""
     # Sorting a hash of each row is quick, and leaves few rows to compare in full.
-    hashes = np.zeros(len(ids), np.uint64)
-    for column in ids.T:
+    hashes = ids[:, 0].astype(np.uint64)
+    for column in ids.T[1:]:
         hashes = hashes * np.uint64(0x9E3779B97F4A7C15) + column.astype(np.uint64)
     ordered = np.sort(hashes)
     suspects = np.flatnonzero(np.isin(hashes, ordered[1:][ordered[1:] == ordered[:-1]]) & counts)

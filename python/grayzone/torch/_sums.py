@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from grayzone import _core
 from grayzone._inputs.classes import as_bin_count
 from grayzone._inputs.scalars import as_choice
 from grayzone._statistics import STATISTICS
@@ -37,9 +38,15 @@ class _Sums(CheckedMetric):
         weights : Tensor or float, optional
             Rows of weight 0 are skipped, whatever they hold.
         """
-        batch = Batch(preds, target, weights, self._kind)
-        sums = self._if_accepted(batch, self._sums_of(batch))
-        setattr(self, self._state_name, self._sums.to(batch.device) + sums)
+        sums = self._by_shortcut(preds, target) if weights is None else None
+        if sums is None:
+            batch = Batch(preds, target, weights, self._kind)
+            sums = self._sums.to(batch.device) + self._if_accepted(batch, self._sums_of(batch))
+        setattr(self, self._state_name, sums)
+
+    def _by_shortcut(self, preds: Any, target: Any) -> Tensor | None:
+        """The new sums, if this batch is good and has a quicker way to them."""
+        return None
 
     def _sums_of(self, batch: Batch) -> Tensor:
         raise NotImplementedError
@@ -47,6 +54,20 @@ class _Sums(CheckedMetric):
 
 def _sum_by(values: Tensor, groups: Tensor, size: int) -> Tensor:
     return values.new_zeros(size).index_add_(0, groups, values)  # bincount would wait for a GPU
+
+
+def _is_small_plain_batch(preds: Any, target: Any) -> bool:
+    return (
+        type(preds) is type(target) is Tensor
+        and preds.is_cpu
+        and target.is_cpu
+        and preds.dtype in (torch.float32, torch.float64)
+        and target.dtype == torch.int64
+        and preds.ndim == 2
+        and preds.shape[:1] == target.shape
+        and preds.shape[1] > 1
+        and preds.numel() <= 1 << 18
+    )
 
 
 def _total_weight(batch: Batch) -> Tensor:
@@ -85,6 +106,18 @@ class ExpectedCalibrationError(_Sums):
         kind = "logits" if from_logits else "probabilities"
         super().__init__(f"gaps_in_{bins}_bins", kind, bins + 1, **kwargs)
         self.num_bins, self.from_logits = bins, bool(from_logits)
+
+    def _by_shortcut(self, preds: Any, target: Any) -> Tensor | None:
+        """For a small batch on the CPU, dispatching torch's operations is nearly all the cost."""
+        if not (_is_small_plain_batch(preds, target) and self._sums.is_cpu):
+            return None
+        ranked = preds.numpy(force=True)
+        probabilities = preds.softmax(dim=1).numpy() if self.from_logits else ranked
+        columns = probabilities, ranked, target.numpy()
+        if not all(column.flags.carray for column in columns):
+            return None
+        sums = _core.batch_gaps(*columns, self._sums.numpy())
+        return None if sums is None else torch.from_numpy(sums)
 
     def _sums_of(self, batch: Batch) -> Tensor:
         """Hits minus confidence in each bin, then the weight."""

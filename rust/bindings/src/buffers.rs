@@ -21,3 +21,7 @@ pub fn slice<'a, T: Element>(array: &'a Input<T>) -> PyResult<&'a [T]> {
 pub fn outputs<T: Element, const N: usize>(py: Python, columns: [Vec<T>; N]) -> [Output<T>; N] {
     columns.map(|column| column.into_pyarray(py))
 }
+
+pub fn optional_slice<'a, T: Element>(array: &'a Option<Input<T>>) -> PyResult<Option<&'a [T]>> {
+    array.as_ref().map(slice).transpose()
+}

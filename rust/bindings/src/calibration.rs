@@ -4,7 +4,7 @@ use grayzone_core::calibration::{Logits, brier, ece, quantiles};
 use numpy::{IntoPyArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
-use crate::buffers::{Input, Output, slice};
+use crate::buffers::{Input, Output, optional_slice, slice};
 use crate::runtime::run;
 
 #[derive(FromPyObject)]
@@ -35,7 +35,7 @@ pub fn calibration_error(
     decided: Option<Input<i64>>,
     bins: usize,
 ) -> PyResult<f64> {
-    let (labels, decided) = (slice(&labels)?, decided.as_ref().map(slice).transpose()?);
+    let (labels, decided) = (slice(&labels)?, optional_slice(&decided)?);
     with_reals!(logits, |values, classes| run(py, |stop| {
         ece::calibration_error(Logits::new(values, classes)?, labels, decided, bins, stop)
     }))
@@ -85,4 +85,22 @@ pub fn quantile_buckets<'py>(
         buckets.sums.into_pyarray(py),
         buckets.bucket_of_row.into_pyarray(py),
     ))
+}
+
+/// For a batch so small that handing it to another thread would cost more than the work.
+#[pyfunction]
+pub fn batch_gaps<'py>(
+    py: Python<'py>,
+    probabilities: Reals,
+    ranked: Reals,
+    labels: Input<i64>,
+    sums: Input<f64>,
+) -> PyResult<Option<Output<'py, f64>>> {
+    let (labels, sums) = (slice(&labels)?, slice(&sums)?);
+    let sums = match (&probabilities, &ranked) {
+        (Reals::Single(p), Reals::Single(r)) => ece::add_batch(slice(p)?, slice(r)?, labels, sums),
+        (Reals::Double(p), Reals::Double(r)) => ece::add_batch(slice(p)?, slice(r)?, labels, sums),
+        _ => None,
+    };
+    Ok(sums.map(|sums| sums.into_pyarray(py)))
 }

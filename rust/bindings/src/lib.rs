@@ -1,5 +1,6 @@
 //! `grayzone._core`: buffers in, GIL released, errors out. `_core.pyi` describes it to Python.
 
+mod bootstrap;
 mod buffers;
 mod calibration;
 mod resampling;
@@ -9,8 +10,10 @@ mod thresholds;
 #[pyo3::pymodule(gil_used = true)]
 mod _core {
     #[pymodule_export]
+    use crate::bootstrap::{choose_cuts, order_rows, resample};
+    #[pymodule_export]
     use crate::calibration::{
-        brier_decomposition, brier_scores, calibration_error, quantile_buckets,
+        batch_gaps, brier_decomposition, brier_scores, calibration_error, quantile_buckets,
     };
     #[pymodule_export]
     use crate::resampling::resample_counts;

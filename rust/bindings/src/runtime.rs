@@ -60,9 +60,18 @@ fn pool(_holding_the_gil: Python) -> PyResult<Arc<ThreadPool>> {
     Ok(threads.pool.insert((process, Arc::new(pool))).1.clone())
 }
 
-/// Python handles signals on its main thread alone, so the caller stays out of the job and polls.
 pub fn run<T: Send>(
     py: Python,
+    job: impl FnOnce(&Stop) -> grayzone_core::Result<T> + Send,
+) -> PyResult<T> {
+    run_watched(py, |_| Ok(()), job)
+}
+
+/// Python handles signals on its main thread alone, so the caller stays out of the job and polls.
+/// It calls `watch` at each poll, and an error from that stops the job too.
+pub fn run_watched<T: Send>(
+    py: Python,
+    watch: impl Fn(Python) -> PyResult<()> + Sync,
     job: impl FnOnce(&Stop) -> grayzone_core::Result<T> + Send,
 ) -> PyResult<T> {
     let pool = pool(py)?;
@@ -76,7 +85,8 @@ pub fn run<T: Send>(
                     Err(RecvTimeoutError::Timeout) => {}
                     outcome => return (outcome.ok(), Ok(())),
                 }
-                if let Some(Err(signal)) = Python::try_attach(|py| py.check_signals()) {
+                let poll = |py: Python| py.check_signals().and_then(|()| watch(py));
+                if let Some(Err(signal)) = Python::try_attach(poll) {
                     stop.request();
                     return (None, Err(signal));
                 }

@@ -7,6 +7,7 @@
 //! - The Python layer checks values and words the errors. Unchecked values, such as those of an
 //!   array that another thread is changing, may give a meaningless answer here, but not a panic.
 
+pub mod bootstrap;
 pub mod calibration;
 mod error;
 pub mod memory;

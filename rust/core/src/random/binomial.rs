@@ -61,6 +61,17 @@ pub fn draw_once(trials: u64, chance: f64, rng: &mut impl Rng) -> u64 {
     Binomial::new(trials, chance.clamp(0.0, 1.0)).map_or(0, |binomial| binomial.sample(rng))
 }
 
+/// The highest count that a draw reaches with at least the probability `confidence`.
+pub fn assured_count(trials: u64, chance: f64, confidence: f64) -> Result<u64> {
+    let (lowest, masses) = relative_masses(trials, chance)?;
+    let (allowed, mut short) = ((1.0 - confidence) * masses.iter().sum::<f64>(), 0.0);
+    let rare = masses[..masses.len() - 1].iter().take_while(|&mass| {
+        short += mass;
+        short <= allowed
+    });
+    Ok(lowest + rare.count() as u64)
+}
+
 /// Walker's alias method: pick a slot evenly, then its own outcome or the one that fills it up.
 struct AliasTable {
     lowest: u64,

@@ -2,9 +2,13 @@
 
 mod binomial;
 pub mod multinomial;
+mod units;
 
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
+
+pub(crate) use binomial::assured_count;
+pub(crate) use units::draw_units;
 
 /// The 256 bits that fix all the draws of a job.
 pub type Key = [u8; 32];

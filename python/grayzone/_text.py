@@ -1,0 +1,33 @@
+"""Numbers and tables as text for people."""
+
+import math
+from collections.abc import Sequence
+
+
+def figure(value: float, digits: int | None = None) -> str:
+    """Three decimals, or more where those would show 0 or 1 falsely; or else significant digits."""
+    if math.isnan(value):
+        return "undefined"
+    if digits or not math.isfinite(value) or 0 < abs(value) < 1e-6 or abs(value) >= 1e6:
+        return f"{value:.{digits or 3}g}"
+    texts = (f"{value:.{decimals}f}" for decimals in range(3, 18))
+    return next(text for text in texts if abs(float(text)) not in (0, 1) or value == float(text))
+
+
+def interval(low: float, high: float, digits: int | None = None) -> str:
+    if math.isnan(low) and math.isnan(high):
+        return "no interval"
+    return f"{figure(low, digits)} to {figure(high, digits)}"
+
+
+def with_interval(value: float, low: float, high: float) -> str:
+    return figure(value) if math.isnan(value) else f"{figure(value)} ({interval(low, high)})"
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.10g}%"
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -1,0 +1,1 @@
+"""Confidence intervals: closed forms, the bootstrap, and the results that both return."""

@@ -1,0 +1,126 @@
+"""Puts rows, clusters and strata in an order that depends only on what they hold.
+
+So a seed gives the same result however the rows were shuffled and whatever the ids are called.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from grayzone import _core
+from grayzone._inputs.arrays import Array, Floats
+from grayzone._inputs.binary import Sample
+from grayzone._inputs.groups import as_groups
+from grayzone.inference._ranking import Ranking
+from grayzone.thresholds._table import as_whole_multiples
+
+
+def rank(samples: Sequence[Sample], clusters: Any = None, strata: Any = None) -> list[Ranking]:
+    """A ranking for each model, all with the same units. Rows of weight 0 are left out."""
+    first, rows = samples[0], len(samples[0].labels)
+    cluster = None if clusters is None else as_groups("clusters", clusters, rows)
+    stratum = None if strata is None else as_groups("strata", strata, rows)
+    if cluster is not None and stratum is not None:
+        _require_nested(cluster, stratum)
+    labels, scores = first.labels, [sample.scores for sample in samples]
+    weights, weight_unit = (None, 1.0) if first.weights is None else _scaled(first.weights)
+    if weights is not None and not weights.all():
+        kept = np.flatnonzero(weights)
+        labels, scores, weights = labels[kept], [each[kept] for each in scores], weights[kept]
+        cluster, stratum = (None if ids is None else ids[kept] for ids in (cluster, stratum))
+    if weights is not None and weights.min() == weights.max():
+        weights, weight_unit = None, weight_unit * weights[0]
+
+    ties = None
+    if len(scores) > 1 or any(column is not None for column in (weights, cluster, stratum)):
+        prints = _fingerprints([labels, *scores, *([] if weights is None else [weights])])
+        if cluster is not None:
+            cluster, prints = _renumbered(cluster, prints)
+        if stratum is not None:
+            stratum, prints = _renumbered(stratum, prints)
+        ties = (prints >> np.uint64(32)).astype(np.uint32)
+    orders = [_core.order_rows(each, labels, ties) for each in scores]
+    units, sizes = _number_units(orders, cluster, stratum)
+    return [
+        Ranking(
+            scores=each[order],
+            negatives=len(labels) - int(np.count_nonzero(labels)),
+            score_bits=8 * sample.score_type.itemsize,
+            weights=None if weights is None else weights[order],
+            weight_unit=weight_unit,
+            units=None if units is None else _unless_counting_up(units[order]),
+            strata=sizes.astype(np.uint32),
+        )
+        for sample, each, order in zip(samples, scores, orders, strict=True)
+    ]
+
+
+def _scaled(given: Floats) -> tuple[Floats, float]:
+    weights = as_whole_multiples(given)
+    if not 1 <= weights.max() <= 2**53:
+        weights = np.ldexp(weights, 1 - math.frexp(weights.max())[1])
+    return weights, float(given.max() / weights.max())
+
+
+def _require_nested(cluster: Array, stratum: Array) -> None:
+    stratum_of_cluster = np.zeros(cluster.max() + 1, stratum.dtype)
+    stratum_of_cluster[cluster] = stratum
+    if (rows := np.flatnonzero(stratum_of_cluster[cluster] != stratum)).size:
+        raise ValueError(
+            f"strata[{rows[0]}] differs from that of another row in its cluster; "
+            "give all the rows of a cluster one stratum, or leave out strata"
+        )
+
+
+def _number_units(
+    orders: list[Array], cluster: Array | None, stratum: Array | None
+) -> tuple[Array | None, Array]:
+    """Each row's unit, or None if that is its sorted position; and the size of each stratum."""
+    rows = len(orders[0])
+    if cluster is None and stratum is None and len(orders) == 1:
+        return None, np.array([rows])
+    units = _positions(orders[0]) if cluster is None else cluster
+    if stratum is None:
+        return units, np.array([units.max() + 1])
+    stratum_of_unit = np.zeros(units.max() + 1, stratum.dtype)
+    stratum_of_unit[units] = stratum
+    sizes = np.bincount(stratum_of_unit)
+    return _positions(np.argsort(stratum_of_unit, kind="stable"))[units], sizes
+
+
+def _positions(order: Array) -> Array:
+    positions = np.empty(len(order), np.uint32)
+    positions[order] = np.arange(len(order), dtype=np.uint32)
+    return positions
+
+
+def _unless_counting_up(units: Array) -> Array | None:
+    return None if np.array_equal(units, np.arange(len(units), dtype=np.uint32)) else units
+
+
+def _fingerprints(columns: list[Array]) -> Array:
+    prints = np.zeros(len(columns[0]), np.uint64)
+    for column in columns:
+        prints = _mixed(prints + np.add(column, 0.0, dtype=np.float64).view(np.uint64))
+    return prints
+
+
+def _renumbered(groups: Array, prints: Array) -> tuple[Array, Array]:
+    """Number the groups by their contents, and add those to the prints of their rows."""
+    of_group = np.zeros(groups.max() + 1, np.uint64)
+    np.add.at(of_group, groups, prints)
+    present = np.flatnonzero(np.bincount(groups))
+    numbers = np.zeros(len(of_group), np.uint32)
+    numbers[present] = _positions(np.argsort(of_group[present]))
+    return numbers[groups], _mixed(prints + _mixed(of_group)[groups])
+
+
+def _mixed(words: Array) -> Array:
+    """SplitMix64's output function, in place."""
+    words += np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        words ^= words >> np.uint64(shift)
+        words *= np.uint64(factor)
+    return words

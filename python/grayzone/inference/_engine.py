@@ -1,0 +1,140 @@
+"""Runs the resamples: on this machine's threads, on an executor, or on a Dask cluster."""
+
+import math
+import sys
+import uuid
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from grayzone import _core
+from grayzone._inputs.arrays import Array, Floats
+from grayzone._inputs.scalars import Rng, as_choice, as_count, as_seed, as_share, key_of_seed
+from grayzone.inference._ranking import Ranking
+from grayzone.thresholds._rules import CoreRule
+
+METHODS = "percentile", "basic", "bca"
+MOST_RESAMPLES = 10_000_000
+_ROWS_DRAWN_IN_A_TASK = 200_000_000  # about a second's work
+_FEWEST_TASKS = 32
+
+Job = tuple[Ranking, list[float] | CoreRule | Array]
+"""The rows, and two thresholds, a rule or each row's calibration bin."""
+Report = Callable[[int], object]
+
+
+@dataclass(frozen=True)
+class Task:
+    """Rust reads these fields by name."""
+
+    key: bytes
+    start: int
+    end: int
+    most_threads: int
+    report: Report | None = None
+
+
+class Options:
+    """The checked arguments that all the bootstrap functions take."""
+
+    def __init__(
+        self, num_bootstrap: int, method: str, level: float, rng: Rng, executor: Any, progress: bool
+    ) -> None:
+        self.resamples = as_count("num_bootstrap", num_bootstrap, 2, MOST_RESAMPLES)
+        name = method.lower() if isinstance(method, str) else method  # SciPy writes "BCa"
+        self.method = as_choice("method", name, METHODS)
+        self.level = as_share("confidence_level", level)
+        if not (executor is None or isinstance(executor, Executor) or _is_dask(executor)):
+            raise ValueError(
+                f"executor = {executor!r}; pass a Dask Client or a concurrent.futures.Executor"
+            )
+        self.executor, self.progress, self.seed = executor, bool(progress), as_seed(rng)
+
+
+def resample(jobs: Sequence[Job], options: Options) -> list[Floats]:
+    """For each job, an array with a column for each resample. All see the same resamples."""
+    if jobs[0][0].strata.max() < 2:
+        raise ValueError(
+            "there is nothing to resample; pass two or more rows, or clusters, in some stratum"
+        )
+    key, total = key_of_seed(options.seed), options.resamples
+    with _progress_bar(options.progress, total * len(jobs)) as report:
+        if options.executor is None:
+            parts = [_run(jobs, Task(key, 0, total, _core.get_num_threads(), report))]
+        else:
+            parts = _run_in_tasks(jobs, options.executor, key, total, report)
+    return [np.concatenate(pieces, axis=1) for pieces in zip(*parts, strict=True)]
+
+
+def _run(jobs: Sequence[Job], task: Task) -> list[Floats]:
+    return [_core.resample(*job, task).reshape(task.end - task.start, -1).T for job in jobs]
+
+
+def _run_in_tasks(
+    jobs: Sequence[Job], executor: Any, key: bytes, total: int, report: Report | None
+) -> list[list[Floats]]:
+    """Each task takes one thread, as the executor decides how many run at once."""
+    data, fewest, naming = jobs, _FEWEST_TASKS, {}
+    if _is_dask(executor):
+        data, naming = _on_cluster(executor, jobs), {"pure": False}
+        fewest = max(fewest, 4 * sum(executor.nthreads().values()))
+    rows = len(jobs[0][0].scores)
+    size = min(math.ceil(total / fewest), math.ceil(_ROWS_DRAWN_IN_A_TASK / rows))
+    tasks = [Task(key, start, min(start + size, total), 1) for start in range(0, total, size)]
+    futures, parts = [], []
+    try:
+        for task in tasks:
+            futures.append(executor.submit(_run, data, task, **naming))
+        for task, future in zip(tasks, futures, strict=True):
+            parts.append(future.result())
+            if report:
+                report((task.end - task.start) * len(jobs))
+    finally:
+        unfinished = futures[len(parts) :]
+        if _is_dask(executor):
+            executor.cancel(unfinished)
+        else:
+            for future in unfinished:
+                future.cancel()
+    return parts
+
+
+def _is_dask(executor: Any) -> bool:
+    return "distributed" in sys.modules and isinstance(executor, sys.modules["distributed"].Client)
+
+
+def _on_cluster(client: Any, jobs: Sequence[Job]) -> Any:
+    """A future that each worker fetches once.
+
+    Scattered data would die with its worker. This is a task, so the scheduler can run it again.
+    """
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        return client.submit(_unwrapped, _Parcel(jobs), key=f"grayzone-rows-{uuid.uuid4().hex}")
+
+
+@dataclass(frozen=True, eq=False)
+class _Parcel:
+    """Dask looks inside lists and tuples for its own keys."""
+
+    jobs: Sequence[Job]
+
+
+def _unwrapped(parcel: _Parcel) -> Sequence[Job]:
+    return parcel.jobs
+
+
+@contextmanager
+def _progress_bar(wanted: bool, total: int) -> Iterator[Report | None]:
+    if not wanted:
+        yield None
+        return
+    from tqdm.auto import tqdm
+
+    with tqdm(total=total, unit=" resamples", leave=False) as bar:
+        yield bar.update

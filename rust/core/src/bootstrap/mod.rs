@@ -1,0 +1,74 @@
+//! The bootstrap: rows are sorted once, and each resample is a few linear passes.
+//!
+//! A resample is the number of times each *unit*, a row or a cluster, was drawn. Resample `k` has
+//! random stream `k`, so any split among threads or machines gives the same bits, and two models
+//! that number their units alike see the same resamples.
+
+pub mod band;
+pub mod calibration;
+mod rows;
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+
+use rayon::prelude::*;
+
+use crate::error::require;
+use crate::random::{Key, draw_units, stream};
+use crate::{CHUNK, Result, Stop, memory};
+pub use rows::{Rows, order};
+
+/// What is computed on each resample.
+pub trait Measure: Sync {
+    /// One thread's working memory.
+    type Scratch;
+
+    fn rows(&self) -> &Rows<'_>;
+    /// The number of values for each resample.
+    fn width(&self) -> usize;
+    fn scratch(&self) -> Result<Self::Scratch>;
+    fn measure(&self, times: &[u8], scratch: &mut Self::Scratch, values: &mut [f64]) -> Result<()>;
+}
+
+pub struct Plan<'a> {
+    /// The number of units in each stratum. Units are numbered stratum by stratum.
+    pub strata: &'a [u32],
+    pub key: Key,
+    pub resamples: Range<usize>,
+    pub most_threads: usize,
+    /// Counts finished resamples, for a progress bar.
+    pub done: &'a AtomicUsize,
+}
+
+/// A row of `measure.width()` values for each resample.
+pub fn resample(measure: &impl Measure, plan: &Plan, stop: &Stop) -> Result<Vec<f64>> {
+    let units = plan.strata.iter().map(|&size| size as usize).sum();
+    require(measure.rows().fit(units), "a row belongs to no unit")?;
+    let (width, batch) = (measure.width(), CHUNK.div_ceil(measure.rows().len().max(1)));
+    let mut values = memory::zeros(plan.resamples.len().saturating_mul(width))?;
+    let batches = values.chunks_mut(batch * width);
+    let threads = rayon::current_num_threads()
+        .min(plan.most_threads)
+        .min(batches.len());
+    let queue = Mutex::new(batches.zip(plan.resamples.clone().step_by(batch)));
+    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+
+    (0..threads).into_par_iter().try_for_each(|_| {
+        let (mut times, mut scratch) = (memory::zeros(units)?, measure.scratch()?);
+        while let Some((batch, first)) = next() {
+            for (values, number) in batch.chunks_mut(width).zip(first..) {
+                stop.check()?;
+                let (mut rng, mut rest) = (stream(plan.key, number as u64), &mut times[..]);
+                for &size in plan.strata {
+                    let stratum = rest.split_off_mut(..size as usize).unwrap_or_default();
+                    draw_units(stratum, &mut rng);
+                }
+                measure.measure(&times, &mut scratch, values)?;
+            }
+            plan.done.fetch_add(batch.len() / width, Relaxed);
+        }
+        Ok(())
+    })?;
+    Ok(values)
+}

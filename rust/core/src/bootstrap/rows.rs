@@ -1,0 +1,150 @@
+//! The rows of one model in the order that resampling needs, and their weight in a resample.
+
+use std::ops::Range;
+
+use crate::error::require;
+use crate::sort::{key_of, sort_by_key};
+use crate::{Result, Stop, memory};
+
+/// The positions of the negatives by rising score, then those of the positives.
+pub fn order(scores: &[f64], labels: &[u8], ties: Option<&[u32]>, stop: &Stop) -> Result<Vec<u32>> {
+    let rows = scores.len();
+    let same_length = labels.len() == rows && ties.is_none_or(|ties| ties.len() == rows);
+    require(
+        same_length && u32::try_from(rows).is_ok(),
+        "unequal lengths, or too many rows",
+    )?;
+    let mut items = memory::zeros::<(u64, u32, u32)>(rows)?;
+    let (mut front, mut back) = (0, rows);
+    for row in 0..rows {
+        let item = (
+            key_of(scores[row]),
+            ties.map_or(0, |ties| ties[row]),
+            row as u32,
+        );
+        let positive = usize::from(labels[row] != 0);
+        (items[front], items[back - 1]) = (item, item);
+        (front, back) = (front + 1 - positive, back - positive);
+    }
+    let (negatives, positives) = items.split_at_mut(front);
+    let key = |&(score, tie, _): &(u64, u32, u32)| u128::from(score) << 32 | u128::from(tie);
+    let sorted = rayon::join(
+        || sort_by_key(negatives, key, stop),
+        || sort_by_key(positives, key, stop),
+    );
+    sorted.0.and(sorted.1)?;
+    memory::collect(items.iter().map(|item| item.2))
+}
+
+/// Columns in the sequence that [`order`] gives.
+#[derive(Clone, Copy)]
+pub struct Rows<'a> {
+    scores: &'a [f64],
+    negatives: usize,
+    weights: Option<&'a [f64]>,
+    /// Without these, row `k` is unit `k`.
+    units: Option<&'a [u32]>,
+}
+
+impl<'a> Rows<'a> {
+    pub fn new(
+        scores: &'a [f64],
+        negatives: usize,
+        weights: Option<&'a [f64]>,
+        units: Option<&'a [u32]>,
+    ) -> Result<Self> {
+        let len = scores.len();
+        let lengths = [
+            weights.map_or(len, <[_]>::len),
+            units.map_or(len, <[_]>::len),
+        ];
+        require(lengths == [len; 2] && negatives <= len, "unequal lengths")?;
+        require(u32::try_from(len).is_ok(), "too many rows")?;
+        Ok(Self {
+            scores,
+            negatives,
+            weights,
+            units,
+        })
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.scores.len()
+    }
+
+    pub(super) fn scores(&self) -> &'a [f64] {
+        self.scores
+    }
+
+    /// The rows of each class.
+    pub(super) fn classes(&self) -> [Range<usize>; 2] {
+        [0..self.negatives, self.negatives..self.len()]
+    }
+
+    pub(super) fn fit(&self, unit_count: usize) -> bool {
+        let exist = |units: &[u32]| units.iter().all(|&unit| (unit as usize) < unit_count);
+        self.units.map_or(self.len() == unit_count, exist)
+    }
+
+    #[inline]
+    fn times_drawn(&self, row: usize, times: &[u8]) -> u8 {
+        times[self.units.map_or(row, |units| units[row] as usize)]
+    }
+
+    #[inline]
+    fn weight(&self, row: usize) -> f64 {
+        self.weights.map_or(1.0, |weights| weights[row])
+    }
+
+    #[inline]
+    pub(super) fn drawn_weight(&self, row: usize, times: &[u8]) -> f64 {
+        f64::from(self.times_drawn(row, times)) * self.weight(row)
+    }
+
+    /// Sets `sums[k]` to the drawn weight of the first `k + 1` of `rows`.
+    pub(super) fn accumulate(&self, rows: Range<usize>, times: &[u8], sums: &mut [f64]) {
+        if self.weights.is_none() && self.units.is_none() {
+            let mut sum = 0i64; // an integer sum does not wait on the float adder
+            for (slot, &count) in sums.iter_mut().zip(&times[rows]) {
+                sum += i64::from(count);
+                *slot = sum as f64;
+            }
+        } else {
+            let mut sum = 0.0;
+            for (slot, row) in sums.iter_mut().zip(rows) {
+                sum += self.drawn_weight(row, times);
+                *slot = sum;
+            }
+        }
+    }
+
+    /// The weight of those of `rows` that the resample left out.
+    pub(super) fn out_of_bag(&self, rows: Range<usize>, times: &[u8]) -> f64 {
+        if self.weights.is_none() && self.units.is_none() {
+            let zeros = |run: &[u8]| run.iter().map(|&count| u8::from(count == 0)).sum::<u8>();
+            return times[rows]
+                .chunks(128)
+                .map(|run| u32::from(zeros(run)))
+                .sum::<u32>()
+                .into();
+        }
+        let left_out = |row| f64::from(self.times_drawn(row, times) == 0) * self.weight(row);
+        rows.fold(0.0, |sum, row| sum + left_out(row))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn classes_come_apart_and_ties_follow_their_keys() {
+        let found = order(
+            &[2.0, 1.0, 2.0, 0.0],
+            &[0, 1, 0, 1],
+            Some(&[9, 0, 4, 0]),
+            &Stop::default(),
+        );
+        assert_eq!(found, Ok(vec![2, 0, 3, 1]));
+    }
+}
