@@ -7,12 +7,18 @@ import multiprocessing
 import sys
 from concurrent.futures import ProcessPoolExecutor
 
+import bootstrap_jobs
 import calibration_jobs
 import threshold_jobs
 import torch_jobs
 from harness import best_time, measured
 
-CONTESTS = threshold_jobs.CONTESTS | calibration_jobs.CONTESTS | torch_jobs.CONTESTS
+CONTESTS = (
+    threshold_jobs.CONTESTS
+    | calibration_jobs.CONTESTS
+    | bootstrap_jobs.CONTESTS
+    | torch_jobs.CONTESTS
+)
 
 
 def duration(seconds: float) -> str:

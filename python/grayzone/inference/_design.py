@@ -31,7 +31,7 @@ def rank(samples: Sequence[Sample], clusters: Any = None, strata: Any = None) ->
         labels, scores, weights = labels[kept], [each[kept] for each in scores], weights[kept]
         cluster, stratum = (None if ids is None else ids[kept] for ids in (cluster, stratum))
     if weights is not None and weights.min() == weights.max():
-        weights, weight_unit = None, weight_unit * weights[0]
+        weight_unit, weights = weight_unit * weights[0], None
 
     ties = None
     if len(scores) > 1 or any(column is not None for column in (weights, cluster, stratum)):

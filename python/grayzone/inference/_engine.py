@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from grayzone import _core
-from grayzone._inputs.arrays import Array, Floats
+from grayzone._inputs.arrays import Array, Floats, contiguous
 from grayzone._inputs.scalars import Rng, as_choice, as_count, as_seed, as_share, key_of_seed
 from grayzone.inference._ranking import Ranking
 from grayzone.thresholds._rules import CoreRule
@@ -72,7 +72,17 @@ def resample(jobs: Sequence[Job], options: Options) -> list[Floats]:
 
 
 def _run(jobs: Sequence[Job], task: Task) -> list[Floats]:
-    return [_core.resample(*job, task).reshape(task.end - task.start, -1).T for job in jobs]
+    found = []
+    for ranking, question in jobs:
+        columns = {name: _aligned(value) for name, value in vars(ranking).items()}
+        values = _core.resample(Ranking(**columns), _aligned(question), task)
+        found.append(values.reshape(task.end - task.start, -1).T)
+    return found
+
+
+def _aligned(value: Any) -> Any:
+    """Dask leaves arrays at whatever offset they had in its message."""
+    return contiguous(value, value.dtype) if isinstance(value, np.ndarray) else value
 
 
 def _run_in_tasks(

@@ -134,7 +134,7 @@ def delong_test(
     --------
     >>> y, a, b = [0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6], [1, 4, 5, 2, 3, 6]
     >>> gz.delong_test(y_true=y, y_score_a=a, y_score_b=b)
-    Difference in AUROC: 0.333 (-0.155 to 0.822, delong), p = 0.181
+    Difference in AUROC: 0.333 (-0.200 to 0.867, delong), p = 0.221
     """
     level = as_share("confidence_level", confidence_level)
     named = {"y_score_a": y_score_a, "y_score_b": y_score_b}

@@ -1,4 +1,4 @@
-"""Intervals in closed form: `evaluate`'s own, and the bootstrap's where resampling shows nothing."""
+"""Intervals in closed form, for `evaluate` and for where resampling shows nothing."""
 
 import math
 from dataclasses import replace
@@ -65,7 +65,7 @@ def difference_bound(difference: float, cases: float, level: float) -> Limits:
 
 
 def at_prevalence(estimates: dict[str, Estimate], prevalence: float) -> dict[str, Estimate]:
-    """ppv and npv by Bayes' rule. Each is monotone in a likelihood ratio, so its limits carry over."""
+    """ppv and npv by Bayes' rule. Each is monotone in a likelihood ratio, and takes its limits."""
 
     def converted(name: str, ratio: Estimate) -> Estimate:
         def convert(value: float | Floats) -> Floats:

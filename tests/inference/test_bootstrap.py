@@ -1,0 +1,230 @@
+import datetime
+import itertools
+from collections import Counter
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import grayzone as gz
+from calibration_cases import binned_error
+from helpers import binormal
+
+BAND = gz.Band(0.2, 1.0)
+RULES = [gz.Budget(0.3), gz.Targets(sn=0.8, sp=0.8), gz.Targets(npv=0.9, ppv=0.9)]
+
+
+def area(y, s, w=None):
+    w = np.ones(len(y)) if w is None else w
+    wins = np.sign(s[y == 1, None] - s[y == 0]) / 2 + 0.5
+    return w[y == 1] @ wins @ w[y == 0] / (w[y == 1].sum() * w[y == 0].sum())
+
+
+def figures(band, y, s, w):
+    return gz.cms_to_stats(np.bincount(3 * y + band.decide(s), w, 6))
+
+
+def clustered(clusters=80, seed=0):
+    rng = np.random.default_rng(seed)
+    ids = np.repeat(np.arange(clusters), rng.integers(1, 8, clusters))
+    y = (rng.random(clusters) < 0.4).astype(int)[ids]
+    s = 0.9 * rng.normal(size=clusters)[ids] + 0.44 * rng.normal(size=len(ids)) + 1.2 * y
+    return y, s, ids
+
+
+@pytest.mark.parametrize("choice", [BAND, *RULES], ids=repr)
+@pytest.mark.parametrize("design", ["rows", "weights", "clusters", "strata", "both"])
+@np.errstate(invalid="ignore")
+def test_resamples_follow_the_exact_distribution(choice, design):
+    """With five units, every possible resample can be listed and analysed on its own."""
+    y, s = np.array([0, 1, 0, 0, 1, 1, 0]), np.array([0, 0.5, 0.5, 1.5, 2, 0.1, -1], np.float32)
+    has_clusters = design in ("clusters", "both")
+    units = np.array([0, 1, 2, 3, 4, 0, 1] if has_clusters else range(5))
+    y, s = y[: len(units)], s[: len(units)]
+    w = np.array([2, 1, 3, 1, 0.5]) if design == "weights" else np.ones(len(units))
+    stratum = np.array([0, 0, 1, 1, 0]) * (design in ("strata", "both"))
+    names = ["auroc", "sn", "sp", "indet_frac", *([] if choice is BAND else ["lower", "upper"])]
+
+    def key(values):
+        return str(np.round(np.array(values, float), 9) + 0.0)
+
+    expected, left_out = Counter(), np.zeros(6)
+    draws = list(itertools.product(*(np.flatnonzero(stratum == k).tolist() for k in stratum)))
+    for drawn, ways in Counter(tuple(sorted(draw)) for draw in draws).items():
+        times = np.bincount(drawn, minlength=5)[units]
+        found = {"auroc": area(y, s, w * times)}
+        try:
+            band = choice
+            if choice is not BAND:
+                band = gz.select_band(choice, y_true=y, y_score=s, weights=w * times)
+            found |= figures(band, y, s, w * times) | vars(band)
+            left_out += ways * np.bincount(3 * y + band.decide(s), w * (times == 0), 6)
+        except ValueError:
+            pass
+        expected[key([found.get(name, np.nan) for name in names])] += ways / len(draws)
+
+    options = {"weights": w, "clusters": units if has_clusters else None, "strata": stratum[units]}
+    result = gz.bootstrap_ci(choice, y_true=y, y_score=s, **options, num_bootstrap=40_000, rng=1)
+    values = np.nan_to_num([result[name].distribution for name in names], nan=1e99).T
+    observed = Counter()
+    for row, count in zip(*np.unique(values, axis=0, return_counts=True), strict=True):
+        row[np.abs(row) > 1e100] *= np.inf
+        observed[key(np.where(row == 1e99, np.nan, row))] += count
+    assert set(observed) == set(expected)
+    counts = [observed[k] for k in expected], [40_000 * p for p in expected.values()]
+    assert stats.chisquare(*counts).pvalue > 1e-4
+    assert result["sn"].num_undefined == np.isnan(result["sn"].distribution).sum()
+    if choice is not BAND:
+        pooled = gz.cms_to_stats(left_out)["sp_itd"]
+        assert result["sp_itd"].out_of_bag == pytest.approx(pooled, abs=0.015)
+
+
+@pytest.mark.parametrize("method", ["percentile", "basic", "BCa"])
+def test_intervals_agree_with_scipy(method):
+    y, s, ids = clustered()
+    other, weights = s + np.sin(9 * s), 0.5 + np.arange(len(y)) % 3
+    risk = 1 / (1 + np.exp(-2 * s))
+
+    def statistics(drawn):
+        w = weights * np.bincount(drawn, minlength=80)[ids]
+        first, second = figures(BAND, y, s, w), figures(BAND, y, other, w)
+        brier = np.average((y - risk) ** 2, weights=w)
+        return [first["sn"], first["lr_pos"], area(y, s, w), first["sp"] - second["sp"], brier]
+
+    np.random.seed(0)  # noqa: NPY002, as SciPy renamed its argument
+    peer = stats.bootstrap([np.arange(80)], statistics, method=method, vectorized=False)
+    options = {"weights": weights, "clusters": ids, "method": method, "num_bootstrap": 50_000}
+    options |= {"y_true": y, "rng": 0}
+    one = gz.bootstrap_ci(BAND, y_score=s, **options)
+    paired = gz.bootstrap_difference(BAND, BAND, y_score_a=s, y_score_b=other, **options)
+    calibration = gz.bootstrap_calibration(y_prob=risk, **options)
+    ours = one["sn"], one["lr_pos"], one["auroc"], paired["sp"], calibration["brier"]
+    for each, low, high in zip(ours, *peer.confidence_interval, strict=True):
+        assert each.method == method.lower()
+        assert (each.low, each.high) == pytest.approx(
+            (max(low, 0) if each is ours[1] else low, high), abs=(high - low) * 0.04
+        )
+
+
+def test_bca_counts_ties_as_half():
+    y = np.ones(40, int)
+    result = gz.bootstrap_ci(BAND, y_true=y, y_score=2 * (np.arange(40) % 2), method="bca", rng=0)
+    assert (result["sn"].low, result["sn"].high) == pytest.approx((0.35, 0.65), abs=0.013)
+
+
+@pytest.mark.parametrize("strategy", ["uniform", "quantile"])
+def test_calibration(strategy):
+    y, s = binormal(300).values()
+    data = {"y_true": y, "y_prob": 1 / (1 + np.exp(-s)), "num_bins": 5, "strategy": strategy}
+    ece = gz.bootstrap_calibration(**data, rng=0)["ece"]
+    assert ece.estimate == pytest.approx(gz.reliability(**data).ece)
+    drawn = np.random.default_rng(0).integers(0, 300, (500, 300))
+    by_hand = [binned_error(y[rows], data["y_prob"][rows], 5) for rows in drawn]
+    assert stats.ks_2samp(ece.distribution, by_hand).pvalue > 0.001
+
+
+def test_large_samples_agree_with_the_formulas():
+    data = binormal(30_000)
+    result = gz.bootstrap_ci(BAND, **data, num_bootstrap=4000, rng=0)
+    for name, each in gz.evaluate(BAND, **data).items():
+        expected = pytest.approx((each.low, each.high), abs=0.05 * (each.high - each.low))
+        assert (result[name].estimate, result[name].method) == (each.estimate, "percentile")
+        assert (result[name].low, result[name].high) == expected
+
+
+@pytest.mark.parametrize("method", ["percentile", "basic", "bca"])
+@pytest.mark.parametrize("band", [BAND, gz.Budget(0.2)], ids=repr)
+@pytest.mark.parametrize("repeats", [1, 5])
+def test_thirty_of_thirty(band, method, repeats):
+    y, ids = np.tile(np.arange(60) % 2, repeats), np.tile(np.arange(60), repeats)
+    result = gz.bootstrap_ci(band, y_true=y, y_score=2 * y, clusters=ids, method=method, rng=0)
+    for name in ("sn", "auroc"):
+        assert (result[name].low, result[name].high) == pytest.approx((0.025 ** (1 / 30), 1))
+        assert result[name].method == "clopper-pearson"
+    assert 5 < result["lr_pos"].low < result["lr_pos"].high == np.inf
+    assert "exact" in str(result)
+
+
+def test_what_the_design_fixes_has_no_uncertainty():
+    data = binormal(100)
+    result = gz.bootstrap_ci(gz.Band(1, 1), **data, strata=data["y_true"], rng=0)
+    for name in ("prevalence", "indet_frac"):
+        assert (result[name].method, result[name].low) == ("fixed", result[name].high)
+
+
+def test_statistics_that_a_rule_pins_are_not_given_a_narrow_interval():
+    data = binormal(1000)
+    result = gz.bootstrap_ci(gz.Targets(sn=0.95, sp=0.95), **data, rng=0)
+    expected = gz.evaluate(result.band, **data, method="clopper-pearson")["sn_rule_out"]
+    assert (result["sn_rule_out"].low, result["sn_rule_out"].high) == (expected.low, expected.high)
+
+
+def test_out_of_bag_estimates_see_through_tuning_on_noise():
+    rule = gz.Budget(0.8)
+    results = [
+        gz.bootstrap_ci(rule, **binormal(80, 0, k), num_bootstrap=100, rng=k) for k in range(60)
+    ]
+    apparent = np.mean([r["sn"].estimate + r["sp"].estimate for r in results]) / 2
+    out_of_bag = np.mean([r["sn"].out_of_bag + r["sp"].out_of_bag for r in results]) / 2
+    assert abs(out_of_bag - 0.5) < 0.025 < 0.05 < apparent - 0.5
+
+
+def test_a_model_does_not_differ_from_itself():
+    y, s, ids = clustered()
+    for clusters in (None, ids):
+        scores = {"y_score_a": s, "y_score_b": 4 * s}
+        result = gz.bootstrap_difference(*RULES[:1] * 2, y_true=y, **scores, clusters=clusters)
+        assert not result["sn"].distribution.any()
+        assert result["sn"].low < 0 == result["sn"].out_of_bag < result["sn"].high
+
+
+def test_the_order_of_rows_and_the_names_of_ids_change_nothing():
+    y, s, ids = clustered()
+    s, weights = s.round(1), np.random.default_rng(0).choice([0, 0.3, 1.7], len(y))
+
+    def run(rows, clusters):
+        data = {"y_true": y[rows], "y_score": s[rows], "weights": weights[rows], "strata": y[rows]}
+        return gz.bootstrap_ci(RULES[0], **data, clusters=clusters, method="bca", rng=5).to_json()
+
+    shuffled, day = np.random.default_rng(0).permutation(len(y)), datetime.date(2020, 1, 1)
+    assert run(shuffled, None) == run(slice(None), None)
+    for rename in (
+        str,
+        lambda k: -k / 2,
+        lambda k: (k, "x") if k % 2 else day + k * day.resolution,
+    ):
+        renamed = [rename(k) for k in ids[shuffled].tolist()]
+        assert run(shuffled, renamed) == run(slice(None), ids)
+
+
+def test_the_stored_seed_repeats_the_job_and_its_neighbour_shares_nothing():
+    data = binormal(2000)
+    first = gz.bootstrap_ci(BAND, **data)
+    assert gz.bootstrap_ci(BAND, **data, rng=first.seed).to_json() == first.to_json()
+    a, b = (gz.bootstrap_ci(BAND, **data, rng=seed)["auroc"].distribution for seed in (7, 8))
+    assert len(np.intersect1d(a, b)) < 3
+
+
+def test_a_progress_bar(capsys):
+    gz.bootstrap_ci(BAND, **binormal(50), progress=True)
+    assert "/2000" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"num_bootstrap": 10**12}, "10,000,000"),
+        ({"method": "studentized"}, "percentile"),
+        ({"executor": 4}, "Dask Client"),
+        ({"clusters": [1, 2]}, "clusters has shape"),
+        ({"clusters": [1, 2, None, 3]}, r"clusters\[2\] = None is missing"),
+        ({"clusters": np.array([1, np.nan, 2, 3])}, r"clusters\[1\] = nan"),
+        ({"clusters": list("aaaa")}, "nothing to resample"),
+        ({"clusters": [1, 1, 2, 2], "strata": [0, 1, 0, 1]}, "one stratum"),
+        ({"band": (0.2, 0.7)}, "grayzone.Band"),
+        ({"band": gz.Targets(sn=0.5, sp=0.5, confidence=0.1), "clusters": range(4)}, "independent"),
+    ],
+)
+def test_bad_arguments(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        gz.bootstrap_ci(**{"band": BAND, "y_true": [0, 1, 0, 1], "y_score": range(4), **arguments})

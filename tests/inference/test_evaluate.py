@@ -1,0 +1,145 @@
+import json
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import grayzone as gz
+from helpers import binormal
+
+# CARET's PSA table, from the vignette of the R package UncertainInterval.
+PSA = {"tn": 345, "indet_neg": 49, "fp": 60, "fn": 56, "indet_pos": 29, "tp": 144}
+BAND = gz.Band(0.2, 1.0)
+
+
+def limits(estimate):
+    return estimate.low, estimate.high
+
+
+def test_a_published_table():
+    published = {"sn": 0.72, "sp": 0.8518519, "npv": 0.8603491, "ppv": 0.7058824}
+    published |= {"accuracy": 0.8082645, "lr_pos": 4.7580786, "lr_neg": 0.3218024}
+    result = gz.evaluate(counts=PSA)
+    assert {name: result[name].estimate for name in published} == pytest.approx(published, abs=1e-7)
+    assert dict(gz.evaluate(counts=result.table.ravel())) == dict(result)
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [("wilson", "wilson"), ("clopper-pearson", "exact")])
+@pytest.mark.parametrize(("hits", "cases"), [(30, 30), (0, 7), (1, 1), (144, 200), (5, 10**9)])
+def test_proportions_agree_with_scipy(ours, theirs, hits, cases):
+    result = gz.evaluate(counts=[1, 1, 1, cases - hits, hits, 3], method=ours, confidence_level=0.9)
+    expected = stats.binomtest(hits, cases).proportion_ci(0.9, theirs)
+    assert limits(result["sn"]) == pytest.approx(tuple(expected), abs=1e-11)
+
+
+def test_likelihood_ratios_agree_with_koopman_and_statsmodels():
+    # Koopman's own example, Biometrics 1984: 36 of 40 against 16 of 80.
+    ratio = gz.evaluate(counts=[64, 16, 0, 4, 36, 0])["lr_pos"]
+    assert limits(ratio) == pytest.approx((2.94, 7.15), abs=0.005)
+    peer = pytest.importorskip("statsmodels.stats.proportion").confint_proportions_2indep
+    for tp, fp in [(1, 1), (39, 2), (7, 70)]:
+        ratio = gz.evaluate(counts=[80 - fp, fp, 0, 40 - tp, tp, 0])["lr_pos"]
+        expected = peer(tp, 40, fp, 80, method="score", compare="ratio", correction=False)
+        assert limits(ratio) == pytest.approx(expected, rel=1e-6)
+
+
+def test_empty_cells_still_get_intervals():
+    result = gz.evaluate(counts=[30, 0, 0, 0, 30, 0], prevalence=0.1)
+    wilson = result["sn"].low
+    assert limits(result["lr_pos"]) == pytest.approx((1 / (1 - wilson), np.inf))
+    assert limits(result["lr_neg"]) == pytest.approx((0, 1 - wilson))
+    assert 0 < result["ppv"].low < result["ppv"].high == 1
+    assert result["lr_indet"].method == "none"
+
+
+def test_predictive_values_at_a_prevalence():
+    stated, own = gz.evaluate(counts=PSA, prevalence=0.02), gz.evaluate(counts=PSA)
+    reweighted = gz.cms_to_stats(own.table.ravel() * np.repeat([0.98 / 454, 0.02 / 229], 3))
+    for name in ("ppv", "npv"):
+        assert stated[name].estimate == pytest.approx(reweighted[name])
+        assert stated[name].low < stated[name].estimate < stated[name].high
+
+
+def delong_by_all_pairs(y, *scores):
+    wins = [np.sign(s[y == 1, None] - s[y == 0]) / 2 + 0.5 for s in scores]
+    wins = wins[0] - wins[1] if len(wins) == 2 else wins[0]
+    variance = sum(wins.mean(axis).var(ddof=1) / wins.shape[1 - axis] for axis in (0, 1))
+    return stats.norm(wins.mean(), variance**0.5)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_delong_agrees_with_all_pairs(seed):
+    y, a = binormal(150, seed=seed).values()
+    a, b = a.round(seed % 3), (a + np.random.default_rng(99).normal(size=150)).round(1)
+    area = gz.evaluate(BAND, y_true=y, y_score=a)["auroc"]
+    assert limits(area) == pytest.approx(delong_by_all_pairs(y, a).interval(0.95), abs=1e-12)
+    test, expected = (
+        gz.delong_test(y_true=y, y_score_a=a, y_score_b=b),
+        delong_by_all_pairs(y, a, b),
+    )
+    assert limits(test) == pytest.approx(expected.interval(0.95), abs=1e-12)
+    assert test.p_value == pytest.approx(2 * min(expected.cdf(0), expected.sf(0)))
+
+
+def test_areas_with_no_variance():
+    y = np.arange(60) % 2
+    area = gz.evaluate(BAND, y_true=y, y_score=y)["auroc"]
+    assert limits(area) == pytest.approx((0.025 ** (1 / 30), 1))
+    same = gz.delong_test(y_true=y, y_score_a=y, y_score_b=2 * y)
+    assert (same.p_value, same.low) == (1, pytest.approx(area.low - 1))
+    assert np.isnan(gz.delong_test(y_true=y, y_score_a=y, y_score_b=0 * y).p_value)
+    assert gz.evaluate(BAND, y_true=[1, 1], y_score=[0, 3])["auroc"].method == "none"
+
+
+@pytest.mark.parametrize("scale", [1, 0.1, 1e-200, 1e200])
+def test_weights_act_as_repeats_in_estimates_and_their_scale_changes_no_interval(scale):
+    data, weights = binormal(200), np.arange(200) % 4
+    scaled = gz.evaluate(BAND, **data, weights=weights * scale)
+    repeated = gz.evaluate(BAND, **{name: x.repeat(weights) for name, x in data.items()})
+    np.testing.assert_allclose(scaled.table, repeated.table * scale)
+    for name, each in gz.evaluate(BAND, **data, weights=weights).items():
+        assert each.estimate == pytest.approx(repeated[name].estimate)
+        assert limits(each) == pytest.approx(limits(scaled[name]))
+
+
+def test_weights_that_depend_on_the_score_keep_their_coverage():
+    """Only a fifth of the cases with low scores are verified, and those weigh five."""
+    covered = []
+    for seed in range(500):
+        y, s = binormal(2000, seed=seed).values()
+        weights = np.where(s < 0.5, 5 * (np.arange(2000) % 5 == 0), 1)
+        found = gz.evaluate(BAND, y_true=y, y_score=s, weights=weights)["sn_rule_out"]
+        covered.append(found.low < stats.norm.sf(0.2 - 1.2) < found.high)
+    assert 0.92 < np.mean(covered) < 0.98
+
+
+def test_results_print_and_convert():
+    result = gz.evaluate(gz.Band(-np.inf, 1), **binormal(100))
+    record = json.loads(result.to_json(), parse_constant=pytest.fail)
+    assert record["band"] == {"lower": "-inf", "upper": 1}
+    assert record["statistics"]["npv"]["estimate"] is None
+    assert record["statistics"]["auroc"]["low"] == result["auroc"].low
+    for text in (str(result), result._repr_html_()):
+        assert f"{result['auroc'].low:.3f} to {result['auroc'].high:.3f}" in text
+    assert "0.9999 (" in repr(gz.evaluate(counts=[1, 1, 1, 1, 9999, 1])["sn"])
+    with pytest.raises(KeyError, match="sn_rule_out"):
+        result["sensitivity"]
+    pytest.importorskip("pandas")
+    assert result.to_dataframe().loc["auroc", "high"] == result["auroc"].high
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"counts": [[345, 49, 60], [56, 29, 144]]}, "tn, fp, indet_neg"),
+        ({"counts": {"tp": 1}}, "keys"),
+        ({"counts": PSA, "band": BAND}, "without them"),
+        ({"counts": PSA, "prevalence": 10}, "prevalence = 10"),
+        ({"counts": PSA, "method": "wald"}, "wilson"),
+        ({"band": gz.Budget(0.2), **binormal(9)}, "select_band"),
+        ({"band": BAND, "y_true": [0.5], "y_score": [1]}, "not a label"),
+    ],
+)
+def test_bad_arguments(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        gz.evaluate(**arguments)
