@@ -101,9 +101,9 @@ def test_intervals_agree_with_scipy(method):
     ours = one["sn"], one["lr_pos"], one["auroc"], paired["sp"], calibration["brier"]
     for each, low, high in zip(ours, *peer.confidence_interval, strict=True):
         assert each.method == method.lower()
-        assert (each.low, each.high) == pytest.approx(
-            (max(low, 0) if each is ours[1] else low, high), abs=(high - low) * 0.04
-        )
+        possible = (0, 1) if each is ours[0] else (-np.inf, np.inf)  # SciPy's sn can pass 1
+        expected = pytest.approx(np.clip([low, high], *possible), abs=(high - low) * 0.04)
+        assert [each.low, each.high] == expected
 
 
 def test_bca_counts_ties_as_half():

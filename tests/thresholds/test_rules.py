@@ -30,6 +30,18 @@ def test_a_budget_gives_the_graphs_point():
         assert (band.lower, band.upper) == expected[:2]
 
 
+@pytest.mark.parametrize("shift", [-1, 0, 0.3, 1.2, 4])
+def test_leaps_over_a_long_walk_land_on_the_graph(shift):
+    for seed in range(30):
+        data = binormal(40 << seed % 10, shift, seed)
+        data["y_score"] = data["y_score"].round(1 + seed % 4)
+        data["weights"] = 1 + np.arange(len(data["y_true"])) % (1 + seed % 3)
+        budgets = [0, 0.01, 0.2, 0.4, 0.9, 1]
+        for budget, row in zip(budgets, gz.IndetSnEqSpGraph.build(**data).at_budget(budgets), strict=True):
+            band = gz.select_band(gz.Budget(budget), **data)
+            assert (band.lower, band.upper) == (row.lower_thresh, row.upper_thresh)
+
+
 @pytest.mark.parametrize(
     "names", [{"sn": "sn_rule_out", "sp": "sp_rule_in"}, {"npv": "npv", "ppv": "ppv"}]
 )

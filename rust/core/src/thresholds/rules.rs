@@ -3,7 +3,7 @@
 //! The table must have weight between every two neighbouring cuts.
 
 use super::counts::{Counts, NEG, POS, Pair, ratio};
-use super::walk::{first_where, records};
+use super::walk::{best_within, first_where};
 use crate::Result;
 use crate::random::assured_count;
 
@@ -26,7 +26,7 @@ pub fn choose(counts: Counts, rule: Rule) -> Result<Option<Pair>> {
         return Ok(None);
     }
     Ok(match rule {
-        Rule::Budget(budget) => records(counts, budget).last(),
+        Rule::Budget(budget) => Some(best_within(counts, budget)),
         Rule::Rates(targets) => Some(narrowest(counts, |class, right, wrong| {
             ratio(right, wrong) >= targets[class]
         })),

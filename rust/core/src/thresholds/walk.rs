@@ -9,11 +9,16 @@
 use super::counts::{Counts, Pair};
 use crate::{Result, memory};
 
+/// More rounds than this in one leap mean a level that is hardly better than chance.
+const MOST_ROUNDS: usize = 48;
+
 /// The pairs of the frontier, narrowest first.
 pub fn sn_eq_sp_graph(counts: Counts) -> Result<Vec<Pair>> {
+    let (best, start) = on_diagonal(counts);
     let mut graph: Vec<Pair> = memory::with_capacity(counts.cuts())?;
-    let mut last_share = -1.0;
-    for pair in records(counts, f64::INFINITY) {
+    graph.push(best);
+    let mut last_share = 0.0;
+    for pair in records(counts, start, level(counts, best), f64::INFINITY) {
         // Rounding can hide a tiny weight, and then the better pair takes the other's place.
         let share = counts.indet_frac(pair);
         if share <= last_share {
@@ -25,41 +30,97 @@ pub fn sn_eq_sp_graph(counts: Counts) -> Result<Vec<Pair>> {
     Ok(graph)
 }
 
-/// The pairs within `budget` that set a record in min(sn, sp). There is always at least one.
-pub fn records(counts: Counts, budget: f64) -> impl Iterator<Item = Pair> {
-    let level_of = move |pair| counts.sn(pair).min(counts.sp(pair));
-    let diagonal = |cut| Pair::new(cut, cut);
-    let last = counts.cuts() - 1;
-    let sp_leads = |cut| counts.sn(diagonal(cut)) < counts.sp(diagonal(cut));
-    let crossing = first_where(1, last + 1, sp_leads) - 1;
-
-    // Along the diagonal the level rises up to the crossing, and falls from the cut after it.
-    let mut level = level_of(diagonal(crossing));
-    let mut first = first_where(0, crossing, |cut| level_of(diagonal(cut)) >= level);
-    if crossing < last && level_of(diagonal(crossing + 1)) > level {
-        first = crossing + 1;
-        level = level_of(diagonal(first));
+/// The frontier's last pair within `budget`. Bisecting on the level leaps over most of the walk.
+pub fn best_within(counts: Counts, budget: f64) -> Pair {
+    let (mut best, mut start) = on_diagonal(counts);
+    let mut too_high = 1.0;
+    for _ in 0..counts.cuts().ilog2().saturating_sub(4) {
+        let wanted = level(counts, best).midpoint(too_high);
+        match leap(counts, start, wanted, budget) {
+            Some(pair) if level(counts, pair) > level(counts, best) => (best, start) = (pair, pair),
+            _ => too_high = wanted,
+        }
     }
+    records(counts, start, level(counts, best), budget)
+        .last()
+        .unwrap_or(best)
+}
 
-    let mut pair = diagonal(crossing);
-    let mut raise_upper = true;
-    let wider = std::iter::from_fn(move || {
-        while level < 1.0 {
+fn level(counts: Counts, pair: Pair) -> f64 {
+    counts.sn(pair).min(counts.sp(pair))
+}
+
+/// The first diagonal pair with the highest level, and the one from which the walk starts.
+fn on_diagonal(counts: Counts) -> (Pair, Pair) {
+    let diagonal = |cut| Pair::new(cut, cut);
+    let level_at = |cut| level(counts, diagonal(cut));
+    let sp_leads = |cut| counts.sn(diagonal(cut)) < counts.sp(diagonal(cut));
+    let crossing = first_where(1, counts.cuts(), sp_leads) - 1;
+    // The level rises up to the crossing, and falls from the cut after it.
+    let best = if crossing + 1 < counts.cuts() && level_at(crossing + 1) > level_at(crossing) {
+        crossing + 1
+    } else {
+        first_where(0, crossing, |cut| level_at(cut) >= level_at(crossing))
+    };
+    (diagonal(best), diagonal(crossing))
+}
+
+/// The walk's pairs after `pair`, within `budget`, that beat `record` and each other.
+fn records(
+    counts: Counts,
+    mut pair: Pair,
+    mut record: f64,
+    budget: f64,
+) -> impl Iterator<Item = Pair> {
+    let mut raise_upper = counts.sn(pair) >= counts.sp(pair);
+    std::iter::from_fn(move || {
+        while record < 1.0 {
             pair.upper += usize::from(raise_upper);
             pair.lower = pair.lower.checked_sub(usize::from(!raise_upper))?;
-            if pair.upper > last || counts.indet_frac(pair) > budget {
+            if pair.upper == counts.cuts() || counts.indet_frac(pair) > budget {
                 break;
             }
             let (sn, sp) = (counts.sn(pair), counts.sp(pair));
             raise_upper = sn >= sp;
-            if sn.min(sp) > level {
-                level = sn.min(sp);
+            if sn.min(sp) > record {
+                record = sn.min(sp);
                 return Some(pair);
             }
         }
         None
-    });
-    std::iter::once(diagonal(first)).chain(wider.fuse())
+    })
+    .fuse()
+}
+
+/// The walk's first pair with the level `wanted`, if it is within `budget` and quick to find.
+///
+/// Each round moves one cut just as far as it must, so this ends at the narrowest such band.
+fn leap(
+    counts: Counts,
+    Pair {
+        mut lower,
+        mut upper,
+    }: Pair,
+    wanted: f64,
+    budget: f64,
+) -> Option<Pair> {
+    for _ in 0..MOST_ROUNDS {
+        upper = first_where(upper, counts.cuts(), |cut| {
+            counts.sp(Pair::new(lower, cut)) >= wanted
+        });
+        if upper == counts.cuts() {
+            break;
+        }
+        let falls_short = |cut| counts.sn(Pair::new(cut, upper)) < wanted;
+        lower = first_where(0, lower + 1, falls_short).checked_sub(1)?;
+        let pair = Pair::new(lower, upper);
+        if counts.indet_frac(pair) > budget {
+            break;
+        } else if counts.sp(pair) >= wanted {
+            return Some(pair);
+        }
+    }
+    None
 }
 
 /// The first position in `start..end` where a condition that stays true holds, or else `end`.
