@@ -34,6 +34,12 @@ def truth(band: gz.Band, shift: float = SHIFT) -> dict[str, Any]:
     return gz.cms_to_stats(cells.ravel()) | {"auroc": ndtr(shift / 2**0.5)}
 
 
+def population(scores: np.ndarray) -> Data:
+    """Labels and weights that stand for everyone, for a grid of scores listed twice."""
+    densities = np.exp(-((scores - [[0], [SHIFT]]) ** 2) / 2) * [[1 - PREVALENCE], [PREVALENCE]]
+    return {"y_true": np.repeat([0, 1], len(scores)), "weights": densities.ravel()}
+
+
 def table(title: str, columns: Iterable[str]) -> None:
     cells = [title, *columns]
     print(f"\n| {' | '.join(cells)} |\n{'|---' * len(cells)}|")
@@ -67,12 +73,14 @@ def fixed_band() -> None:
 
 
 def differences_and_calibration() -> None:
-    table("500 cases", ["sn difference", "AUROC difference", "Brier", "ECE 0.19", "ECE 0.03"])
+    table(
+        "500 cases",
+        ["sn difference", "AUROC difference", "Brier", "ECE 0.19", "ECE 0.08", "ECE 0.03"],
+    )
     weaker = truth(BAND, SHIFT / 2**0.5)
     true = {name: truth(BAND)[name] - weaker[name] for name in ("sn", "auroc")}
     scores = np.linspace(-9, 10, 1_000_001)
-    densities = np.exp(-((scores - [[0], [SHIFT]]) ** 2) / 2) * [[1 - PREVALENCE], [PREVALENCE]]
-    everyone = {"y_true": np.repeat([0, 1], len(scores)), "weights": densities.ravel()}
+    everyone = population(scores)
 
     def risk(scores: np.ndarray, error: float) -> np.ndarray:
         return expit(SHIFT * (scores - SHIFT / 2) + np.log(PREVALENCE / (1 - PREVALENCE)) + error)
@@ -87,7 +95,7 @@ def differences_and_calibration() -> None:
     for method in METHODS:
         rng = np.random.default_rng(0)
         found = [*coverage((paired(data, method) for data, _ in studies(500)), true, true)]
-        for error, names in (1.05, ["brier", "ece"]), (0.18, ["ece"]):
+        for error, names in (1.05, ["brier", "ece"]), (0.46, ["ece"]), (0.18, ["ece"]):
             predicted = np.tile(risk(scores, error), 2)
             squares = (everyone["y_true"] - predicted) ** 2
             exact = {"ece": gz.reliability(**everyone, y_prob=predicted).ece}
@@ -114,26 +122,23 @@ def promises() -> None:
 
 def tuning() -> None:
     errors = [f"{kind} {part}" for kind in ("apparent", "out-of-bag") for part in ("bias", "RMSE")]
-    table("Against the chosen band's true value", [*errors, "interval", "out-of-bag interval"])
-    rules = {gz.Budget(0.4): ["sn"], gz.Targets(sn=0.9, sp=0.9): ["sn_rule_out", "sn"]}
-    for rule, names in rules.items():
-        for cases in (100, 500):
-            found = {name: [] for name in names}
-            for data, _ in studies(cases):
-                result = gz.bootstrap_ci(rule, **data, num_bootstrap=1000)
-                for name in names:
-                    e, true = result[name], truth(result.band)[name]
-                    covered = e.low <= true <= e.high, e.out_of_bag_low <= true <= e.out_of_bag_high
-                    found[name].append([e.estimate - true, e.out_of_bag - true, *covered])
-            for name, values in found.items():
-                mean, size = (
-                    np.nanmean(values, axis=0),
-                    np.nanmean(np.square(values), axis=0) ** 0.5,
-                )
-                row(
-                    f"`{rule}`, {name}, {cases} cases",
-                    [mean[0], size[0], mean[1], size[1], *mean[2:]],
-                )
+    table("Rule", [*errors, "out-of-bag interval", "interval, ideal band", "thresholds"])
+    scores = np.linspace(-9, 10, 100_001)
+    everyone = population(scores) | {"y_score": np.tile(scores, 2)}
+    rules = {gz.Budget(0.4): "sn", gz.Targets(sn=0.9, sp=0.9): "sn_rule_out"}
+    for rule, name in rules.items():
+        ideal = gz.select_band(rule, **everyone)
+        for title, *design in ("100 cases", 100), ("500 cases", 500), ("200 clusters", 200, True):
+            found = []
+            for data, ids in studies(*design):
+                result = gz.bootstrap_ci(rule, **data, clusters=ids, num_bootstrap=1000)
+                e, true = result[name], truth(result.band)[name]
+                covered = [e.out_of_bag_low <= true <= e.out_of_bag_high]
+                covered += [*coverage([result], truth(ideal), [name])]
+                covered += [coverage([result], vars(ideal), ["lower", "upper"]).mean()]
+                found.append([e.estimate - true, e.out_of_bag - true, *covered])
+            mean, size = np.mean(found, axis=0), np.mean(np.square(found), axis=0) ** 0.5
+            row(f"`{rule}`, {name}, {title}", [mean[0], size[0], mean[1], size[1], *mean[2:]])
 
 
 if __name__ == "__main__":

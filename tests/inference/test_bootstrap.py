@@ -99,10 +99,10 @@ def test_intervals_agree_with_scipy(method):
     paired = gz.bootstrap_difference(BAND, BAND, y_score_a=s, y_score_b=other, **options)
     calibration = gz.bootstrap_calibration(y_prob=risk, **options)
     ours = one["sn"], one["lr_pos"], one["auroc"], paired["sp"], calibration["brier"]
-    for each, low, high in zip(ours, *peer.confidence_interval, strict=True):
+    possible = [(0, 1), (0, np.inf), (0, 1), (-1, 1), (0, 1)]  # SciPy's basic limits pass these
+    for each, ends, low, high in zip(ours, possible, *peer.confidence_interval, strict=True):
         assert each.method == method.lower()
-        possible = (0, 1) if each is ours[0] else (-np.inf, np.inf)  # SciPy's sn can pass 1
-        expected = pytest.approx(np.clip([low, high], *possible), abs=(high - low) * 0.04)
+        expected = pytest.approx(np.clip([low, high], *ends).tolist(), abs=(high - low) * 0.04)
         assert [each.low, each.high] == expected
 
 
@@ -121,6 +121,14 @@ def test_calibration(strategy):
     drawn = np.random.default_rng(0).integers(0, 300, (500, 300))
     by_hand = [binned_error(y[rows], data["y_prob"][rows], 5) for rows in drawn]
     assert stats.ks_2samp(ece.distribution, by_hand).pvalue > 0.001
+
+
+def test_the_ece_interval_reaches_zero_only_if_the_model_may_be_calibrated():
+    rng = np.random.default_rng(0)
+    risk = rng.random(1000)
+    y = rng.random(1000) < risk
+    assert gz.bootstrap_calibration(y_true=y, y_prob=risk, rng=0)["ece"].low == 0
+    assert 0.12 < gz.bootstrap_calibration(y_true=y, y_prob=risk**2, rng=0)["ece"].low < 1 / 6
 
 
 def test_large_samples_agree_with_the_formulas():
@@ -160,12 +168,18 @@ def test_statistics_that_a_rule_pins_are_not_given_a_narrow_interval():
 
 
 def test_out_of_bag_estimates_see_through_tuning_on_noise():
+    def chance(band):
+        return stats.norm.cdf(band.lower) / (stats.norm.cdf(band.lower) + stats.norm.sf(band.upper))
+
     rule = gz.Budget(0.8)
     results = [
         gz.bootstrap_ci(rule, **binormal(80, 0, k), num_bootstrap=100, rng=k) for k in range(60)
     ]
     apparent = np.mean([r["sn"].estimate + r["sp"].estimate for r in results]) / 2
     out_of_bag = np.mean([r["sn"].out_of_bag + r["sp"].out_of_bag for r in results]) / 2
+    assert (
+        sum(r["sp"].out_of_bag_low < chance(r.band) < r["sp"].out_of_bag_high for r in results) > 50
+    )
     assert abs(out_of_bag - 0.5) < 0.025 < 0.05 < apparent - 0.5
 
 

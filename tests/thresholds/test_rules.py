@@ -37,7 +37,9 @@ def test_leaps_over_a_long_walk_land_on_the_graph(shift):
         data["y_score"] = data["y_score"].round(1 + seed % 4)
         data["weights"] = 1 + np.arange(len(data["y_true"])) % (1 + seed % 3)
         budgets = [0, 0.01, 0.2, 0.4, 0.9, 1]
-        for budget, row in zip(budgets, gz.IndetSnEqSpGraph.build(**data).at_budget(budgets), strict=True):
+        for budget, row in zip(
+            budgets, gz.IndetSnEqSpGraph.build(**data).at_budget(budgets), strict=True
+        ):
             band = gz.select_band(gz.Budget(budget), **data)
             assert (band.lower, band.upper) == (row.lower_thresh, row.upper_thresh)
 
@@ -110,8 +112,15 @@ def test_too_small_a_sample_says_how_many_cases_it_takes():
 
 @pytest.mark.parametrize(
     "targets",
-    [{}, {"sn": 0.9}, {"sn": 0.9, "ppv": 0.9}, {"sn": 95, "sp": 95}, {"sn": 0, "sp": 0.5},
-    {"npv": 0.9, "ppv": 0.9, "confidence": 0.9}, {"sn": 1, "sp": 0.9, "confidence": 0.9}],
+    [
+        {},
+        {"sn": 0.9},
+        {"sn": 0.9, "ppv": 0.9},
+        {"sn": 95, "sp": 95},
+        {"sn": 0, "sp": 0.5},
+        {"npv": 0.9, "ppv": 0.9, "confidence": 0.9},
+        {"sn": 1, "sp": 0.9, "confidence": 0.9},
+    ],
 )
 def test_bad_targets(targets):
     with pytest.raises(ValueError, match="pass"):

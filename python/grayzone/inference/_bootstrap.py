@@ -171,8 +171,8 @@ def bootstrap_calibration(
 ) -> Evaluation:
     """Give bootstrap intervals for ``ece`` and ``brier``.
 
-    ``brier`` is the mean of ``(y_true - y_prob) ** 2``, as in scikit-learn. Noise raises an ECE, so
-    its interval is too high for a well calibrated model: see `Reliability`'s ``ece_floor``.
+    ``brier`` is the mean of ``(y_true - y_prob) ** 2``, as in scikit-learn. The interval of
+    ``ece`` starts at 0 if noise alone could explain it. A little above that, it runs too high.
 
     Parameters
     ----------
@@ -205,8 +205,13 @@ def bootstrap_calibration(
     bins = (np.cumsum(np.bincount(bins) > 0) - 1).astype(np.uint32)[bins]
     (values,) = resample([(ranking, bins)], options)
     result = _summarized(calibration(ranking, bins, values), ranking, options)
-    note = "Noise raises an ECE, so its interval does not show that a model is miscalibrated."
-    return replace(result, notes=(*result.notes, note))
+    ece = result["ece"]
+    if ece.estimate > np.quantile(values[2], (1 + options.level) / 2):
+        return result
+    # Noise raises an ECE, in resamples too, so they alone would never reach down to 0.
+    note = "Noise alone could give an ECE this large, so its interval starts at 0."
+    estimates = {**result, "ece": replace(ece, low=0.0)}
+    return replace(result, _estimates=estimates, notes=(*result.notes, note))
 
 
 def _models(
@@ -243,8 +248,8 @@ def _summarized(statistics: dict[str, Resampled], ranking: Ranking, options: Opt
 def _notes(estimates: dict[str, Estimate], ranking: Ranking, options: Options) -> Iterator[str]:
     if any(each.out_of_bag is not None for each in estimates.values()):
         yield (
-            "The band was tuned on these rows, so the estimates and their intervals flatter it. "
-            "The out-of-bag figures show what to expect on new rows."
+            "The band was tuned on these rows, which flatters the estimates. For how this band "
+            "will do on new rows, report the out-of-bag figures and their intervals."
         )
     if exact := [name for name, each in estimates.items() if each.method in (EXACT, "koopman")]:
         yield (

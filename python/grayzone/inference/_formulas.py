@@ -32,16 +32,21 @@ def estimate_of(label: str, value: float, limits: Limits) -> Estimate:
     )
 
 
-def limits_by_formula(name: str, cells: Cells, method: str, level: float) -> Limits:
-    statistic = STATISTICS[name]
-    if math.isnan(statistic.of(cells.weights)):
+def limits_by_formula(
+    name: str, cells: Cells, method: str, level: float, around: Floats | None = None
+) -> Limits:
+    """With `around`, the value comes from those cells, and the precision still from `cells`."""
+    statistic, weights = STATISTICS[name], cells.weights if around is None else around
+    if math.isnan(statistic.of(weights)):
         return NO_LIMITS
     share, other = statistic.share, statistic.divided_by
-    value, cases = share.of(cells.weights), cells.effective_cases(share)
+    value, cases = share.of(weights), cells.effective_cases(share)
+    if not cases:
+        return NO_LIMITS
     if other is None:
         low, high = PROPORTION_METHODS[method](value, cases, level)
         return float(low), float(high), method
-    shares = value, other.of(cells.weights)
+    shares = value, other.of(weights)
     return *koopman(shares, (cases, cells.effective_cases(other)), level), "koopman"
 
 

@@ -73,9 +73,11 @@ class BandModel:
         estimate = statistic.of(self.cells.weights)
         possible = 0, math.inf if statistic.divided_by else 1
         has_no_band = name in formulas.INDETERMINATE_SHARES and self.band.lower == self.band.upper
-        if self.rule:
-            left_out = values[_OUT_OF_BAG]
-            out_of_bag = statistic.of(np.nansum(left_out, axis=1)), statistic.of(left_out)
+        if self.rule and name != "prevalence":
+            # The spread of out-of-bag values is that of a third of the rows, which is far too wide.
+            pooled = np.nansum(values[_OUT_OF_BAG], axis=1)
+            limits = formulas.limits_by_formula(name, self.cells, "wilson", level, around=pooled)
+            out_of_bag = statistic.of(pooled), *limits[:2]
         return Resampled(
             statistic.label,
             estimate,
@@ -84,7 +86,7 @@ class BandModel:
             influence,
             None if has_no_band and self.rule else exact,
             needs_exact=estimate in possible or name in self.pinned,
-            out_of_bag=None if name == "prevalence" else out_of_bag,
+            out_of_bag=out_of_bag,
         )
 
 
@@ -107,7 +109,9 @@ def differences(
         return first[name].possible == (0, 1) and not is_impossible
 
     return {
-        name: first[name].minus(second[name], partial(exact, name) if has_bound(name) else None)
+        name: first[name].minus(
+            second[name], partial(exact, name) if has_bound(name) else None, level
+        )
         for name in [*STATISTICS, "auroc"]
         if name != "prevalence"
     }

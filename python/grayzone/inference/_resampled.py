@@ -29,23 +29,29 @@ class Resampled:
     exact: Callable[[], Limits] | None = None
     """What stands in if the resamples show no spread."""
     needs_exact: bool = False
-    out_of_bag: tuple[float, Floats] | None = None
-    """The pooled value, and that of each resample."""
+    out_of_bag: tuple[float, float, float] | None = None
+    """The value and its limits."""
 
-    def minus(self, other: "Resampled", exact: Callable[[], Limits] | None) -> "Resampled":
-        widest, out_of_bag = self.possible[1] - self.possible[0], None
-        if self.out_of_bag and other.out_of_bag:
-            (pooled, each), (other_pooled, other_each) = self.out_of_bag, other.out_of_bag
-            out_of_bag = pooled - other_pooled, each - other_each
-        return Resampled(
+    def minus(
+        self, other: "Resampled", exact: Callable[[], Limits] | None, level: float
+    ) -> "Resampled":
+        widest = self.possible[1] - self.possible[0]
+        difference = Resampled(
             f"{self.label}, difference",
             self.estimate - other.estimate,
             self.distribution - other.distribution,
             (-widest, widest),
             lambda: self.influence() - other.influence(),
             exact,
-            out_of_bag=out_of_bag,
         )
+        if not (self.out_of_bag and other.out_of_bag):
+            return difference
+        value = self.out_of_bag[0] - other.out_of_bag[0]
+        margin = normal_quantile(level) * np.sqrt(np.sum(np.square(difference.influence())))
+        if exact and not margin > _ROUNDING:
+            margin = np.abs(np.subtract(exact()[:2], difference.estimate)).max()
+        low, high = np.clip([value - margin, value + margin], -widest, widest)
+        return replace(difference, out_of_bag=(value, low, high))
 
     def summary(self, options: Options, strata: Array) -> Estimate:
         values = _defined(self.distribution)
@@ -60,9 +66,8 @@ class Resampled:
         )
         if self.out_of_bag is None:
             return summary
-        pooled, each = self.out_of_bag
-        low, high = _quantiles(_defined(each), *_tails(options.level))
-        return replace(summary, out_of_bag=float(pooled), out_of_bag_low=low, out_of_bag_high=high)
+        value, low, high = map(float, self.out_of_bag)
+        return replace(summary, out_of_bag=value, out_of_bag_low=low, out_of_bag_high=high)
 
     def _limits(self, values: Floats, options: Options, strata: Array) -> Limits:
         if math.isnan(self.estimate) or not len(values):

@@ -92,7 +92,7 @@ impl<'a> Rows<'a> {
     }
 
     #[inline]
-    fn weight(&self, row: usize) -> f64 {
+    pub(super) fn weight(&self, row: usize) -> f64 {
         self.weights.map_or(1.0, |weights| weights[row])
     }
 
