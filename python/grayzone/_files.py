@@ -6,20 +6,26 @@ from collections.abc import Mapping
 from pathlib import Path
 
 
+def require_writable(path: Path) -> Path:
+    """Return the file that `path` leads to."""
+    target = path.resolve()
+    if target.is_dir():
+        raise IsADirectoryError(f"{path} is a folder; give the name of a file")
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"cannot write {path}; create its folder first")
+    if target.exists() and not target.is_file():  # a rename would replace the device
+        raise OSError(f"{path} is not a regular file; give the name of one")
+    return target
+
+
 def write_whole(texts: Mapping[Path, str]) -> None:
     """Write every text beside its file, and only then move them all into place."""
     drafts: dict[Path, Path] = {}
     try:
         for path, text in texts.items():
-            target = path.resolve()
-            if target.is_dir():
-                raise IsADirectoryError(f"{path} is a folder; give the name of a file")
-            if not target.parent.is_dir():
-                raise FileNotFoundError(f"cannot write {path}; create its folder first")
-            if target.exists() and not target.is_file():  # a rename would replace the device
-                raise OSError(f"{path} is not a regular file; give the name of one")
+            target = require_writable(path)
             draft = drafts[target] = target.with_name(f".grayzone-{os.urandom(8).hex()}.tmp")
-            draft.write_text(text, encoding="utf-8")
+            draft.write_text(text, encoding="utf-8", errors="backslashreplace")
             if target.exists():
                 shutil.copymode(target, draft)
         for target, draft in drafts.items():

@@ -13,7 +13,7 @@ from grayzone._inputs.scalars import Rng, as_choice, as_share
 from grayzone.calibration._bins import STRATEGIES, assign_bins, bin_edges
 from grayzone.inference._design import rank
 from grayzone.inference._engine import Options, resample
-from grayzone.inference._formulas import EXACT, at_prevalence, prevalence_note
+from grayzone.inference._formulas import at_prevalence, is_substitute, prevalence_note
 from grayzone.inference._measures import BandModel, calibration, differences
 from grayzone.inference._ranking import Ranking
 from grayzone.inference._resampled import Resampled
@@ -251,7 +251,7 @@ def _notes(estimates: dict[str, Estimate], ranking: Ranking, options: Options) -
             "The band was tuned on these rows, which flatters the estimates. For how this band "
             "will do on new rows, report the out-of-bag figures and their intervals."
         )
-    if exact := [name for name, each in estimates.items() if each.method in (EXACT, "koopman")]:
+    if exact := [name for name, each in estimates.items() if is_substitute(each)]:
         yield (
             f"Resampling cannot show the uncertainty of {', '.join(exact)}. "
             "Those have exact (Clopper-Pearson) or score (Koopman) intervals."

@@ -93,3 +93,8 @@ def at_prevalence(estimates: dict[str, Estimate], prevalence: float) -> dict[str
 
 def prevalence_note(prevalence: float) -> str:
     return f"ppv and npv are for a prevalence of {percent(prevalence)}, not the sample's."
+
+
+def is_substitute(estimate: Estimate) -> bool:
+    """Whether a bootstrap's interval came from a formula."""
+    return estimate.method in (EXACT, "koopman")

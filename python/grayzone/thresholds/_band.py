@@ -65,8 +65,15 @@ class Band:
         values, _ = as_scores("scores", scores)
         return np.add(values < self.upper, 1, dtype=np.int64) * (values >= self.lower)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], *, negated_scores: bool = False) -> None:
         """Write the band as JSON that keeps every bit. The file appears whole or not at all.
+
+        Parameters
+        ----------
+        path : str or path
+        negated_scores : bool
+            The band is for a marker's negatives, because low values of it mean positive. The file
+            then says so, and has the thresholds in the marker's own units.
 
         Examples
         --------
@@ -74,11 +81,17 @@ class Band:
         >>> gz.Band.load("band.json")
         Band(lower=0.30000000000000004, upper=inf)
         """
-        write_whole({Path(path): band_file_text(self)})
+        write_whole({Path(path): band_file_text(self, negated_scores)})
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Read a file that `save` wrote.
+    def load(cls, path: str | os.PathLike[str], *, negated_scores: bool = False) -> Self:
+        """Read a file that `save` or ``grayzone report --save-band`` wrote.
+
+        Parameters
+        ----------
+        path : str or path
+        negated_scores : bool
+            Must be true for a marker where low means positive. The band is then for its negatives.
 
         Examples
         --------
@@ -89,14 +102,21 @@ class Band:
         with open(path, "rb") as file:
             content = file.read(_LARGEST_FILE)
         try:
-            return cls(*_parse(json.loads(content)))
+            band = Band(*_parse(json.loads(content), bool(negated_scores)))
         except (ValueError, RecursionError, OverflowError) as error:
             raise ValueError(f"{os.fspath(path)} is not a usable band file: {error}") from None
+        return cls(**vars(mirrored(band) if negated_scores else band))
 
 
-def band_file_text(band: Band) -> str:
-    thresholds = {"lower": json_number(band.lower), "upper": json_number(band.upper)}
-    return json.dumps({"format": _FORMAT, "version": _VERSION, **thresholds}, indent=2) + "\n"
+def mirrored(band: Band) -> Band:
+    return Band(0 - band.upper, 0 - band.lower)
+
+
+def band_file_text(band: Band, negated_scores: bool) -> str:
+    shown = mirrored(band) if negated_scores else band
+    record = {"format": _FORMAT, "version": _VERSION, "low_is_positive": bool(negated_scores)}
+    thresholds = {"lower": json_number(shown.lower), "upper": json_number(shown.upper)}
+    return json.dumps(record | thresholds, indent=2) + "\n"
 
 
 def json_number(value: float) -> float | str | None:
@@ -106,13 +126,19 @@ def json_number(value: float) -> float | str | None:
     return float(value) if math.isfinite(value) else str(value)
 
 
-def _parse(record: Any) -> tuple[float, float]:
+def _parse(record: Any, negated_scores: bool) -> tuple[float, float]:
     if not isinstance(record, dict) or record.get("format") != _FORMAT:
         raise ValueError(f'it lacks "format": "{_FORMAT}"; write it with Band.save')
     if record.get("version") != _VERSION:
         raise ValueError(
             f"its version is {record.get('version')!r} and this grayzone reads {_VERSION}; "
             "upgrade grayzone"
+        )
+    if record.get("low_is_positive", False) is not negated_scores:
+        side, remedy = ("high", "leave out") if negated_scores else ("low", "add")
+        raise ValueError(
+            f"it is for {side} scores meaning positive; {remedy} --low-is-positive, "
+            "or in Python negated_scores=True"
         )
     for name in ("lower", "upper"):
         value = record.get(name)

@@ -1,0 +1,25 @@
+"""The `grayzone` command. Its options are public; the Python names here are not."""
+
+from typing import Any
+
+import click
+
+import grayzone as gz
+from grayzone.cli._demo import demo
+from grayzone.cli._report import report
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # Click ends quietly on these
+        except (ValueError, OSError, MemoryError, ModuleNotFoundError) as error:
+            raise click.ClickException(str(error) or "out of memory") from None
+
+
+@click.group(cls=_Commands, commands=[demo, report])
+@click.version_option(gz.__version__)
+def main() -> None:
+    """Evaluate classifiers that may answer "indeterminate"."""

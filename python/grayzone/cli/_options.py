@@ -1,0 +1,118 @@
+"""The options of `grayzone report`, in the order that --help shows them."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from grayzone.inference._engine import METHODS, MOST_RESAMPLES
+
+_INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
+_OUTPUT = click.Path(dir_okay=False, path_type=Path)
+_INSIDE = click.FloatRange(0, 1, min_open=True, max_open=True)
+_TARGET = click.FloatRange(0, 1, min_open=True)
+
+
+def _option(name: str, metavar: str | None, help_text: str, **more: Any) -> click.Option:
+    shown = "default" in more
+    return click.Option(
+        [name],
+        metavar=metavar,
+        help=help_text,
+        is_flag=metavar is None or None,
+        show_default=shown,
+        **more,
+    )
+
+
+OPTIONS: list[click.Parameter] = [
+    click.Argument(["file"], type=_INPUT),
+    _option("--label", "COLUMN", "The true outcome.", required=True),
+    _option("--score", "COLUMN", "The score or marker.", required=True),
+    _option(
+        "--positive",
+        "VALUE",
+        "The label that means disease, unless labels are 0/1 or true/false. Repeatable.",
+        multiple=True,
+    ),
+    _option(
+        "--negative", "VALUE", "Each other label, if there are several. Repeatable.", multiple=True
+    ),
+    _option("--low-is-positive", None, "Low scores mean disease. Thresholds stay in your units."),
+    _option("--probabilities", None, "Scores are probabilities of disease. Adds calibration."),
+    _option(
+        "--budget",
+        "SHARE",
+        "Choose the best band that leaves this share indeterminate.",
+        type=click.FloatRange(0, 1),
+    ),
+    _option(
+        "--sn",
+        "SHARE",
+        "With --sp: choose the narrowest band with this rule-out sensitivity.",
+        type=_TARGET,
+    ),
+    _option("--sp", "SHARE", "With --sn: the rule-in specificity.", type=_TARGET),
+    _option(
+        "--confidence",
+        "SHARE",
+        "The chance that --sn and --sp both hold in the population.",
+        type=_INSIDE,
+    ),
+    _option(
+        "--npv",
+        "SHARE",
+        "With --ppv: choose the narrowest band with these predictive values.",
+        type=_TARGET,
+    ),
+    _option("--ppv", "SHARE", "See --npv.", type=_TARGET),
+    _option("--thresholds", "LOWER UPPER", "Use these thresholds.", type=float, nargs=2),
+    _option("--band", "FILE", "Use a saved band.", type=_INPUT),
+    _option("--test", "FILE", "Evaluate on this file, which has the same columns.", type=_INPUT),
+    _option("--split", "COLUMN", "Evaluate on the rows that this column marks as test rows."),
+    _option("--test-value", "VALUE", "What marks the test rows.", default="test"),
+    _option("--tune-value", "VALUE", "What marks the tuning rows, if there are other values too."),
+    _option("--cluster", "COLUMN", "Patient ids. Whole patients are resampled."),
+    _option("--weight", "COLUMN", "How much each row counts. A row stays one observation."),
+    _option("--by", "COLUMN", "Also report each subgroup."),
+    _option("--compare", "COLUMN", "A second score, for a paired comparison."),
+    _option(
+        "--compare-direction",
+        "high|low",
+        "Which of its values mean disease. By default, as for --score.",
+        type=click.Choice(["high", "low"]),
+    ),
+    _option("--prevalence", "SHARE", "Report predictive values at this prevalence.", type=_INSIDE),
+    _option(
+        "--resamples",
+        "N",
+        "Bootstrap resamples.",
+        type=click.IntRange(2, MOST_RESAMPLES),
+        default=2000,
+    ),
+    _option(
+        "--method",
+        "|".join(METHODS),
+        "The kind of interval.",
+        type=click.Choice(METHODS, case_sensitive=False),
+        default="percentile",
+    ),
+    _option("--level", "SHARE", "The intervals' confidence level.", type=_INSIDE, default=0.95),
+    _option("--seed", "N", "Fixes the resamples.", type=click.IntRange(0), default=0),
+    _option("--scheduler", "ADDRESS", "Resample on this Dask scheduler."),
+    _option(
+        "--drop-incomplete", None, "Leave out, and count, rows with a missing or non-numeric value."
+    ),
+    _option("--sheet", "NAME", "The sheet to read, if several have the columns."),
+    _option(
+        "--decimal",
+        ".|,",
+        "The decimal mark, if the numbers do not show it.",
+        type=click.Choice([".", ","]),
+    ),
+    _option("--html", "FILE", "Write a self-contained page.", type=_OUTPUT),
+    _option(
+        "--json", "FILE", "Write every figure for programs. - means standard output.", type=_OUTPUT
+    ),
+    _option("--save-band", "FILE", "Write the band, for --band or Band.load.", type=_OUTPUT),
+]

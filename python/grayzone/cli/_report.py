@@ -1,0 +1,171 @@
+"""`grayzone report`: options in, files and a summary out."""
+
+import shlex
+import sys
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import fields, replace
+from itertools import combinations
+from pathlib import Path
+from types import SimpleNamespace as Options
+from typing import Any
+
+import click
+
+import grayzone as gz
+from grayzone._files import require_writable, write_whole
+from grayzone._messages import needs_extra
+from grayzone.cli._options import OPTIONS
+from grayzone.report._analysis import Marker, Study, analyse
+from grayzone.report._cases import Cases, Columns, read_cases, split_cases
+from grayzone.report._document import json_text, sections, terminal_text
+from grayzone.thresholds._band import band_file_text
+from grayzone.thresholds._rules import Rule
+
+_STANDARD_OUTPUT = Path("-")
+
+
+@click.command(params=OPTIONS, no_args_is_help=True)
+def report(**given: Any) -> None:
+    """Analyse the scores in FILE: CSV or TSV (gzip too), xlsx or Parquet.
+
+    Give the band in one way: --budget, --sn with --sp, --npv with --ppv, --thresholds or --band.
+    Shares are fractions, such as 0.2 for 20%.
+    """
+    options, command = Options(**given), _command(click.get_current_context())
+    _check_combinations(options)
+    _check_outputs(options)
+    if options.html:
+        with needs_extra("report", "--html"):
+            from grayzone.report._html import page
+    study = _study(options)
+    with _executor(options.scheduler) as executor:
+        analysis = analyse(replace(study, resampling=study.resampling | {"executor": executor}))
+
+    texts = {}
+    if options.html:
+        texts[options.html] = page(analysis, command)
+    if options.json:
+        texts[options.json] = json_text(analysis, command)
+    if options.save_band:
+        texts[options.save_band] = band_file_text(analysis.band, options.low_is_positive)
+    shown = texts.pop(_STANDARD_OUTPUT, None) or terminal_text(study.title, [*sections(analysis)])
+    write_whole(texts)
+    click.echo(shown.rstrip())
+
+
+def _study(options: Options) -> Study:
+    marker, other = Marker(options.score, options.low_is_positive), None
+    if options.compare is not None:
+        is_low = (
+            options.compare_direction == "low"
+            if options.compare_direction
+            else marker.low_is_positive
+        )
+        other = Marker(options.compare, is_low)
+    choice = _choice(options, marker)
+    columns = Columns(**{field.name: getattr(options, field.name) for field in fields(Columns)})
+    cases, dropped = _read(options.test or options.file, columns, options)
+    tuning = None
+    if options.test:
+        tuning, also_dropped = _read(options.file, replace(columns, by=None), options)
+        dropped += also_dropped
+    elif options.split is not None:
+        tuning, cases = split_cases(cases, options.test_value, options.tune_value)
+    return Study(
+        title=f"{options.score} as a test for {options.label}"
+        + (f" = {' or '.join(options.positive)}" if options.positive else ""),
+        marker=marker,
+        choice=choice,
+        cases=cases,
+        tuning=tuning,
+        other=other,
+        by=options.by,
+        dropped=dropped,
+        probabilities=options.probabilities,
+        prevalence=options.prevalence,
+        resampling={
+            "num_bootstrap": options.resamples,
+            "method": options.method,
+            "confidence_level": options.level,
+            "rng": options.seed,
+            "progress": sys.stderr.isatty() and len(cases.y_true) * options.resamples > 10**8,
+        },
+    )
+
+
+def _read(path: Path, columns: Columns, options: Options) -> tuple[Cases, int]:
+    with needs_extra("report", "grayzone report"):
+        from grayzone.report._files import open_sheet
+    with open_sheet(path, columns.wanted(), options.sheet, options.decimal) as sheet:
+        return read_cases(sheet, columns)
+
+
+def _choice(options: Options, marker: Marker) -> gz.Band | Rule:
+    targets = {field.name: getattr(options, field.name) for field in fields(gz.Targets)}
+    has_targets = any(value is not None for value in targets.values())
+    if [
+        options.budget is not None,
+        has_targets,
+        bool(options.thresholds),
+        bool(options.band),
+    ].count(True) != 1:
+        raise click.UsageError(
+            "give the band in exactly one way: --budget, --sn with --sp, --npv with --ppv, "
+            "--thresholds or --band"
+        )
+    if options.band:
+        return gz.Band.load(options.band, negated_scores=marker.low_is_positive)
+    if options.thresholds:
+        return marker.band(gz.Band(*options.thresholds))
+    return gz.Targets(**targets) if has_targets else gz.Budget(options.budget)
+
+
+def _check_combinations(options: Options) -> None:
+    if options.test and options.split is not None:
+        raise click.UsageError("--test and --split both choose the test rows; give one")
+    if options.test and options.test.samefile(options.file):
+        raise click.UsageError("--test is the tuning file, so nothing is held out; leave it out")
+    if options.probabilities and options.low_is_positive:
+        raise click.UsageError(
+            "--probabilities are of disease, so high is positive; give one of it and --low-is-positive"
+        )
+    if options.split is None and (options.tune_value or options.test_value != "test"):
+        raise click.UsageError("--test-value and --tune-value need --split")
+    if options.compare is None and options.compare_direction:
+        raise click.UsageError("--compare-direction needs --compare")
+
+
+def _check_outputs(options: Options) -> None:
+    """Before the long work, so that none of it is lost."""
+    outputs = [path for path in (options.html, options.json, options.save_band) if path]
+    inputs = [path for path in (options.file, options.test, options.band) if path]
+    for output in outputs:
+        if output != _STANDARD_OUTPUT:
+            require_writable(output)
+            if output.exists() and any(map(output.samefile, inputs)):
+                raise click.UsageError(f"{output} is an input; choose another name for the output")
+    for first, second in combinations(outputs, 2):
+        if first.resolve() == second.resolve():
+            raise click.UsageError(f"two outputs go to {first}; give each its own name")
+
+
+def _executor(address: str | None) -> AbstractContextManager[Any]:
+    if address is None:
+        return nullcontext()
+    with needs_extra("dask", "--scheduler"):
+        from distributed import Client
+    return Client(address, timeout=10)
+
+
+def _command(context: click.Context) -> str:
+    """What was typed, and the settings whose defaults a reader would not know."""
+    words = ["grayzone", "report", str(context.params["file"])]
+    for option in OPTIONS[1:]:
+        assert isinstance(option, click.Option)
+        name = str(option.name)
+        is_typed = context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
+        if is_typed or name in ("resamples", "seed"):
+            for value in context.params[name] if option.multiple else [context.params[name]]:
+                values = [] if option.is_flag else value if option.nargs > 1 else [value]
+                words += [option.opts[0], *map(str, values)]
+    return shlex.join(words)

@@ -1,0 +1,167 @@
+"""Plots of scores, bands and frontiers."""
+
+from collections.abc import Mapping
+from itertools import cycle
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+from numpy.typing import ArrayLike
+
+from grayzone._inputs.arrays import Floats
+from grayzone._inputs.binary import as_sample
+from grayzone._text import percent
+from grayzone.plot._style import BLUE, GREY, LIGHT_GREY, LINES, ORANGE, axes, require, thinned
+from grayzone.thresholds._arrays import IndetRocCurve, IndetSnEqSpGraph
+from grayzone.thresholds._band import Band, require_band
+
+_FARTHEST = 1e300  # beyond this, the axes' arithmetic overflows
+_A_GRAPH = "the result of sn_eq_sp_graph()"
+
+
+def distributions(
+    band: Band,
+    *,
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    weights: ArrayLike | None = None,
+    negated_scores: bool = False,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a histogram of each class's scores, with the band.
+
+    Parameters
+    ----------
+    band : Band
+    y_true, y_score, weights : array_like
+        Far outliers are drawn in the outermost bins, and the axis label says so.
+    negated_scores : bool
+        The scores and the band are a marker's negatives. Draw them in its own units.
+    ax : matplotlib.axes.Axes, optional
+
+    Examples
+    --------
+    >>> distributions(gz.Band(1.5, 3.5), y_true=[0, 1, 0, 1], y_score=[1, 2, 3, 4]).get_xlabel()
+    'Score'
+    """
+    sample, sign = as_sample(y_true, y_score, weights), -1 if negated_scores else 1
+    scores = sign * sample.scores
+    cuts = sorted(sign * cut for cut in (require_band(band).lower, band.upper))
+    edges = _bin_edges(scores, cuts)
+    inside = scores.clip(edges[0], edges[-1])
+    is_clipped = np.any(inside != scores)
+    ax = axes(ax, "Score" + " (outliers in the end bins)" * bool(is_clipped), "Share of the class")
+    if cuts[0] < cuts[1]:
+        ax.axvspan(*np.clip(cuts, edges[0], edges[-1]), color=LIGHT_GREY, label="Indeterminate")
+    classes = [
+        ("Negatives", 1 - sample.labels, BLUE, ""),
+        ("Positives", sample.labels, ORANGE, "///"),
+    ]
+    for name, share, color, hatch in classes:
+        counted = share.astype(np.float64) * (1 if sample.weights is None else sample.weights)
+        heights = np.histogram(inside, len(edges) - 1, (edges[0], edges[-1]), weights=counted)[0]
+        style = {"edgecolor": color, "facecolor": (color, 0 if hatch else 0.3), "hatch": hatch}
+        ax.stairs(heights / (heights.sum() or 1), edges, fill=True, label=name, lw=1.3, **style)
+    for cut in cuts:
+        if edges[0] <= cut <= edges[-1]:
+            ax.axvline(cut, color="black", linewidth=0.8)
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False, columnspacing=1)
+    return ax
+
+
+def _bin_edges(scores: Floats, cuts: list[float]) -> Floats:
+    low, high = np.quantile(scores, [0.02, 0.98], method="nearest").clip(-_FARTHEST, _FARTHEST)
+    reach = (high - low) / 2 or _FARTHEST
+    least, greatest = np.clip([scores.min(), scores.max()], -_FARTHEST, _FARTHEST)
+    ends = [max(least, low - reach), min(greatest, high + reach)]
+    ends += [cut for cut in cuts if least <= cut <= greatest]
+    first, last = min(ends), max(ends)
+    if last - first <= 1e-12 * abs(last):  # too narrow to divide
+        first, last = first - max(abs(first), 1) / 2, last + max(abs(last), 1) / 2
+    return np.linspace(first, last, int(np.clip(2 * len(scores) ** 0.5, 10, 60)) + 1)
+
+
+def roc_curves(curves: Mapping[float, IndetRocCurve], *, ax: Axes | None = None) -> Axes:
+    """Draw a ROC curve for each budget.
+
+    Parameters
+    ----------
+    curves : dict of float to IndetRocCurve
+    ax : matplotlib.axes.Axes, optional
+
+    Examples
+    --------
+    >>> pairs = gz.IndetSnSpArray.build(y_true=[0, 1, 0, 1], y_score=[1, 2, 3, 4])
+    >>> roc_curves({budget: pairs.roc_curve(budget) for budget in (0, 0.5)}).get_ylabel()
+    'Sensitivity'
+    """
+    require("curves", curves, Mapping, "a dict such as {0.2: pairs.roc_curve(0.2)}")
+    for budget, curve in curves.items():
+        require(f"curves[{budget}]", curve, IndetRocCurve, "the result of roc_curve()")
+    ax = axes(ax, "1 - specificity", "Sensitivity")
+    ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.6)
+    for (budget, curve), style in zip(curves.items(), cycle(LINES)):
+        points = thinned(np.r_[0, 1 - np.ravel(curve.sp), 1], np.r_[0, np.ravel(curve.sn), 1])
+        ax.plot(*points, label=percent(budget), **style)
+    ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")
+    ax.legend(title="Budget", loc="lower right", frameon=False, handlelength=3)
+    return ax
+
+
+def sn_eq_sp(graph: IndetSnEqSpGraph, *, ax: Axes | None = None) -> Axes:
+    """Draw the sensitivity and specificity that each budget buys.
+
+    Parameters
+    ----------
+    graph : IndetSnEqSpGraph
+    ax : matplotlib.axes.Axes, optional
+
+    Examples
+    --------
+    >>> sn_eq_sp(gz.IndetSnEqSpGraph.build(y_true=[0, 1, 0, 1], y_score=[1, 2, 3, 4])).get_xlabel()
+    'Budget for indeterminate cases'
+    """
+    require("graph", graph, IndetSnEqSpGraph, _A_GRAPH)
+    ax = _budget_axes(ax, "Lesser of sensitivity and specificity")
+    ax.step(*_to_full_budget(graph, graph.min_sn_sp), where="post", color="black")
+    return ax
+
+
+def thresholds(
+    graph: IndetSnEqSpGraph, *, negated_scores: bool = False, ax: Axes | None = None
+) -> Axes:
+    """Draw the two thresholds that each budget gives.
+
+    Parameters
+    ----------
+    graph : IndetSnEqSpGraph
+    negated_scores : bool
+        As in `distributions`.
+    ax : matplotlib.axes.Axes, optional
+
+    Examples
+    --------
+    >>> graph = gz.IndetSnEqSpGraph.build(y_true=[0, 1, 0, 1], y_score=[1, 2, 3, 4])
+    >>> [line.get_label() for line in thresholds(graph).lines]
+    ['Upper threshold', 'Lower threshold']
+    """
+    require("graph", graph, IndetSnEqSpGraph, _A_GRAPH)
+    ax, lower, upper = _budget_axes(ax, "Score"), graph.lower_thresh, graph.upper_thresh
+    pair = (-lower, -upper) if negated_scores else (upper, lower)
+    for name, values, style in zip(("Upper", "Lower"), pair, (LINES[2], LINES[0]), strict=True):
+        drawable = np.where(np.abs(values.astype(np.float64)) < _FARTHEST, values, np.nan)
+        ax.step(*_to_full_budget(graph, drawable), where="post", label=f"{name} threshold", **style)
+    ax.legend(frameon=False, loc="upper left", handlelength=3)
+    return ax
+
+
+def _budget_axes(ax: Axes | None, y_label: str) -> Axes:
+    ax = axes(ax, "Budget for indeterminate cases", y_label)
+    ax.set_xlim(0, 1)
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    return ax
+
+
+def _to_full_budget(graph: IndetSnEqSpGraph, values: Floats) -> tuple[Floats, Floats]:
+    return thinned(np.r_[graph.indet_frac, 1], np.r_[values, values[-1:]])

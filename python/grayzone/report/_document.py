@@ -1,0 +1,226 @@
+"""A report's sections, which the terminal and the page both show; and its JSON."""
+
+import json
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+import grayzone as gz
+from grayzone._text import aligned, figure, interval, percent, with_interval
+from grayzone.inference._formulas import is_substitute
+from grayzone.inference._results import (
+    THRESHOLD_LABELS,
+    count_rows,
+    estimate_record,
+    for_json,
+    out_of_bag_text,
+)
+from grayzone.report import _prose
+from grayzone.report._analysis import Analysis
+
+Table = list[list[str]]
+"""The first row is the header."""
+
+HEADLINE = {
+    "sn": "Sensitivity",
+    "sp": "Specificity",
+    "indet_frac": "Indeterminate",
+    "auroc": "AUROC",
+}
+_GROUPS = {
+    "Determinate cases only": ["sn", "sp", "accuracy", "ppv", "npv"],
+    "Indeterminate counted as right": ["sn_rule_out", "sp_rule_in"],
+    "Indeterminate counted as wrong": ["sn_itd", "sp_itd"],
+    "Indeterminate cases": ["indet_frac", "indet_frac_pos", "indet_frac_neg"],
+    "Likelihood ratios": ["lr_pos", "lr_neg", "lr_indet"],
+    "Whatever the band": ["auroc", "prevalence"],
+    "Thresholds": list(THRESHOLD_LABELS),
+}
+
+
+@dataclass(frozen=True)
+class Section:
+    key: str
+    title: str
+    blocks: list[str | Table]
+    """Paragraphs and tables. A row of one cell is a heading within its table."""
+
+
+def sections(analysis: Analysis) -> Iterator[Section]:
+    study, result = analysis.study, analysis.result
+    assert result.band is not None
+    assert result.table is not None
+    rule = _prose.decision_rule(study, study.marker, result.band)
+    alerts = [f"Warning: {text}" for text in _prose.warnings(analysis)]
+    weighted = [] if study.cases.weight is None else ["The table holds sums of weights."]
+    about = " ".join(_prose.data_sentences(study))
+    yield Section("band", "The band", [about, rule, *alerts, count_rows(result.table), *weighted])
+    yield Section("statistics", "Statistics", list(_statistics(analysis)))
+    if analysis.subgroups:
+        yield Section("subgroups", f"By {study.by}", list(_subgroups(analysis)))
+    if study.other:
+        title = f"{study.marker.name} against {study.other.name}"
+        yield Section("comparison", title, list(_comparison(analysis)))
+    if analysis.calibration:
+        yield Section("calibration", "Calibration", list(_calibration(*analysis.calibration)))
+
+
+def _cell(each: gz.Estimate) -> str:
+    return with_interval(each.estimate, each.low, each.high) + " *" * is_substitute(each)
+
+
+def _footnote(table: Table) -> list[str]:
+    text = "* An exact or score interval, as resampling cannot show this uncertainty."
+    return [text] if any(cell.endswith(") *") for row in table for cell in row[1:]) else []
+
+
+def _statistics(analysis: Analysis) -> Iterator[str | Table]:
+    study, result = analysis.study, analysis.result
+    assert result.band is not None
+    level = f" ({percent(result.confidence_level)} interval)"
+    rows = [
+        ["", "Apparent" + level, "Out of bag" + level] if result.rule else ["", "Estimate" + level]
+    ]
+    exact = _prose.threshold_texts(study, study.marker, result.band)
+    thresholds = dict(zip(THRESHOLD_LABELS, exact, strict=True))
+    for title, names in _GROUPS.items():
+        if names[0] in result:
+            rows.append([title])
+        for name in filter(result.__contains__, names):
+            each, cell = result[name], _cell(result[name])
+            if name in thresholds:
+                cell = f"{thresholds[name]} ({interval(each.low, each.high, 6)})"
+            label = "AUROC" if name == "auroc" else each.label.removesuffix(", determinate cases")
+            rows.append([label, cell, out_of_bag_text(each)][: len(rows[0])])
+    yield rows
+    yield from _footnote(rows)
+    yield from result.notes
+
+
+def _subgroups(analysis: Analysis) -> Iterator[str | Table]:
+    rows = [["", "Total", *HEADLINE.values()]]
+    for name, result in analysis.subgroups.items():
+        assert result.table is not None
+        rows.append(
+            [name, f"{result.table.sum():,.10g}", *(_cell(result[key]) for key in HEADLINE)]
+        )
+    yield rows
+    yield from _footnote(rows)
+    yield "Sensitivity and specificity are among determinate cases, at the overall thresholds."
+    if analysis.result.rule:
+        yield "These rows also tuned the thresholds, which the intervals do not allow for."
+    if any("too narrow" in note for result in analysis.subgroups.values() for note in result.notes):
+        yield "Some groups have so few rows or clusters that their intervals are too narrow."
+
+
+def _comparison(analysis: Analysis) -> Iterator[str | Table]:
+    study, comparison = analysis.study, analysis.comparison
+    assert comparison is not None
+    assert study.other is not None
+    if band := comparison.result.band:
+        yield _prose.decision_rule(study, study.other, band, "compare")
+    else:
+        side = "Low" if study.other.low_is_positive else "High"
+        yield f"{side} {study.other.name} counts as positive. It has no thresholds, so only the AUROC is compared."
+    header = ["", study.marker.name, study.other.name, "Difference"]
+    rows = [[*header, "Difference out of bag"] if analysis.result.rule else header]
+    for name in [
+        "auroc",
+        "sn",
+        "sp",
+        "sn_rule_out",
+        "sp_rule_in",
+        "sn_itd",
+        "sp_itd",
+        "indet_frac",
+    ]:
+        if each := comparison.difference.get(name):
+            own = [figure(result[name].estimate) for result in (analysis.result, comparison.result)]
+            label = "AUROC" if name == "auroc" else analysis.result[name].label
+            rows.append([label, *own, _cell(each), out_of_bag_text(each)][: len(rows[0])])
+    yield rows
+    yield from _footnote(rows)
+    if (test := comparison.delong) and test.p_value is not None:
+        p = "p < 1e-300" if test.p_value < 1e-300 else f"p = {figure(test.p_value, 3)}"
+        yield f"DeLong's test of the AUROC: {with_interval(test.estimate, test.low, test.high)}, {p}."
+
+
+def _calibration(table: gz.Reliability, intervals: gz.Evaluation) -> Iterator[str | Table]:
+    yield [
+        ["", "Estimate"],
+        *([each.label, _cell(each)] for each in intervals.values()),
+        ["ECE expected from noise alone", figure(table.ece_floor)],
+        ["Calibration slope (1 is ideal)", figure(table.slope)],
+        ["Calibration in the large (0 is ideal)", figure(table.intercept_in_the_large)],
+    ]
+    yield from intervals.notes
+    if table.num_certain:
+        yield f"The last two leave out {table.num_certain:,} predictions of exactly 0 or 1."
+
+
+def printable(text: str) -> str:
+    """With escapes for control characters, which a terminal would obey."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def terminal_text(title: str, parts: Sequence[Section]) -> str:
+    lines = [printable(title)]
+    for section in parts:
+        lines += ["", printable(section.title), "-" * min(len(section.title), 100)]
+        for block in section.blocks:
+            lines.append(
+                textwrap.fill(printable(block), 100)
+                if isinstance(block, str)
+                else _table_text(block)
+            )
+    return "\n".join(lines)
+
+
+def _table_text(table: Table) -> str:
+    indent = "  " if any(len(row) == 1 for row in table) else ""
+    rows = [
+        [indent + row[0], *row[1:]] if row[1:] else row + [""] * (len(table[0]) - 1)
+        for row in table
+    ]
+    return aligned([list(map(printable, row)) for row in rows])
+
+
+def json_text(analysis: Analysis, command: str) -> str:
+    def record(result: gz.Evaluation) -> dict[str, Any]:
+        return json.loads(result.to_json())
+
+    study, comparison = analysis.study, analysis.comparison
+    is_given = isinstance(study.choice, gz.Band)
+    content = {
+        "format": "grayzone.report",
+        "version": 1,
+        "command": command,
+        "score": vars(study.marker),
+        "rows": len(study.cases.y_true),
+        "tuning_rows": len(study.tuning.y_true) if study.tuning and not is_given else None,
+        "dropped_rows": study.dropped,
+        "stated_prevalence": study.prevalence,
+        **record(analysis.result),
+        "rule": None if is_given else {"name": type(study.choice).__name__, **vars(study.choice)},
+        "warnings": list(_prose.warnings(analysis)),
+        "methods": " ".join(_prose.methods(analysis)),
+        "subgroups": {name: record(result) for name, result in analysis.subgroups.items()},
+        "comparison": comparison
+        and {
+            "score": vars(study.other),
+            **record(comparison.result),
+            "difference": record(comparison.difference),
+            "delong": comparison.delong and estimate_record(comparison.delong),
+        },
+        "calibration": analysis.calibration
+        and {
+            **record(analysis.calibration[1]),
+            "reliability": {
+                k: np.asarray(v).tolist() for k, v in vars(analysis.calibration[0]).items()
+            },
+        },
+    }
+    return json.dumps(for_json(content), indent=2, allow_nan=False) + "\n"

@@ -1,0 +1,89 @@
+"""The columns of an open file, as numbers or as words."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from grayzone._inputs.arrays import Array
+from grayzone.report._cases import Words, words_from
+
+_NUMBER_TYPES = ("INT", "DECIMAL", "DOUBLE", "FLOAT", "BOOLEAN")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    database: Any
+    path: Path
+    positions: dict[str, int]
+    first_row: int
+    """The number that a spreadsheet would show for the first row of data."""
+    delimiter: str
+    decimal: str | None
+
+    def blank_rows(self) -> Array:
+        return self._fetch("blank")
+
+    def numbers(self, name: str) -> Array:
+        """NaN where a cell is not a number. float32 stays so, as its thresholds must."""
+        column = f"c{self.positions[name]}"
+        kind = str(self.database.sql(f"SELECT {column} FROM cells").types[0])
+        if not any(part in kind for part in _NUMBER_TYPES) or "[" in kind:
+            column = self._parsed(name, f"CAST({column} AS VARCHAR)")
+        target = "FLOAT" if kind == "FLOAT" else "DOUBLE"
+        return self._fetch(f"coalesce(CAST({column} AS {target}), 'nan'::{target})")
+
+    def words(self, name: str) -> Words:
+        text, kind = f"coalesce(CAST(c{self.positions[name]} AS VARCHAR), '')", "spellings"
+        self.database.execute(
+            f"CREATE OR REPLACE TYPE {kind} AS ENUM (SELECT DISTINCT {text} FROM cells)"
+        )
+        (spellings,) = self.database.execute(
+            f"SELECT enum_range(NULL::{kind})::VARCHAR[]"
+        ).fetchone()
+        return words_from(self._fetch(f"enum_code(CAST({text} AS {kind}))"), spellings)
+
+    def describe(self, name: str, index: int) -> str:
+        """A cell's place and content, for a message."""
+        query = f"SELECT CAST(c{self.positions[name]} AS VARCHAR) FROM cells LIMIT 1 OFFSET ?"
+        (text,) = self.database.execute(query, [int(index)]).fetchone()
+        content = repr(text[:80]) if text and text.strip() else "an empty cell"
+        return f"{self.path}, column {name!r}, row {self.first_row + index}: {content}"
+
+    def _fetch(self, expression: str) -> Array:
+        return np.asarray(
+            self.database.execute(f"SELECT {expression} AS x FROM cells").fetchnumpy()["x"]
+        )
+
+    def _parsed(self, name: str, text: str) -> str:
+        """SQL for the numbers in a column of text, under the decimal mark that the column shows."""
+        text = f"replace(trim({text}, ' \t\u00a0'), '\u2212', '-')"
+        (has_commas,) = self.database.execute(
+            f"SELECT bool_or({text} LIKE '%,%') FROM cells"
+        ).fetchone()
+        if not (has_commas or self.delimiter == ";" or self.decimal == ","):
+            return f"TRY_CAST({text} AS DOUBLE)"
+        by_mark = {".": _with_marks(text, ".", ","), ",": _with_marks(text, ",", ".")}
+        return by_mark[self.decimal or self._decimal_mark(name, text, by_mark["."], by_mark[","])]
+
+    def _decimal_mark(self, name: str, text: str, by_point: str, by_comma: str) -> str:
+        points, commas, unclear = self.database.execute(
+            f"""SELECT count(*) FILTER (p IS NOT NULL AND c IS NULL),
+                count(*) FILTER (c IS NOT NULL AND p IS NULL), min(t) FILTER (p <> c)
+            FROM (SELECT {text} AS t, {by_point} AS p, {by_comma} AS c FROM cells)"""
+        ).fetchone()
+        if points or commas or unclear is None:
+            return "," if commas > points else "."
+        if self.delimiter == ";" and "," in unclear:
+            return ","
+        raise ValueError(
+            f"{self.path}, column {name!r}: the mark in {unclear!r} could be for decimals or for "
+            "thousands; give the decimal mark with --decimal . or --decimal ,"
+        )
+
+
+def _with_marks(text: str, decimal: str, thousands: str) -> str:
+    grouped = rf"[+-]?[1-9]\d{{0,2}}([{thousands}]\d{{3}})+([{decimal}]\d*)?"
+    return f"""CASE WHEN NOT contains({text}, '{thousands}') OR regexp_full_match({text}, '{grouped}')
+        THEN TRY_CAST(replace(replace({text}, '{thousands}', ''), '{decimal}', '.') AS DOUBLE) END"""
