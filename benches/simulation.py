@@ -122,7 +122,16 @@ def promises() -> None:
 
 def tuning() -> None:
     errors = [f"{kind} {part}" for kind in ("apparent", "out-of-bag") for part in ("bias", "RMSE")]
-    table("Rule", [*errors, "out-of-bag interval", "interval, ideal band", "thresholds"])
+    table(
+        "Rule",
+        [
+            *errors,
+            "out-of-bag interval",
+            "that of indet_frac",
+            "interval, ideal band",
+            "thresholds",
+        ],
+    )
     scores = np.linspace(-9, 10, 100_001)
     everyone = population(scores) | {"y_score": np.tile(scores, 2)}
     rules = {gz.Budget(0.4): "sn", gz.Targets(sn=0.9, sp=0.9): "sn_rule_out"}
@@ -133,7 +142,10 @@ def tuning() -> None:
             for data, ids in studies(*design):
                 result = gz.bootstrap_ci(rule, **data, clusters=ids, num_bootstrap=1000)
                 e, true = result[name], truth(result.band)[name]
-                covered = [e.out_of_bag_low <= true <= e.out_of_bag_high]
+                covered = [
+                    result[n].out_of_bag_low <= truth(result.band)[n] <= result[n].out_of_bag_high
+                    for n in (name, "indet_frac")
+                ]
                 covered += [*coverage([result], truth(ideal), [name])]
                 covered += [coverage([result], vars(ideal), ["lower", "upper"]).mean()]
                 found.append([e.estimate - true, e.out_of_bag - true, *covered])

@@ -126,9 +126,7 @@ def _check_combinations(options: Options) -> None:
     if options.test and options.test.samefile(options.file):
         raise click.UsageError("--test is the tuning file, so nothing is held out; leave it out")
     if options.probabilities and options.low_is_positive:
-        raise click.UsageError(
-            "--probabilities are of disease, so high is positive; give one of it and --low-is-positive"
-        )
+        raise click.UsageError("--probabilities are of disease; leave out it or --low-is-positive")
     if options.split is None and (options.tune_value or options.test_value != "test"):
         raise click.UsageError("--test-value and --tune-value need --split")
     if options.compare is None and options.compare_direction:

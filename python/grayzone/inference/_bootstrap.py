@@ -22,6 +22,7 @@ from grayzone.thresholds._band import Band
 from grayzone.thresholds._rules import Rule, is_assured
 
 _FEW_UNITS = 30
+FEW_UNITS_NOTE = f"With under {_FEW_UNITS} rows or clusters, bootstrap intervals are too narrow."
 
 
 @np.errstate(all="ignore")
@@ -87,8 +88,6 @@ def bootstrap_ci(
     (values,) = resample([model.job], options)
     result = _summarized(model.statistics(values, options.level), model.ranking, options)
     estimates, notes = dict(result), list(result.notes)
-    if model.pinned:
-        notes.append(f"The rule holds {' and '.join(model.pinned)} at their targets in resamples.")
     if prevalence:
         estimates = at_prevalence(estimates, prevalence)
         notes.append(prevalence_note(prevalence))
@@ -248,8 +247,8 @@ def _summarized(statistics: dict[str, Resampled], ranking: Ranking, options: Opt
 def _notes(estimates: dict[str, Estimate], ranking: Ranking, options: Options) -> Iterator[str]:
     if any(each.out_of_bag is not None for each in estimates.values()):
         yield (
-            "The band was tuned on these rows, which flatters the estimates. For how this band "
-            "will do on new rows, report the out-of-bag figures and their intervals."
+            "The band was tuned on these rows, which flatters the estimates. The out-of-bag "
+            "figures show how a band chosen in this way does on new rows."
         )
     if exact := [name for name, each in estimates.items() if is_substitute(each)]:
         yield (
@@ -260,7 +259,7 @@ def _notes(estimates: dict[str, Estimate], ranking: Ranking, options: Options) -
     if listed := ", ".join(f"{name} in {count:,}" for name, count in gaps if count):
         yield f"Some resamples left a statistic undefined, and its interval omits them: {listed}."
     if ranking.num_units < _FEW_UNITS:
-        yield f"With only {ranking.num_units} rows or clusters, bootstrap intervals are too narrow."
+        yield FEW_UNITS_NOTE
     elif (alone := np.count_nonzero(ranking.strata == 1)) > ranking.num_units / 20:
         yield f"{alone:,} strata have one row or cluster, which never varies. Merge them."
     if options.resamples * (1 - options.level) < 20:

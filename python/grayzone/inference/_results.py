@@ -35,8 +35,8 @@ class Estimate:
         The number of those NaN, which the interval leaves out.
     out_of_bag, out_of_bag_low, out_of_bag_high : float or None
         With a rule: the value on the rows that each resample left out, at the band chosen on that
-        resample, and an interval for how the chosen band does on new rows. None for what does not
-        depend on the band.
+        resample, with a score interval. They estimate how a band chosen in this way does on new
+        rows. None for what does not depend on the band.
 
     Examples
     --------

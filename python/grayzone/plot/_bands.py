@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -60,12 +61,16 @@ def distributions(
     for name, share, color, hatch in classes:
         counted = share.astype(np.float64) * (1 if sample.weights is None else sample.weights)
         heights = np.histogram(inside, len(edges) - 1, (edges[0], edges[-1]), weights=counted)[0]
-        style = {"edgecolor": color, "facecolor": (color, 0 if hatch else 0.3), "hatch": hatch}
+        style: dict[str, Any] = {
+            "edgecolor": color,
+            "facecolor": (color, 0 if hatch else 0.3),
+            "hatch": hatch,
+        }
         ax.stairs(heights / (heights.sum() or 1), edges, fill=True, label=name, lw=1.3, **style)
     for cut in cuts:
         if edges[0] <= cut <= edges[-1]:
             ax.axvline(cut, color="black", linewidth=0.8)
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.yaxis.set_major_formatter(lambda share, _: percent(share))
     ax.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False, columnspacing=1)
     return ax
 
@@ -79,7 +84,7 @@ def _bin_edges(scores: Floats, cuts: list[float]) -> Floats:
     first, last = min(ends), max(ends)
     if last - first <= 1e-12 * abs(last):  # too narrow to divide
         first, last = first - max(abs(first), 1) / 2, last + max(abs(last), 1) / 2
-    return np.linspace(first, last, int(np.clip(2 * len(scores) ** 0.5, 10, 60)) + 1)
+    return np.linspace(first, last, int(np.clip(1.5 * len(scores) ** 0.5, 10, 60)) + 1)
 
 
 def roc_curves(curves: Mapping[float, IndetRocCurve], *, ax: Axes | None = None) -> Axes:

@@ -33,7 +33,7 @@ def axes(ax: Axes | None, x_label: str, y_label: str) -> Axes:
 
 
 def thinned(x: Array, y: Array) -> tuple[Array, Array]:
-    """The finite points of a curve, less those within a thousandth of its size of their neighbours."""
+    """The finite points of a curve, less those too close to their neighbours to show."""
     finite = np.isfinite(x) & np.isfinite(y)
     x, y = x[finite].astype(np.float64), y[finite].astype(np.float64)
     if len(x) <= _RESOLUTION:

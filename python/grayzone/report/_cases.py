@@ -20,7 +20,7 @@ _MOST_GROUPS = 200
 
 def folded(text: str) -> str:
     """What is left of a name when spaces, letter case and a whole number's ".0" do not count."""
-    text = " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
     return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", text) if text.endswith("0") else text
 
 
@@ -55,7 +55,8 @@ def words_from(codes: Array, spellings: Sequence[str]) -> Words:
     names: dict[str, str] = {}
     keys = list(map(folded, spellings))
     for key, spelling in zip(keys, spellings, strict=True):
-        names[key] = min(spelling.strip(), names.get(key, spelling.strip()))
+        name = unicodedata.normalize("NFC", spelling.strip())
+        names[key] = min(name, names.get(key, name))
     numbers = {key: number for number, key in enumerate(names)}
     merged = np.array([numbers[key] for key in keys], codes.dtype)
     return Words(merged[codes], list(names.values()), list(names))

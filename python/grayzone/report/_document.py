@@ -10,6 +10,7 @@ import numpy as np
 
 import grayzone as gz
 from grayzone._text import aligned, figure, interval, percent, with_interval
+from grayzone.inference._bootstrap import FEW_UNITS_NOTE
 from grayzone.inference._formulas import is_substitute
 from grayzone.inference._results import (
     THRESHOLD_LABELS,
@@ -112,7 +113,7 @@ def _subgroups(analysis: Analysis) -> Iterator[str | Table]:
     yield "Sensitivity and specificity are among determinate cases, at the overall thresholds."
     if analysis.result.rule:
         yield "These rows also tuned the thresholds, which the intervals do not allow for."
-    if any("too narrow" in note for result in analysis.subgroups.values() for note in result.notes):
+    if any(FEW_UNITS_NOTE in result.notes for result in analysis.subgroups.values()):
         yield "Some groups have so few rows or clusters that their intervals are too narrow."
 
 
@@ -124,8 +125,10 @@ def _comparison(analysis: Analysis) -> Iterator[str | Table]:
         yield _prose.decision_rule(study, study.other, band, "compare")
     else:
         side = "Low" if study.other.low_is_positive else "High"
-        yield f"{side} {study.other.name} counts as positive. It has no thresholds, so only the AUROC is compared."
-    header = ["", study.marker.name, study.other.name, "Difference"]
+        yield f"{side} {study.other.name} counts as positive."
+        yield "It has no thresholds, so only the AUROC is compared."
+    level = percent(analysis.result.confidence_level)
+    header = ["", study.marker.name, study.other.name, f"Difference ({level} interval)"]
     rows = [[*header, "Difference out of bag"] if analysis.result.rule else header]
     for name in [
         "auroc",
@@ -145,7 +148,8 @@ def _comparison(analysis: Analysis) -> Iterator[str | Table]:
     yield from _footnote(rows)
     if (test := comparison.delong) and test.p_value is not None:
         p = "p < 1e-300" if test.p_value < 1e-300 else f"p = {figure(test.p_value, 3)}"
-        yield f"DeLong's test of the AUROC: {with_interval(test.estimate, test.low, test.high)}, {p}."
+        difference = with_interval(test.estimate, test.low, test.high)
+        yield f"DeLong's test of the AUROC: {difference}, {p}."
 
 
 def _calibration(table: gz.Reliability, intervals: gz.Evaluation) -> Iterator[str | Table]:

@@ -1,12 +1,11 @@
 """The sentences of a report."""
 
 from collections.abc import Iterator
-from itertools import count
+from itertools import compress, count
 
 import numpy as np
 
 import grayzone as gz
-from grayzone._inputs.arrays import Array
 from grayzone._text import percent
 from grayzone.report._analysis import Analysis, Marker, Study
 from grayzone.report._cases import Cases
@@ -42,28 +41,25 @@ def decision_rule(study: Study, marker: Marker, band: gz.Band, column: str = "sc
 
 
 def described(cases: Cases) -> str:
-    positives = int(np.count_nonzero(cases.y_true))
-    text = f"{len(cases.y_true):,} rows ({positives:,} positive, {len(cases.y_true) - positives:,} negative)"
+    rows, positives = len(cases.y_true), int(np.count_nonzero(cases.y_true))
+    text = f"{rows:,} rows ({positives:,} positive, {rows - positives:,} negative)"
     return text + (f" from {len(_cluster_keys(cases)):,} clusters" if cases.cluster else "")
 
 
 def _cluster_keys(cases: Cases) -> set[str]:
-    return (
-        set()
-        if cases.cluster is None
-        else {cases.cluster.keys[k] for k in _used(cases.cluster.codes)}
-    )
-
-
-def _used(codes: Array) -> list[int]:
-    return np.flatnonzero(np.bincount(codes)).tolist()
+    if cases.cluster is None:
+        return set()
+    return set(compress(cases.cluster.keys, np.bincount(cases.cluster.codes).tolist()))
 
 
 def data_sentences(study: Study) -> Iterator[str]:
     if isinstance(study.choice, gz.Band):
         yield f"The thresholds were given, and evaluated on {described(study.cases)}."
     elif study.tuning:
-        yield f"The band was tuned on {described(study.tuning)}, and evaluated on held-out data: {described(study.cases)}."
+        yield (
+            f"The band was tuned on {described(study.tuning)}, and evaluated on held-out data: "
+            f"{described(study.cases)}."
+        )
     else:
         yield f"The band was tuned and evaluated on the same {described(study.cases)}."
     if study.dropped:
@@ -81,8 +77,8 @@ def warnings(analysis: Analysis) -> Iterator[str]:
             yield f"The AUROC of {marker.name} is below 0.5. Do {side} values mean positive?"
     if study.tuning and (shared := _cluster_keys(study.cases) & _cluster_keys(study.tuning)):
         yield (
-            f"{len(shared):,} cluster ids are in both the tuning and the test rows. If they are the "
-            "same patients, the test rows are not truly held out."
+            f"{len(shared):,} cluster ids are in both the tuning and the test rows. If they are "
+            "the same patients, the test rows are not truly held out."
         )
     if analysis.result.table is not None and not analysis.result.table.sum(axis=1).all():
         yield "The evaluated rows hold one class only, so many statistics are undefined."
@@ -96,7 +92,7 @@ def aim(rule: gz.Budget | gz.Targets) -> str:
         )
     names = ("rule-out sensitivity", "rule-in specificity") if rule.sn else ("NPV", "PPV")
     first, second = (percent(target) for target in (rule.sn, rule.sp, rule.npv, rule.ppv) if target)
-    text = f"the narrowest pair with {names[0]} of at least {first} and {names[1]} of at least {second}"
+    text = f"the narrowest pair with {names[0]} and {names[1]} of at least {first} and {second}"
     if rule.confidence:
         text += f", both assured with {percent(rule.confidence)} confidence by order statistics"
     return text
@@ -110,26 +106,28 @@ def methods(analysis: Analysis) -> Iterator[str]:
     yield decision_rule(study, study.marker, study.marker.band(analysis.band))
     if cases.weight is not None:
         yield "Rows were weighted; each still counted as one observation."
+    units = "whole clusters" if cases.cluster else "rows"
     yield (
-        f"Intervals are {percent(result.confidence_level)} {_METHOD_NAMES[result.method]} bootstrap "
-        f"intervals from {result.num_bootstrap:,} resamples of {'whole clusters' if cases.cluster else 'rows'}."
+        f"Intervals are {percent(result.confidence_level)} {_METHOD_NAMES[result.method]} "
+        f"bootstrap intervals from {result.num_bootstrap:,} resamples of {units}."
     )
     if result.rule:
         yield (
-            "The thresholds were chosen again in every resample. Out-of-bag estimates pool the rows "
-            "that each resample left out, and have score intervals at the effective sample size."
+            "The thresholds were chosen again in every resample. Out-of-bag estimates pool the "
+            "rows that each resample left out, and have score intervals."
         )
     yield (
         "Where resampling could not show the uncertainty, as for a proportion of 0 or 1, "
         "Clopper-Pearson intervals were used, and Koopman's for likelihood ratios."
     )
     if study.prevalence:
-        yield f"Predictive values were derived from the likelihood ratios at a prevalence of {percent(study.prevalence)}."
+        stated = percent(study.prevalence)
+        yield f"Predictive values follow from the likelihood ratios at a prevalence of {stated}."
     if analysis.subgroups:
-        yield "Subgroups were evaluated at the overall thresholds, with no adjustment for multiplicity."
+        yield "Subgroups used the overall thresholds, with no adjustment for multiplicity."
     if analysis.comparison:
         test = ", and their AUROC by DeLong's test" if analysis.comparison.delong else ""
         yield f"The two scores were compared on the same resamples{test}."
     if analysis.calibration:
-        yield f"Calibration was measured in {len(analysis.calibration[0].count)} bins of equal width."
+        yield f"Calibration used {len(analysis.calibration[0].count)} bins of equal width."
     yield f"The analysis used grayzone {gz.__version__} with seed {result.seed}."

@@ -59,10 +59,9 @@ class Sheet:
     def _parsed(self, name: str, text: str) -> str:
         """SQL for the numbers in a column of text, under the decimal mark that the column shows."""
         text = f"replace(trim({text}, ' \t\u00a0'), '\u2212', '-')"
-        (has_commas,) = self.database.execute(
-            f"SELECT bool_or({text} LIKE '%,%') FROM cells"
-        ).fetchone()
-        if not (has_commas or self.delimiter == ";" or self.decimal == ","):
+        query = f"SELECT bool_or(regexp_matches({text}, '[,\\pZ]')) FROM cells"
+        (has_marks,) = self.database.execute(query).fetchone()
+        if not (has_marks or self.delimiter == ";" or self.decimal == ","):
             return f"TRY_CAST({text} AS DOUBLE)"
         by_mark = {".": _with_marks(text, ".", ","), ",": _with_marks(text, ",", ".")}
         return by_mark[self.decimal or self._decimal_mark(name, text, by_mark["."], by_mark[","])]
@@ -84,6 +83,9 @@ class Sheet:
 
 
 def _with_marks(text: str, decimal: str, thousands: str) -> str:
-    grouped = rf"[+-]?[1-9]\d{{0,2}}([{thousands}]\d{{3}})+([{decimal}]\d*)?"
-    return f"""CASE WHEN NOT contains({text}, '{thousands}') OR regexp_full_match({text}, '{grouped}')
-        THEN TRY_CAST(replace(replace({text}, '{thousands}', ''), '{decimal}', '.') AS DOUBLE) END"""
+    marks = rf"[{thousands}\pZ]"
+    grouped = rf"[+-]?[1-9]\d{{0,2}}({marks}\d{{3}})+([{decimal}]\d*)?"
+    plain = f"""CASE WHEN regexp_full_match({text}, '{grouped}')
+        THEN regexp_replace({text}, '{marks}', '', 'g')
+        WHEN NOT contains({text}, '{thousands}') THEN {text} END"""
+    return f"TRY_CAST(replace({plain}, '{decimal}', '.') AS DOUBLE)"

@@ -1,0 +1,197 @@
+"""What holds for every public function of rows, whatever form they come in."""
+
+import dataclasses
+import json
+import pickle
+import warnings
+
+import numpy as np
+import pytest
+
+import grayzone as gz
+from helpers import FIXTURES
+
+BAND, SEEDED = gz.Band(0.25, 0.75), {"num_bootstrap": 20, "rng": 0}
+
+
+def rows(y, s, w):
+    return {"y_true": y, "y_score": s, "weights": w}
+
+
+def two_models(y, s, w):
+    return {"y_true": y, "y_score_a": s, "y_score_b": y, "weights": w}
+
+
+def logits(s):
+    return np.stack([np.zeros_like(s), s], axis=-1).reshape(-1, 2)
+
+
+# Each takes labels, scores from 0 to 1, and weights.
+WEIGHTED = {
+    "graph": lambda *d: gz.IndetSnEqSpGraph.build(**rows(*d)),
+    "frontier": lambda *d: gz.IndetSnSpArray.build(**rows(*d)).roc_curve(0.3),
+    "auc": lambda *d: gz.IndetRocCurve.build(**rows(*d)).auc(),
+    "eval": lambda *d: gz.IndetSnSpArray(0.25, 0.75, 0, 0, 0).eval(**rows(*d)),
+    "select_band": lambda *d: gz.select_band(gz.Targets(sn=0.8, sp=0.8), **rows(*d)),
+    "evaluate": lambda *d: gz.evaluate(BAND, **rows(*d)),
+    "delong_test": lambda *d: gz.delong_test(**two_models(*d)),
+    "bootstrap_ci": lambda *d: gz.bootstrap_ci(gz.Budget(0.3), **rows(*d), method="bca", **SEEDED),
+    "difference": lambda *d: gz.bootstrap_difference(BAND, BAND, **two_models(*d), **SEEDED),
+    "calibration": lambda y, s, w: gz.bootstrap_calibration(
+        y_true=y, y_prob=s, weights=w, **SEEDED
+    ),
+    "reliability": lambda y, s, w: gz.reliability(y_true=y, y_prob=s, weights=w),
+}
+UNWEIGHTED = {
+    "confusion": lambda y, s, _: gz.binary_indet_confusion_matrix(s, y, 0.25, 0.75),
+    "midpoints": lambda y, s, _: gz.midpoints_with_infs(s),
+    "ece": lambda y, s, _: gz.expected_calibration_error(7, logits(s), y),
+    "decomposition": lambda y, s, _: gz.brier_decomposition(y, logits(s)),
+    "quantiles": lambda y, s, _: gz.expected_calibration_error_quantiles(np.ravel(y), -np.ravel(s))[
+        :5
+    ],
+}
+BY_POSITION = {
+    "decide": lambda y, s, _: BAND.decide(s),
+    "pareto": lambda y, s, w: gz.pareto_2d_indices(s, w),
+    "records": lambda y, s, _: gz.running_argmax_indices(s),
+    "brier": lambda y, s, _: gz.brier_score(y, logits(s)),
+    "top_label": lambda y, s, _: gz.top_label(y_true=y, y_prob=np.c_[s, np.subtract(1, s)]),
+    "multinomial": lambda y, s, w: gz.bootstrap_confusion_matrix(w, 3, rng=0),
+    "stats": lambda y, s, w: gz.cms_to_stats(np.resize(w, 6)),
+    "counts": lambda y, s, w: gz.evaluate(counts=np.resize(w, 6)),
+}
+EVERY = WEIGHTED | UNWEIGHTED | BY_POSITION
+
+
+def each(calls):
+    return pytest.mark.parametrize("call", calls.values(), ids=calls)
+
+
+def numbers(result, skip=()):
+    if isinstance(result, gz.Evaluation | dict):
+        result = list(result.values())
+    elif dataclasses.is_dataclass(result):
+        result = [value for name, value in vars(result).items() if not name.endswith(skip)]
+    if isinstance(result, list | tuple):
+        return np.concatenate([numbers(part, skip) for part in result])
+    return np.ravel([] if result is None or isinstance(result, str) else result).astype(float)
+
+
+def problem(seed):
+    rng = np.random.default_rng(seed)
+    y = np.r_[0, 1, rng.integers(0, 2, 40)]
+    return y, (rng.integers(0, 12, 42) + 5 * y) / 16, np.r_[1, 1, rng.integers(0, 4, 40)], rng
+
+
+def misaligned(array):
+    return np.frombuffer(b"\0" + array.tobytes(), array.dtype, offset=1)
+
+
+FORMS = [
+    np.ndarray.tolist,
+    misaligned,
+    lambda a: a[:, None],
+    lambda a: np.repeat(a, 3)[::3],
+    lambda a: a[::-1].copy()[::-1],
+    lambda a: a.astype(a.dtype.newbyteorder()),
+    *(lambda a, t=t: a.astype(t) for t in (object, np.longdouble, np.float32, np.float16)),
+    lambda a: a.astype(np.uint8) if a.dtype.kind == "i" else np.ma.array(a),
+]
+
+
+@each(EVERY)
+def test_dtypes_shapes_and_strides_change_nothing_and_inputs_stay(call):
+    for seed in range(25):
+        *plain, rng = problem(seed)
+        given = [
+            FORMS[k](column)
+            for k, column in zip(rng.integers(len(FORMS), size=3), plain, strict=True)
+        ]
+        before = pickle.dumps(given)
+        np.testing.assert_allclose(numbers(call(*given)), numbers(call(*plain)), atol=1e-6)
+        assert pickle.dumps(given) == before
+
+
+@each(WEIGHTED | UNWEIGHTED)
+def test_the_order_of_rows_does_not_matter(call):
+    for seed in range(10):
+        *columns, rng = problem(seed)
+        order = rng.permutation(42)
+        shuffled = call(*(column[order] for column in columns))
+        np.testing.assert_allclose(numbers(shuffled), numbers(call(*columns)), atol=1e-9)
+
+
+@each(WEIGHTED)
+def test_whole_weights_give_the_estimates_of_repeated_rows(call):
+    of_sampling = "low", "high", "bag", "p_value", "distribution", "undefined", "floor", "debiased"
+    for seed in range(10):
+        y, s, w, _ = problem(seed)
+        results = call(y, s, w), call(y.repeat(w), s.repeat(w), None)
+        weighted, repeated = (numbers(result, (*of_sampling, "certain")) for result in results)
+        np.testing.assert_allclose(weighted, repeated, atol=1e-8)
+
+
+ODD_VALUES = [np.nan, np.inf, -np.inf, -1, -0.0, 0.5, 2, 5e-324, 1e-200, 1e200, 1.7e308, 2**70]
+ODD_COLUMNS = [[], [1], 1, "ab", [None] * 42, ["1"] * 42, np.ones((2, 21)), np.ones(42, complex)]
+
+
+@each(EVERY)
+def test_odd_values_give_an_answer_or_an_error_with_a_remedy(call):
+    answers = 0
+    for seed in range(150):
+        *columns, rng = problem(seed)
+        column = rng.integers(3)
+        if seed % 5 == 0 and call in WEIGHTED.values():
+            columns[column] = ODD_COLUMNS[rng.integers(len(ODD_COLUMNS))]
+        else:
+            columns[column] = columns[column].astype(float)
+            columns[column][:: rng.choice([1, 2, 50])] = rng.choice(np.array(ODD_VALUES, float))
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", UserWarning)
+                result = call(*columns)
+        except ValueError as error:
+            assert "; " in str(error), seed  # noqa: PT017
+            continue
+        answers += 1
+        assert repr(result)
+        for found in result.values() if isinstance(result, gz.Evaluation) else ():
+            assert found.low <= found.high or found.method == "none", (seed, found)
+    assert answers > 10
+
+
+def test_a_damaged_band_file_loads_as_it_reads_or_is_refused(tmp_path):
+    path, rng, outcomes = tmp_path / "band.json", np.random.default_rng(0), set()
+    for _ in range(2000):
+        content = bytearray((FIXTURES / "band-1.json").read_bytes())
+        start = rng.integers(len(content))
+        content[start : start + rng.integers(4)] = rng.choice(
+            list(b'019.e-"[{,\xff\0 n'), rng.integers(3)
+        ).tolist()
+        path.write_bytes(content)
+        try:
+            band = gz.Band.load(path)
+        except ValueError as error:
+            outcomes.add("band.json is not a usable band file" in str(error))
+        else:
+            outcomes.add("loaded")
+            assert vars(band) == {name: float(json.loads(content)[name]) for name in vars(band)}
+    assert outcomes == {True, "loaded"}
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda n: gz.expected_calibration_error(n, [[0, 1]], [1]),
+        lambda n: gz.expected_calibration_error_quantiles([1], [0], n),
+        lambda n: gz.reliability(y_true=[1], y_prob=[1], num_bins=n),
+        lambda n: gz.bootstrap_confusion_matrix([1], n),
+        lambda n: gz.bootstrap_calibration(y_true=[1], y_prob=[1], num_bootstrap=n),
+        gz.set_num_threads,
+    ],
+)
+def test_absurd_counts_are_refused(call):
+    for count in (-1, 10**10, 10**30, 2.5):
+        with pytest.raises(ValueError, match="pass a whole number"):
+            call(count)

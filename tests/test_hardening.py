@@ -1,0 +1,124 @@
+"""Ctrl-C, scarce memory, and arrays that change during a call. Each runs in a child process."""
+
+import sys
+
+import pytest
+
+from helpers import run_code
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals and limits")
+
+SETUP = """
+        import numpy as np, grayzone as gz, os, resource, signal, threading, time
+        from concurrent.futures import ThreadPoolExecutor
+        from helpers import binormal
+        band, data = gz.Band(0, 1), binormal(200_000)
+        alternating = dict(y_true=np.arange(2_000_000) % 2, y_score=np.arange(2_000_000.0))
+        def still_works():
+            return gz.IndetRocCurve.build(y_true=[0, 1, 0, 1], y_score=[1, 2, 3, 4]).auc() == 0.75
+"""
+ENDLESS = {
+    "search": "gz.IndetSnSpArray.build(**alternating).roc_curve(0.9)",
+    "bootstrap": "gz.bootstrap_ci(band, **data, num_bootstrap=10**6, progress=True)",
+    "rule": "gz.bootstrap_ci(gz.Budget(0.4), **data, num_bootstrap=10**6)",
+    "executor": "gz.bootstrap_ci(band, **data, num_bootstrap=10**6, executor=ThreadPoolExecutor(2))",
+    "calibration": "gz.bootstrap_calibration(y_true=data['y_true'], y_prob=data['y_true'], num_bootstrap=10**6)",
+    "multinomial": "gz.bootstrap_confusion_matrix([10**15] * 6, 5 * 10**7)",
+    "sweep": "gz.IndetSnSpArray.build(**binormal(19_000)).sn",
+    "sort": "gz.IndetSnEqSpGraph.build(**large, weights=large['y_score'] ** 2)",
+    "evaluate": "gz.evaluate(band, **large)",
+    "decomposition": "gz.brier_decomposition(np.arange(12_000), np.zeros((12_000, 12_000), 'f4'))",
+}
+
+
+@pytest.mark.parametrize("call", ENDLESS.values(), ids=ENDLESS)
+def test_ctrl_c_stops_within_a_second(call):
+    code = f"""{SETUP}
+        large = binormal(10_000_000) if "large" in {call!r} else None
+        due = time.monotonic() + 0.5
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        try:
+            signal.setitimer(signal.ITIMER_REAL, 0.5)
+            while True:
+                {call}
+        except KeyboardInterrupt:
+            print(time.monotonic() - due < 1, still_works())
+        """
+    assert run_code(code) == "True True\n"
+
+
+def test_under_any_memory_cap_a_call_answers_or_raises_memory_error():
+    code = f"""{SETUP}
+        y, s = binormal(1_000_000).values()
+        data, logits, p = dict(y_true=y, y_score=s), np.c_[s, -s], 1 / (1 + np.exp(-s))
+        calls = [
+            lambda: gz.IndetSnSpArray.build(**data).roc_curve(0.2).auc(),
+            lambda: gz.IndetSnEqSpGraph.build(**data, weights=p),
+            lambda: gz.IndetSnSpArray.build(**binormal(4000)).sn,
+            lambda: gz.pareto_2d_indices(s, -s),
+            lambda: gz.bootstrap_confusion_matrix([50] * 6, 2_000_000),
+            lambda: gz.bootstrap_ci(gz.Budget(0.2), **data, num_bootstrap=4),
+            lambda: gz.bootstrap_calibration(y_true=y, y_prob=p, num_bootstrap=4),
+            lambda: gz.brier_decomposition([0], np.zeros((1, 3000))),
+            lambda: gz.brier_score(y, logits),
+            lambda: gz.expected_calibration_error_quantiles(y, np.log(p), 1_000_000),
+        ]
+        for call in calls:  # so that imports and threads are in place
+            call()
+        outcomes = set()
+        for megabytes in (2, 5, 10, 20, 35, 50, 70, 100, 400):
+            for call in calls:
+                used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+                resource.setrlimit(resource.RLIMIT_AS, (used + megabytes * 2**20, -1))
+                try:
+                    call()
+                    outcomes.add("answer")
+                except MemoryError:
+                    outcomes.add("error")
+                resource.setrlimit(resource.RLIMIT_AS, (-1, -1))
+        print(sorted(outcomes), still_works())
+        """
+    # Without these, glibc would serve the calls from memory that it had already reserved.
+    env = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_THRESHOLD_": "65536"}
+    assert run_code(code, env=env) == "['answer', 'error'] True\n"
+
+
+def test_arrays_that_change_during_a_call_cannot_crash_it():
+    code = f"""{SETUP}
+        import warnings
+        warnings.simplefilter("ignore")
+        y, s = binormal(60_000).values()
+        w, logits, logs = np.ones(60_000), np.c_[s, -s], -np.abs(s)
+        originals = [(array, array.copy()) for array in (y, s, w, logits, logs)]
+        def meddle():
+            rng = np.random.default_rng(0)
+            while True:
+                for array, original in originals:
+                    array[...] = original
+                time.sleep(rng.random() / 300)
+                array = originals[rng.integers(5)][0]
+                odd = [-1, 2**40] if array is y else [np.nan, np.inf, -np.inf, -1e300, 0]
+                array[:: rng.integers(1, 9)] = rng.choice(odd)
+                time.sleep(rng.random() / 300)
+        threading.Thread(target=meddle, daemon=True).start()
+        data = dict(y_true=y, y_score=s)
+        calls = [
+            lambda: gz.IndetSnSpArray.build(**data).roc_curve(0.01),
+            lambda: gz.IndetSnEqSpGraph.build(**data, weights=w),
+            lambda: gz.pareto_2d_indices(s, logs),
+            lambda: gz.binary_indet_confusion_matrix(s, y, s, w),
+            lambda: gz.bootstrap_ci(gz.Budget(0.2), **data, weights=w, num_bootstrap=2),
+            lambda: gz.expected_calibration_error(15, logits, y, y),
+            lambda: gz.brier_decomposition(y, logits),
+            lambda: gz.expected_calibration_error_quantiles(w, logs),
+        ]
+        answered = 0
+        for call in calls * 80:
+            try:
+                call()
+                answered += 1
+            except Exception:  # a Rust panic is a BaseException, and gets past this
+                pass
+        print(answered > 80, still_works())
+        """
+    assert run_code(code) == "True True\n"

@@ -1,0 +1,29 @@
+"""What each released format version stored must open for good. Never rewrite a fixture."""
+
+import pickle
+
+import numpy as np
+
+import grayzone as gz
+from helpers import FIXTURES
+
+DATA = {"y_true": [0, 1, 0, 1], "y_score": [0.1, 0.4, 0.5, 0.8]}
+
+
+def test_band_files_of_version_1():
+    assert gz.Band.load(FIXTURES / "band-1.json") == gz.Band(0.1 + 0.2, np.inf)
+    assert gz.Band.load(FIXTURES / "band-1-low.json", negated_scores=True) == gz.Band(-7, -2)
+
+
+def test_pickles_of_version_1():
+    stored = pickle.loads((FIXTURES / "results-1.pickle").read_bytes())
+    pairs = gz.IndetSnSpArray.build(**DATA)
+    assert stored["arrays"] == [pairs, pairs.roc_curve(0), pairs.sn_eq_sp_graph()]
+    assert stored["arrays"][0].sn_eq_sp_graph() == pairs.sn_eq_sp_graph()
+    assert stored["choices"] == [gz.Band(1, 2), gz.Budget(0.5), gz.Targets(sn=0.9, sp=0.8)]
+    assert "ECE 0.3500" in repr(stored["reliability"])
+    result = stored["evaluation"]
+    assert (result.band, result.seed, result["auroc"].estimate) == (gz.Band(0.25, 0.65), 7, 0.75)
+    assert result["sn"].distribution.shape == (8,)
+    assert '"Budget"' in result.to_json()
+    assert "out of bag" in repr(result)
