@@ -9,6 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import bootstrap_jobs
 import calibration_jobs
+import report_jobs
 import threshold_jobs
 import torch_jobs
 from harness import best_time, measured
@@ -17,7 +18,7 @@ CONTESTS = (
     threshold_jobs.CONTESTS
     | calibration_jobs.CONTESTS
     | bootstrap_jobs.CONTESTS
-    | torch_jobs.CONTESTS
+    | torch_jobs.CONTESTS | report_jobs.CONTESTS
 )
 
 

@@ -13,16 +13,17 @@ SETUP = """
         from concurrent.futures import ThreadPoolExecutor
         from helpers import binormal
         band, data = gz.Band(0, 1), binormal(200_000)
+        y, many = data["y_true"], dict(num_bootstrap=10**6)
         alternating = dict(y_true=np.arange(2_000_000) % 2, y_score=np.arange(2_000_000.0))
         def still_works():
             return gz.IndetRocCurve.build(y_true=[0, 1, 0, 1], y_score=[1, 2, 3, 4]).auc() == 0.75
 """
 ENDLESS = {
     "search": "gz.IndetSnSpArray.build(**alternating).roc_curve(0.9)",
-    "bootstrap": "gz.bootstrap_ci(band, **data, num_bootstrap=10**6, progress=True)",
-    "rule": "gz.bootstrap_ci(gz.Budget(0.4), **data, num_bootstrap=10**6)",
-    "executor": "gz.bootstrap_ci(band, **data, num_bootstrap=10**6, executor=ThreadPoolExecutor(2))",
-    "calibration": "gz.bootstrap_calibration(y_true=data['y_true'], y_prob=data['y_true'], num_bootstrap=10**6)",
+    "bootstrap": "gz.bootstrap_ci(band, **data, **many, progress=True)",
+    "rule": "gz.bootstrap_ci(gz.Budget(0.4), **data, **many)",
+    "executor": "gz.bootstrap_ci(band, **data, **many, executor=ThreadPoolExecutor(2))",
+    "calibration": "gz.bootstrap_calibration(y_true=y, y_prob=y, **many)",
     "multinomial": "gz.bootstrap_confusion_matrix([10**15] * 6, 5 * 10**7)",
     "sweep": "gz.IndetSnSpArray.build(**binormal(19_000)).sn",
     "sort": "gz.IndetSnEqSpGraph.build(**large, weights=large['y_score'] ** 2)",

@@ -1,0 +1,55 @@
+"""Time and memory against size: `python benches/growth.py`. Prints a table, and redraws the plot."""
+
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from matplotlib import pyplot
+
+import dense
+import threshold_jobs
+from harness import best_time, measured, scores
+
+SIZES = [1000, 10_000, 100_000, 1_000_000, 10_000_000]
+DENSE_SIZES = [300, 1000, 3000]
+JOBS = {
+    "Epoch job": threshold_jobs.epoch_against_sklearn,
+    "Graph": threshold_jobs.graph,
+    "AUROC": threshold_jobs.auroc,
+}
+
+
+def costs(job: str, rows: int) -> tuple[float, float, float]:
+    """Our seconds and megabytes, and the peer's seconds."""
+    contest = JOBS[job](rows)
+    _, memory, answer = measured(contest.ours)
+    if rows >= 100_000:  # the check of the best single threshold is approximate
+        contest.check(answer, contest.peer())
+    del answer
+    return best_time(contest.ours), memory, best_time(contest.peer)
+
+
+def in_new_process(job: str, rows: int) -> tuple[float, float, float]:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(costs, job, rows).result()
+
+
+if __name__ == "__main__":
+    found = {job: [in_new_process(job, rows) for rows in SIZES] for job in JOBS}
+    print("| Job | 10,000,000 scores | Time over 1,000,000's | Memory over 1,000,000's |")
+    print("|---|---|---|---|")
+    for job, (*_, small, large) in found.items():
+        growth = f"{large[0] / small[0]:.1f}x | {large[1] / small[1]:.1f}x"
+        print(f"| {job} | {large[0]:.2f} s, {large[1]:,.0f} MB | {growth} |")
+
+    figure, ax = pyplot.subplots(figsize=(7.5, 4), layout="constrained")
+    times = [best_time(partial(dense.epoch_job, **scores(rows))) for rows in DENSE_SIZES]
+    ax.loglog(DENSE_SIZES, times, "x:", color="black", label="Epoch job, dense NumPy")
+    for job, peer, marker in ("Epoch job", "scikit-learn's ROC curve", "o"), ("AUROC", "AUROC, scors", "s"):
+        ax.loglog(SIZES, [cost[2] for cost in found[job]], f"{marker}--", color="grey", mfc="w", label=peer)
+    for job, marker, color in zip(JOBS, "o^s", ["#0072B2", "#009E73", "#D55E00"], strict=True):
+        ax.loglog(SIZES, [cost[0] for cost in found[job]], f"{marker}-", color=color, label=f"{job}, grayzone")
+    ax.set(xlabel="Scores", ylabel="Seconds")
+    figure.legend(loc="outside right upper", frameon=False)
+    figure.savefig(Path(__file__).parents[1] / "docs" / "growth.png", dpi=100)
