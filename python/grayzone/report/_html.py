@@ -75,12 +75,14 @@ def _band_pictures(analysis: Analysis) -> Iterator[Picture]:
     tuning, which = rows(study.tuning or study.cases), "tuning" if study.tuning else "evaluated"
     if not 0 < np.average(tuning["y_true"], weights=tuning["weights"]) < 1:
         return
-    cuts = gz.midpoints_with_infs(tuning["y_score"])
+    scores = tuning["y_score"]
+    cuts = gz.midpoints_with_infs(scores[:: 1 + len(scores) // (100 * _GRID)])
     cuts = cuts[np.linspace(0, len(cuts) - 1, min(len(cuts), _GRID)).round().astype(int)]
     pairs = gz.IndetSnSpArray.build(cuts, **tuning)
     own = [study.choice.indet_frac] if isinstance(study.choice, gz.Budget) else []
     curves = {budget: pairs.roc_curve(budget) for budget in sorted({0.0, 0.2, 0.4, *own})}
-    curves[0.0] = gz.IndetRocCurve.build(cuts[::-1], **tuning)
+    single_thresholds = -np.arange(1, len(cuts) + 1).cumsum()  # from the last row back
+    curves[0.0] = gz.IndetRocCurve(**vars(pairs[single_thresholds]))
     caption = (
         f"The best ROC curves within each budget, among determinate cases in the {which} rows."
     )

@@ -113,13 +113,13 @@ pub fn sweep<'py>(
     field: &str,
 ) -> PyResult<Output<'py, f64>> {
     let (counts, cuts) = (counts(&sums)?, slice(&cuts)?);
-    let len = counts.cuts().min(cuts.len());
     let column = run(py, |stop| match field {
-        "lower_thresh" => pairs::sweep(len, move |pair| cuts[pair.lower], stop),
-        "upper_thresh" => pairs::sweep(len, move |pair| cuts[pair.upper], stop),
-        "sn" => pairs::sweep(len, move |pair| counts.sn(pair), stop),
-        "sp" => pairs::sweep(len, move |pair| counts.sp(pair), stop),
-        "indet_frac" => pairs::sweep(len, move |pair| counts.indet_frac(pair), stop),
+        _ if cuts.len() != counts.cuts() => Err(Error::Invalid("the count table is damaged")),
+        "lower_thresh" => pairs::sweep(counts, move |_, pair| cuts[pair.lower], stop),
+        "upper_thresh" => pairs::sweep(counts, move |_, pair| cuts[pair.upper], stop),
+        "sn" => pairs::sweep(counts, |counts, pair| counts.sn(pair), stop),
+        "sp" => pairs::sweep(counts, |counts, pair| counts.sp(pair), stop),
+        "indet_frac" => pairs::sweep(counts, |counts, pair| counts.indet_frac(pair), stop),
         _ => Err(Error::Invalid("no such field")),
     })?;
     Ok(column.into_pyarray(py))

@@ -12,6 +12,7 @@ pub mod calibration;
 mod error;
 pub mod memory;
 pub mod pareto;
+mod radix;
 pub mod random;
 mod simd;
 mod sort;

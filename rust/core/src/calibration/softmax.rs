@@ -50,8 +50,7 @@ impl<T: Real> Row<'_, T> {
     #[inline(always)]
     pub fn add_to(&self, sums: &mut [f64]) {
         match self.exps {
-            Exps::Lane(tile, lane) => (sums.iter_mut().zip(tile))
-                .for_each(|(sum, exps)| *sum += exps[lane % LANES].to_f64() * self.scale),
+            Exps::Lane(tile, lane) => add_lane(tile, lane, self.scale, sums),
             Exps::Row(exps) => {
                 (sums.iter_mut().zip(exps)).for_each(|(sum, exp)| *sum += exp.to_f64() * self.scale)
             }
@@ -115,6 +114,14 @@ impl<'a, T: Real> Logits<'a, T> {
             }
         }
         require(usable, "a row of logits has NaN, +inf, or only -inf")
+    }
+}
+
+/// Not inlined, because compilers turn this loop into gather instructions, which are slower.
+#[inline(never)]
+fn add_lane<T: Real>(tile: &[[T; LANES]], lane: usize, scale: f64, sums: &mut [f64]) {
+    for (sum, exps) in sums.iter_mut().zip(tile) {
+        *sum += exps[lane % LANES].to_f64() * scale;
     }
 }
 

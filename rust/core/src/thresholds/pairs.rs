@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::counts::{Counts, Pair};
 use crate::error::require;
+use crate::simd::vectorized;
 use crate::{CHUNK, Error, Result, Stop, memory};
 
 /// The columns sn, sp and indet_frac.
@@ -54,12 +55,13 @@ pub fn rates_at_thresholds(
     rates(counts, lower.len(), pair_at, stop)
 }
 
-/// `value` of every pair `lower <= upper` of `cuts` cuts, with `lower` varying slowest.
-pub fn sweep<T: bytemuck::Zeroable + Send>(
-    cuts: usize,
-    value: impl Fn(Pair) -> T + Sync,
+/// `value` of every pair `lower <= upper`, with `lower` varying slowest. It must be inlined.
+pub fn sweep(
+    counts: Counts,
+    value: impl Fn(Counts, Pair) -> f64 + Sync,
     stop: &Stop,
-) -> Result<Vec<T>> {
+) -> Result<Vec<f64>> {
+    let cuts = counts.cuts();
     let pairs = cuts.checked_mul(cuts + 1);
     let mut column = memory::zeros(pairs.ok_or(Error::Invalid("too many pairs"))? / 2)?;
     let mut rest = &mut column[..];
@@ -67,10 +69,18 @@ pub fn sweep<T: bytemuck::Zeroable + Send>(
     let rows = memory::collect(rows)?;
     // Rows shorten, so tasks are kept small enough for idle threads to take over.
     (rows.into_par_iter().with_max_len(256).enumerate()).try_for_each(|(lower, row)| {
-        for (slot, upper) in row.iter_mut().zip(lower..cuts) {
-            *slot = value(Pair { lower, upper });
-        }
+        vectorized(
+            #[inline(always)]
+            || fill_row(counts, lower, row, &value),
+        );
         stop.check()
     })?;
     Ok(column)
+}
+
+#[inline(always)]
+fn fill_row(counts: Counts, lower: usize, row: &mut [f64], value: impl Fn(Counts, Pair) -> f64) {
+    for (slot, upper) in row.iter_mut().zip(lower..counts.cuts()) {
+        *slot = value(counts, Pair { lower, upper });
+    }
 }
