@@ -46,10 +46,26 @@ if __name__ == "__main__":
     figure, ax = pyplot.subplots(figsize=(7.5, 4), layout="constrained")
     times = [best_time(partial(dense.epoch_job, **scores(rows))) for rows in DENSE_SIZES]
     ax.loglog(DENSE_SIZES, times, "x:", color="black", label="Epoch job, dense NumPy")
-    for job, peer, marker in ("Epoch job", "scikit-learn's ROC curve", "o"), ("AUROC", "AUROC, scors", "s"):
-        ax.loglog(SIZES, [cost[2] for cost in found[job]], f"{marker}--", color="grey", mfc="w", label=peer)
+    for job, peer, marker in (
+        ("Epoch job", "scikit-learn's ROC curve", "o"),
+        ("AUROC", "AUROC, scors", "s"),
+    ):
+        ax.loglog(
+            SIZES,
+            [cost[2] for cost in found[job]],
+            f"{marker}--",
+            color="grey",
+            mfc="w",
+            label=peer,
+        )
     for job, marker, color in zip(JOBS, "o^s", ["#0072B2", "#009E73", "#D55E00"], strict=True):
-        ax.loglog(SIZES, [cost[0] for cost in found[job]], f"{marker}-", color=color, label=f"{job}, grayzone")
+        ax.loglog(
+            SIZES,
+            [cost[0] for cost in found[job]],
+            f"{marker}-",
+            color=color,
+            label=f"{job}, grayzone",
+        )
     ax.set(xlabel="Scores", ylabel="Seconds")
     figure.legend(loc="outside right upper", frameon=False)
     figure.savefig(Path(__file__).parents[1] / "docs" / "growth.png", dpi=100)

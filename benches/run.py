@@ -18,7 +18,8 @@ CONTESTS = (
     threshold_jobs.CONTESTS
     | calibration_jobs.CONTESTS
     | bootstrap_jobs.CONTESTS
-    | torch_jobs.CONTESTS | report_jobs.CONTESTS
+    | torch_jobs.CONTESTS
+    | report_jobs.CONTESTS
 )
 
 

@@ -33,8 +33,8 @@ def test_a_budget_gives_the_graphs_point():
 @pytest.mark.parametrize("shift", [-1, 0, 0.3, 1.2, 4])
 def test_leaps_over_a_long_walk_land_on_the_graph(shift):
     for seed in range(30):
-        data = binormal(40 << seed % 10, shift, seed)
-        data["y_score"] = data["y_score"].round(1 + seed % 4)
+        data = binormal(40 << seed % 13, shift, seed)
+        data["y_score"] = data["y_score"].round(1 + seed % 7)
         data["weights"] = 1 + np.arange(len(data["y_true"])) % (1 + seed % 3)
         budgets = [0, 0.01, 0.2, 0.4, 0.9, 1]
         for budget, row in zip(

@@ -14,6 +14,7 @@ from grayzone.keras._tensors import (
     dtype_of,
     is_class,
     shape_of,
+    total,
 )
 
 
@@ -66,26 +67,22 @@ class Batch:
         valid = valid if len(valid.shape) == 2 else valid[:, None]
         self._valid = valid if self._valid is None else self._valid & valid
 
+    def checked(self, matrix: Tensor) -> Tensor:
+        """Infinite where a condition fails. The sums then show it, with no pass of its own."""
+        return ops.where(self._valid, matrix, math.inf)
+
     def weighted(self, values: Tensor) -> Tensor:
-        """Rows of weight 0 give 0, even where they hold NaN."""
-        return (
-            values
-            if self.weights is None
-            else ops.where(self.weights > 0, values * self.weights, 0)
-        )
+        """Rows of weight 0 give 0, whatever they hold. A bad weight gives NaN."""
+        if self.weights is None:
+            return values
+        factor = ops.where(self.weights > 0, self.weights, math.nan)
+        return ops.where(self.weights == 0, 0, values * factor)
 
     def total_weight(self) -> Tensor:
         """As a vector of length 1."""
         if self.weights is None:
             return ops.full((1,), ops.shape(self.predictions)[0], self.dtype)
-        return ops.sum(self.weights, keepdims=True)
-
-    def is_valid(self) -> Tensor:
-        valid = self._valid
-        if self.weights is not None:
-            weights = self.weights[:, None]
-            valid = (weights == 0) | (valid & (weights > 0) & (weights < math.inf))
-        return ops.all(valid)
+        return total(self.weights, 0, keepdims=True)
 
     def explain(self) -> None:
         weights = ops.ones_like(self.classes) if self.weights is None else self.weights

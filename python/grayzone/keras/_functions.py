@@ -25,6 +25,7 @@ from grayzone.keras._tensors import (
     as_class_numbers,
     as_floats,
     bin_of,
+    brier_terms,
     cast,
     dtype_of,
     guard,
@@ -136,7 +137,7 @@ def brier_score(labels: Any, logits: Any) -> Tensor:
     """
     logits, probabilities = _softmax(logits)
     classes, valid = _labels("labels", labels, logits)
-    scores = scores_of(probabilities, classes)
+    scores = ops.sum(brier_terms(probabilities, classes), axis=-1)
     valid = valid & ~ops.any(ops.isnan(scores))
     return guard(scores, valid, partial(on_arrays.brier_score, labels, logits))
 
@@ -168,10 +169,6 @@ def brier_decomposition(labels: Any, logits: Any) -> tuple[Tensor, Tensor, Tenso
         guard, valid=valid, explain=partial(on_arrays.brier_decomposition, labels, logits)
     )
     return checked(uncertainty), checked(resolution), checked(reliability)
-
-
-def scores_of(probabilities: Tensor, classes: Tensor) -> Tensor:
-    return ops.sum(probabilities * probabilities, axis=-1) - 2 * pick(probabilities, classes)
 
 
 def _softmax(values: Any) -> tuple[Tensor, Tensor]:

@@ -10,16 +10,17 @@ from keras import ops
 
 from grayzone._inputs.batches import require_binary
 from grayzone.keras._batch import Batch
-from grayzone.keras._functions import scores_of
 from grayzone.keras._tensors import (
     Tensor,
     bin_of,
+    brier_terms,
     cast,
     dtype_of,
     fused,
     has_value,
     shape_of,
     sum_by,
+    total,
 )
 from grayzone.thresholds._band import Band, thresholds_in
 
@@ -48,7 +49,7 @@ class BinGaps(_OfProbabilities):
 
     def of(self, batch: Batch) -> Tensor:
         probabilities = batch.probabilities()
-        confidence = ops.max(probabilities, axis=-1)
+        confidence = ops.max(batch.checked(probabilities), axis=-1)
         ranked = batch.predictions if batch.layout.units > 1 else probabilities
         hits = cast(cast(ops.argmax(ranked, axis=-1), "int32") == batch.classes, batch.dtype)
         gaps = sum_by(batch.weighted(hits - confidence), bin_of(confidence, self.bins), self.bins)
@@ -61,8 +62,9 @@ class BrierSum(_OfProbabilities):
     size = 2
 
     def of(self, batch: Batch) -> Tensor:
-        scores = batch.weighted(scores_of(batch.probabilities(), batch.classes))
-        return ops.concatenate([ops.sum(scores, keepdims=True), batch.total_weight()])
+        terms = brier_terms(batch.probabilities(), batch.classes)
+        scores = batch.weighted(total(batch.checked(terms), -1))
+        return ops.concatenate([total(scores, 0, keepdims=True), batch.total_weight()])
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,9 @@ class BandCells:
         scores = ops.clip(batch.predictions[:, -1], -largest, largest)
         decisions = cast(scores >= lower, "int32") * (1 + cast(scores < upper, "int32"))
         cells = 3 * ops.clip(batch.classes, 0, 1) + decisions
-        return sum_by(batch.weighted(ops.ones_like(scores)), cells, 6)
+        ones = ops.max(batch.checked(ops.ones_like(batch.predictions)), axis=-1)
+        sums = sum_by(batch.weighted(ones), cells, 6)
+        return ops.where(ops.isfinite(total(sums, 0)), sums, math.nan)  # for every statistic
 
 
 Summary = BinGaps | BrierSum | BandCells
@@ -89,22 +93,20 @@ Summary = BinGaps | BrierSum | BandCells
 
 def advance(summary: Summary, rounded: Tensor, carry: Tensor, inputs: Inputs) -> list[Tensor]:
     """The state after a batch. A bad batch raises, or where nothing can, makes the state NaN."""
-    if not (has_value(inputs[1]) and has_value(rounded)):
-        *state, valid = _step(summary, rounded, carry, inputs)
-    else:
-        *state, valid = _fused_step(summary, _form_of(inputs))(rounded, carry, inputs)
-    if not has_value(valid):
-        return [ops.where(valid, part, math.nan) for part in state]
-    if not valid:
+    is_eager = has_value(inputs[1]) and has_value(rounded)
+    step = _fused_step(summary, _form_of(inputs)) if is_eager else partial(_step, summary)
+    *state, added = step(rounded, carry, inputs)
+    if has_value(added) and not math.isfinite(added):
         Batch(*inputs, summary.kind).explain()
     return state
 
 
 def _step(summary: Summary, rounded: Tensor, carry: Tensor, inputs: Inputs) -> tuple[Tensor, ...]:
-    batch = Batch(*inputs, summary.kind)
-    term = cast(summary.of(batch), dtype_of(rounded)) + carry
+    """Both parts of the new state, and a number that is finite if the batch was good."""
+    sums = cast(summary.of(Batch(*inputs, summary.kind)), dtype_of(rounded))
+    term = sums + carry
     after = rounded + term
-    return after, term - (after - rounded), batch.is_valid()
+    return after, term - (after - rounded), total(sums, 0)
 
 
 def _form_of(inputs: Inputs) -> Hashable:

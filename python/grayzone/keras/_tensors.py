@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import keras
@@ -12,10 +13,18 @@ Tensor = Any
 
 _PARTIAL_SUMS = 1 << 16
 _ROWS_SUMMED_DIRECTLY = 1024
+_dtype_name = cache(keras.backend.standardize_dtype)
 
 
 def dtype_of(tensor: Tensor) -> str:
-    return keras.backend.standardize_dtype(tensor.dtype)
+    return _dtype_name(tensor.dtype)
+
+
+def total(tensor: Tensor, axis: int, keepdims: bool = False) -> Tensor:
+    """A sum. Run eagerly, `ops.sum` spends longer on dispatch than a small batch's work takes."""
+    if hasattr(tensor, "sum"):
+        return tensor.sum(axis, keepdims=keepdims)
+    return ops.sum(tensor, axis, keepdims)
 
 
 def shape_of(tensor: Tensor) -> tuple[int | None, ...]:
@@ -80,10 +89,20 @@ def as_class_numbers(name: str, values: Any) -> Tensor:
     return labels if dtype_of(labels) in ("int32", "int64") else as_floats(name, labels)
 
 
+def one_hot(classes: Tensor, matrix: Tensor) -> Tensor:
+    """Booleans in the shape of `matrix`. A class that does not exist gives a row of false."""
+    return classes[..., None] == ops.arange(matrix.shape[-1], dtype=dtype_of(classes))
+
+
 def pick(matrix: Tensor, classes: Tensor) -> Tensor:
-    """Each row's entry for its class. A class that does not exist gives 0."""
-    chosen = classes[..., None] == ops.arange(matrix.shape[-1], dtype=dtype_of(classes))
-    return ops.sum(matrix * cast(chosen, dtype_of(matrix)), axis=-1)
+    """Each row's entry for its class."""
+    return total(matrix * cast(one_hot(classes, matrix), dtype_of(matrix)), -1)
+
+
+def brier_terms(probabilities: Tensor, classes: Tensor) -> Tensor:
+    """Each row adds up to its Brier score."""
+    truth = cast(one_hot(classes, probabilities), dtype_of(probabilities))
+    return probabilities * (probabilities - 2 * truth)
 
 
 def bin_of(confidence: Tensor, bins: int) -> Tensor:

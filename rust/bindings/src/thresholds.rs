@@ -119,7 +119,12 @@ pub fn sweep<'py>(
         "upper_thresh" => pairs::sweep(counts, move |_, pair| cuts[pair.upper], stop),
         "sn" => pairs::sweep(counts, |counts, pair| counts.sn(pair), stop),
         "sp" => pairs::sweep(counts, |counts, pair| counts.sp(pair), stop),
-        "indet_frac" => pairs::sweep(counts, |counts, pair| counts.indet_frac(pair), stop),
+        "indet_frac" => pairs::sweep(
+            counts,
+            #[inline(always)]
+            |counts, pair| counts.indet_frac(pair),
+            stop,
+        ),
         _ => Err(Error::Invalid("no such field")),
     })?;
     Ok(column.into_pyarray(py))

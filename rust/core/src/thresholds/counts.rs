@@ -80,13 +80,17 @@ impl<'a> Counts<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn within(&self, Pair { lower, upper }: Pair) -> ByClass {
         let gap = |plane: &[ByClass], class: usize| plane[upper][class] - plane[lower][class];
-        [NEG, POS].map(|class| match self.above_and_residue {
-            Some((_, residue)) => (gap(self.below, class) + gap(residue, class)).max(0.0),
-            None => gap(self.below, class),
-        })
+        let [neg, pos] = [gap(self.below, NEG), gap(self.below, POS)];
+        match self.above_and_residue {
+            Some((_, residue)) => [
+                (neg + gap(residue, NEG)).max(0.0),
+                (pos + gap(residue, POS)).max(0.0),
+            ],
+            None => [neg, pos],
+        }
     }
 
     #[inline]
@@ -99,7 +103,7 @@ impl<'a> Counts<'a> {
         ratio(self.below(pair.lower)[NEG], self.above(pair.upper)[NEG])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn indet_frac(&self, pair: Pair) -> f64 {
         let [negative, positive] = self.within(pair);
         ((negative + positive) / self.total()).min(1.0)

@@ -79,7 +79,12 @@ pub fn sweep(
 }
 
 #[inline(always)]
-fn fill_row(counts: Counts, lower: usize, row: &mut [f64], value: impl Fn(Counts, Pair) -> f64) {
+pub(super) fn fill_row(
+    counts: Counts,
+    lower: usize,
+    row: &mut [f64],
+    value: impl Fn(Counts, Pair) -> f64,
+) {
     for (slot, upper) in row.iter_mut().zip(lower..counts.cuts()) {
         *slot = value(counts, Pair { lower, upper });
     }

@@ -83,11 +83,29 @@ fn a_light_case_between_heavy_ones_still_counts() {
 
 #[test]
 fn the_sweep_is_in_row_order_and_can_be_stopped() {
-    let (stop, digits) = (Stop::default(), |p: Pair| 10 * p.lower + p.upper);
+    let (stop, counts) = (Stop::default(), Counts::new(&[[0.0; 2]; 3], 3).unwrap());
+    let digits = |_: Counts, pair: Pair| (10 * pair.lower + pair.upper) as f64;
     assert_eq!(
-        pairs::sweep(3, digits, &stop),
-        Ok(vec![0, 1, 2, 11, 12, 22])
+        pairs::sweep(counts, digits, &stop),
+        Ok(vec![0., 1., 2., 11., 12., 22.])
     );
     stop.request();
-    assert_eq!(pairs::sweep(3, digits, &stop), Err(Error::Interrupted));
+    assert_eq!(pairs::sweep(counts, digits, &stop), Err(Error::Interrupted));
+}
+
+#[test]
+fn every_instruction_set_sweeps_the_same_bits() {
+    let sums: Vec<[f64; 2]> = (0..99)
+        .map(|k| [f64::from(k / 3), f64::from(k * k)])
+        .collect();
+    let counts = Counts::new(&sums, 99).unwrap();
+    for arch in crate::simd::available() {
+        let mut row = [0.0; 92];
+        crate::simd::vectorized_with(
+            arch,
+            #[inline(always)]
+            || pairs::fill_row(counts, 7, &mut row, |counts, pair| counts.sn(pair)),
+        );
+        assert!((7..99).all(|upper| row[upper - 7] == counts.sn(Pair::new(7, upper))));
+    }
 }

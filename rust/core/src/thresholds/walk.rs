@@ -6,19 +6,48 @@
 //!
 //! The table must have weight between every two neighbouring cuts.
 
+use rayon::prelude::*;
+
 use super::counts::{Counts, Pair};
-use crate::{Result, memory};
+use crate::{CHUNK, Result, memory};
 
 /// More rounds than this in one leap mean a level that is hardly better than chance.
 const MOST_ROUNDS: usize = 48;
+const MOST_STRETCHES: usize = 32;
 
 /// The pairs of the frontier, narrowest first.
 pub fn sn_eq_sp_graph(counts: Counts) -> Result<Vec<Pair>> {
-    let (best, start) = on_diagonal(counts);
-    let mut graph: Vec<Pair> = memory::with_capacity(counts.cuts())?;
-    graph.push(best);
-    let mut last_share = 0.0;
-    for pair in records(counts, start, level(counts, best), f64::INFINITY) {
+    // Leaps find where each stretch of the walk starts, so that threads can share them out.
+    let mut starts = vec![on_diagonal(counts)];
+    let (lowest, stretches) = (
+        level(counts, starts[0].0),
+        (counts.cuts() / CHUNK).min(MOST_STRETCHES),
+    );
+    for stretch in 1..stretches {
+        let (best, start) = starts[starts.len() - 1];
+        let wanted = lowest + (1.0 - lowest) * stretch as f64 / stretches as f64;
+        let landed =
+            leap(counts, start, wanted, f64::INFINITY).filter(|_| wanted > level(counts, best));
+        starts.extend(landed.map(|pair| (pair, pair)));
+    }
+    let walk_stretch = |(number, &(best, start)): (usize, &(Pair, Pair))| {
+        let is_before_next = |pair: &Pair| {
+            starts
+                .get(number + 1)
+                .is_none_or(|(next, _)| pair.lower > next.lower || pair.upper < next.upper)
+        };
+        let later = records(counts, start, level(counts, best), f64::INFINITY);
+        memory::collect(std::iter::once(best).chain(later.take_while(is_before_next)))
+    };
+    let walked: Vec<Vec<Pair>> = starts
+        .par_iter()
+        .enumerate()
+        .map(walk_stretch)
+        .collect::<Result<_>>()?;
+
+    let mut graph = memory::with_capacity(walked.iter().map(Vec::len).sum())?;
+    let mut last_share = -1.0;
+    for pair in walked.into_iter().flatten() {
         // Rounding can hide a tiny weight, and then the better pair takes the other's place.
         let share = counts.indet_frac(pair);
         if share <= last_share {
