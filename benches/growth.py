@@ -1,4 +1,4 @@
-"""Time and memory against size: `python benches/growth.py`. Prints a table, and redraws the plot."""
+"""Time and memory against size: `python benches/growth.py`. Prints a table and draws the plot."""
 
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
@@ -9,7 +9,7 @@ from matplotlib import pyplot
 
 import dense
 import threshold_jobs
-from harness import best_time, measured, scores
+from harness import best_times, measured, scores
 
 SIZES = [1000, 10_000, 100_000, 1_000_000, 10_000_000]
 DENSE_SIZES = [300, 1000, 3000]
@@ -27,7 +27,8 @@ def costs(job: str, rows: int) -> tuple[float, float, float]:
     if rows >= 100_000:  # the check of the best single threshold is approximate
         contest.check(answer, contest.peer())
     del answer
-    return best_time(contest.ours), memory, best_time(contest.peer)
+    ours, peer = best_times(contest.ours, contest.peer)
+    return ours, memory, peer
 
 
 def in_new_process(job: str, rows: int) -> tuple[float, float, float]:
@@ -44,7 +45,7 @@ if __name__ == "__main__":
         print(f"| {job} | {large[0]:.2f} s, {large[1]:,.0f} MB | {growth} |")
 
     figure, ax = pyplot.subplots(figsize=(7.5, 4), layout="constrained")
-    times = [best_time(partial(dense.epoch_job, **scores(rows))) for rows in DENSE_SIZES]
+    times = best_times(*(partial(dense.epoch_job, **scores(rows)) for rows in DENSE_SIZES))
     ax.loglog(DENSE_SIZES, times, "x:", color="black", label="Epoch job, dense NumPy")
     for job, peer, marker in (
         ("Epoch job", "scikit-learn's ROC curve", "o"),

@@ -4,7 +4,7 @@ import ctypes
 import gc
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -39,12 +39,21 @@ def timed(call: Call) -> tuple[float, Any]:
     return time.perf_counter() - start, answer
 
 
-def best_time(call: Call, first: float = np.inf) -> float:
-    """The best of up to 30 runs in about 4 seconds. A run of over 10 seconds is not repeated."""
-    times = [timed(call)[0] if first == np.inf else first]
-    while times[0] < 10 and len(times) < 30 and (len(times) < 3 or sum(times) < 4):
-        times.append(timed(call)[0])
-    return min(times)
+def best_times(*calls: Call, first: Sequence[float] = ()) -> list[float]:
+    """Each call's best of 3 to 500 runs in about 4 seconds. Over 10 seconds, one run must do.
+
+    The calls take turns, so that a slow spell of the machine falls on all alike.
+    """
+    times = [[seconds] for seconds in first or [timed(call)[0] for call in calls]]
+
+    def wants_more(runs: list[float]) -> bool:
+        return runs[0] < 10 and len(runs) < 500 and (len(runs) < 3 or sum(runs) < 4)
+
+    while any(map(wants_more, times)):
+        for call, runs in zip(calls, times, strict=True):
+            if wants_more(runs):
+                runs.append(timed(call)[0])
+    return list(map(min, times))
 
 
 def measured(call: Call) -> tuple[float, float, Any]:

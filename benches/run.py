@@ -12,7 +12,7 @@ import calibration_jobs
 import report_jobs
 import threshold_jobs
 import torch_jobs
-from harness import best_time, measured
+from harness import best_times, measured
 
 CONTESTS = (
     threshold_jobs.CONTESTS
@@ -33,8 +33,8 @@ def table_row(name: str) -> str:
     peer_first, peer_memory, peer_answer = measured(contest.peer)
     contest.check(our_answer, peer_answer)
     del our_answer, peer_answer
-    ours = best_time(contest.ours, our_first)
-    peer = best_time(contest.peer, peer_first) / contest.peer_share
+    ours, peer = best_times(contest.ours, contest.peer, first=(our_first, peer_first))
+    peer /= contest.peer_share
     ratio = f"{peer / ours:,.0f}x" if peer / ours >= 100 else f"{peer / ours:.3g}x"
     cells = [name, contest.job, f"{duration(ours)}, {our_memory:,.0f} MB", contest.peer_name]
     return f"| {' | '.join(cells)} | {duration(peer)}, {peer_memory:,.0f} MB | {ratio} |"
