@@ -10,7 +10,7 @@ _Positions = NDArray[np.uint32]
 __all__ = [
     "VERSION",
     "auroc",
-    "batch_gaps",
+    "batch_sums",
     "brier_decomposition",
     "brier_scores",
     "calibration_error",
@@ -65,8 +65,8 @@ def quantile_buckets(
     log_probs: _Reals, hits: _Floats, ranks: list[int], among_logs: bool
 ) -> tuple[_Floats, _Floats, NDArray[np.int32]]: ...
 def auroc(sums: _Floats) -> float: ...
-def batch_gaps(
-    probabilities: _Reals, ranked: _Reals, labels: _Ints, sums: _Floats
+def batch_sums(
+    probabilities: _Reals, ranked: _Reals, labels: _Ints, bins: int | None
 ) -> _Floats | None: ...
 def choose_cuts(sums: _Floats, rule: tuple[str, list[float]]) -> tuple[int, int] | None: ...
 def order_rows(scores: _Floats, labels: _Bytes, ties: _Positions | None) -> _Positions: ...

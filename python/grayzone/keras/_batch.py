@@ -14,7 +14,6 @@ from grayzone.keras._tensors import (
     dtype_of,
     is_class,
     shape_of,
-    total,
 )
 
 
@@ -82,7 +81,7 @@ class Batch:
         """As a vector of length 1."""
         if self.weights is None:
             return ops.full((1,), ops.shape(self.predictions)[0], self.dtype)
-        return total(self.weights, 0, keepdims=True)
+        return ops.sum(self.weights, keepdims=True)
 
     def explain(self) -> None:
         weights = ops.ones_like(self.classes) if self.weights is None else self.weights

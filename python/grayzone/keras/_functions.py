@@ -25,7 +25,7 @@ from grayzone.keras._tensors import (
     as_class_numbers,
     as_floats,
     bin_of,
-    brier_terms,
+    brier_scores,
     cast,
     dtype_of,
     guard,
@@ -137,7 +137,7 @@ def brier_score(labels: Any, logits: Any) -> Tensor:
     """
     logits, probabilities = _softmax(logits)
     classes, valid = _labels("labels", labels, logits)
-    scores = ops.sum(brier_terms(probabilities, classes), axis=-1)
+    scores = brier_scores(probabilities * probabilities, probabilities, classes)
     valid = valid & ~ops.any(ops.isnan(scores))
     return guard(scores, valid, partial(on_arrays.brier_score, labels, logits))
 

@@ -8,19 +8,22 @@ from functools import lru_cache, partial
 import numpy as np
 from keras import ops
 
+from grayzone._inputs.arrays import Floats, to_numpy
 from grayzone._inputs.batches import require_binary
+from grayzone.calibration._small_batches import small_batch_sums
 from grayzone.keras._batch import Batch
 from grayzone.keras._tensors import (
     Tensor,
+    as_floats,
     bin_of,
-    brier_terms,
+    brier_scores,
     cast,
     dtype_of,
     fused,
     has_value,
+    is_on_host,
     shape_of,
     sum_by,
-    total,
 )
 from grayzone.thresholds._band import Band, thresholds_in
 
@@ -62,9 +65,10 @@ class BrierSum(_OfProbabilities):
     size = 2
 
     def of(self, batch: Batch) -> Tensor:
-        terms = brier_terms(batch.probabilities(), batch.classes)
-        scores = batch.weighted(total(batch.checked(terms), -1))
-        return ops.concatenate([total(scores, 0, keepdims=True), batch.total_weight()])
+        probabilities = batch.probabilities()
+        squares = batch.checked(probabilities * probabilities)
+        scores = batch.weighted(brier_scores(squares, probabilities, batch.classes))
+        return ops.concatenate([ops.sum(scores, keepdims=True), batch.total_weight()])
 
 
 @dataclass(frozen=True)
@@ -85,7 +89,7 @@ class BandCells:
         cells = 3 * ops.clip(batch.classes, 0, 1) + decisions
         ones = ops.max(batch.checked(ops.ones_like(batch.predictions)), axis=-1)
         sums = sum_by(batch.weighted(ones), cells, 6)
-        return ops.where(ops.isfinite(total(sums, 0)), sums, math.nan)  # for every statistic
+        return ops.where(ops.isfinite(ops.sum(sums)), sums, math.nan)  # for every statistic
 
 
 Summary = BinGaps | BrierSum | BandCells
@@ -94,6 +98,9 @@ Summary = BinGaps | BrierSum | BandCells
 def advance(summary: Summary, rounded: Tensor, carry: Tensor, inputs: Inputs) -> list[Tensor]:
     """The state after a batch. A bad batch raises, or where nothing can, makes the state NaN."""
     is_eager = has_value(inputs[1]) and has_value(rounded)
+    if is_eager and (sums := _by_shortcut(summary, *inputs)) is not None:
+        parts = [to_numpy("the state", part) for part in (rounded, carry)]
+        return _added(*parts, sums.astype(parts[0].dtype))
     step = _fused_step(summary, _form_of(inputs)) if is_eager else partial(_step, summary)
     *state, added = step(rounded, carry, inputs)
     if has_value(added) and not math.isfinite(added):
@@ -104,9 +111,25 @@ def advance(summary: Summary, rounded: Tensor, carry: Tensor, inputs: Inputs) ->
 def _step(summary: Summary, rounded: Tensor, carry: Tensor, inputs: Inputs) -> tuple[Tensor, ...]:
     """Both parts of the new state, and a number that is finite if the batch was good."""
     sums = cast(summary.of(Batch(*inputs, summary.kind)), dtype_of(rounded))
+    return *_added(rounded, carry, sums), ops.sum(sums)
+
+
+def _added(rounded: Tensor, carry: Tensor, sums: Tensor) -> list[Tensor]:
     term = sums + carry
     after = rounded + term
-    return after, term - (after - rounded), total(sums, 0)
+    return [after, term - (after - rounded)]
+
+
+def _by_shortcut(
+    summary: Summary, labels: Tensor, predictions: Tensor, *others: Tensor
+) -> Floats | None:
+    if isinstance(summary, BandCells) or any(other is not None for other in others):
+        return None
+    if not (is_on_host(labels) and is_on_host(predictions)):
+        return None
+    softmax = (lambda x: ops.softmax(as_floats("y_pred", x))) if summary.from_logits else None
+    bins = summary.bins if isinstance(summary, BinGaps) else None
+    return small_batch_sums(predictions, labels, bins, softmax, partial(to_numpy, "y_pred"))
 
 
 def _form_of(inputs: Inputs) -> Hashable:

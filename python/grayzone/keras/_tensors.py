@@ -20,13 +20,6 @@ def dtype_of(tensor: Tensor) -> str:
     return _dtype_name(tensor.dtype)
 
 
-def total(tensor: Tensor, axis: int, keepdims: bool = False) -> Tensor:
-    """A sum. Run eagerly, `ops.sum` spends longer on dispatch than a small batch's work takes."""
-    if hasattr(tensor, "sum"):
-        return tensor.sum(axis, keepdims=keepdims)
-    return ops.sum(tensor, axis, keepdims)
-
-
 def shape_of(tensor: Tensor) -> tuple[int | None, ...]:
     return tuple(length if isinstance(length, int) else None for length in tensor.shape)
 
@@ -56,6 +49,13 @@ def has_value(tensor: Tensor) -> bool:
         return sys.modules["tensorflow"].executing_eagerly()
     return backend != "torch" or not (
         sys.modules["torch"].compiler.is_compiling() or tensor.is_meta
+    )
+
+
+def is_on_host(tensor: Tensor) -> bool:
+    """Whether torch or TensorFlow holds it on the CPU."""
+    return bool(getattr(tensor, "is_cpu", False)) or "device:CPU" in str(
+        getattr(tensor, "device", "")
     )
 
 
@@ -89,20 +89,14 @@ def as_class_numbers(name: str, values: Any) -> Tensor:
     return labels if dtype_of(labels) in ("int32", "int64") else as_floats(name, labels)
 
 
-def one_hot(classes: Tensor, matrix: Tensor) -> Tensor:
-    """Booleans in the shape of `matrix`. A class that does not exist gives a row of false."""
-    return classes[..., None] == ops.arange(matrix.shape[-1], dtype=dtype_of(classes))
-
-
 def pick(matrix: Tensor, classes: Tensor) -> Tensor:
-    """Each row's entry for its class."""
-    return total(matrix * cast(one_hot(classes, matrix), dtype_of(matrix)), -1)
+    """Each row's entry for its class. A class that does not exist gives 0."""
+    chosen = classes[..., None] == ops.arange(matrix.shape[-1], dtype=dtype_of(classes))
+    return ops.sum(matrix * cast(chosen, dtype_of(matrix)), axis=-1)
 
 
-def brier_terms(probabilities: Tensor, classes: Tensor) -> Tensor:
-    """Each row adds up to its Brier score."""
-    truth = cast(one_hot(classes, probabilities), dtype_of(probabilities))
-    return probabilities * (probabilities - 2 * truth)
+def brier_scores(squares: Tensor, probabilities: Tensor, classes: Tensor) -> Tensor:
+    return ops.sum(squares, axis=-1) - 2 * pick(probabilities, classes)
 
 
 def bin_of(confidence: Tensor, bins: int) -> Tensor:

@@ -71,8 +71,8 @@ class BandSearch(CheckedMetric, RowsMetric):
         scores = batch.scores()
         labels = batch.labels[:, 1] if batch.layout.one_hot else batch.labels
         id_rows = None if ids is None else _as_id_rows(ids, len(scores))
-        counted = torch.ones_like(scores, dtype=torch.float64) if weights is None else batch.weights
-        assert counted is not None
+        ones = torch.ones_like(scores, dtype=torch.float64)
+        counted = ones if batch.weights is None else batch.weights
         self.weights.append(self._if_accepted(batch, counted).clone())
         self.scores.append(scores.clone())
         self.labels.append(labels.clone())

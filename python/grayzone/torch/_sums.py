@@ -1,18 +1,20 @@
 """Metrics whose state is a few float64 sums. Pickles name this module, so it must stay."""
 
 import struct
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from grayzone import _core
+from grayzone._inputs.arrays import to_numpy
 from grayzone._inputs.classes import as_bin_count
 from grayzone._inputs.scalars import as_choice
 from grayzone._statistics import STATISTICS
+from grayzone.calibration._small_batches import small_batch_sums
 from grayzone.thresholds._band import Band, require_band
 from grayzone.torch._batch import Batch, CheckedMetric
-from grayzone.torch._tensors import decisions_of
+from grayzone.torch._tensors import decisions_of, widened
 
 
 class _Sums(CheckedMetric):
@@ -41,12 +43,20 @@ class _Sums(CheckedMetric):
         sums = self._by_shortcut(preds, target) if weights is None else None
         if sums is None:
             batch = Batch(preds, target, weights, self._kind)
-            sums = self._sums.to(batch.device) + self._if_accepted(batch, self._sums_of(batch))
-        setattr(self, self._state_name, sums)
+            sums = self._if_accepted(batch, self._sums_of(batch))
+        setattr(self, self._state_name, self._sums.to(sums.device) + sums)
 
     def _by_shortcut(self, preds: Any, target: Any) -> Tensor | None:
-        """The new sums, if this batch is good and has a quicker way to them."""
-        return None
+        if self._kind == "scores" or not all(
+            type(x) is Tensor and x.is_cpu for x in (preds, target)
+        ):
+            return None
+        softmax = (
+            (lambda logits: widened(logits).softmax(dim=1)) if self._kind == "logits" else None
+        )
+        bins, as_array = vars(self).get("num_bins"), partial(to_numpy, "preds")
+        sums = small_batch_sums(preds, target, bins, softmax, as_array)
+        return None if sums is None else torch.from_numpy(sums)
 
     def _sums_of(self, batch: Batch) -> Tensor:
         raise NotImplementedError
@@ -54,20 +64,6 @@ class _Sums(CheckedMetric):
 
 def _sum_by(values: Tensor, groups: Tensor, size: int) -> Tensor:
     return values.new_zeros(size).index_add_(0, groups, values)  # bincount would wait for a GPU
-
-
-def _is_small_plain_batch(preds: Any, target: Any) -> bool:
-    return (
-        type(preds) is type(target) is Tensor
-        and preds.is_cpu
-        and target.is_cpu
-        and preds.dtype in (torch.float32, torch.float64)
-        and target.dtype == torch.int64
-        and preds.ndim == 2
-        and preds.shape[:1] == target.shape
-        and preds.shape[1] > 1
-        and preds.numel() <= 1 << 18
-    )
 
 
 def _total_weight(batch: Batch) -> Tensor:
@@ -106,18 +102,6 @@ class ExpectedCalibrationError(_Sums):
         kind = "logits" if from_logits else "probabilities"
         super().__init__(f"gaps_in_{bins}_bins", kind, bins + 1, **kwargs)
         self.num_bins, self.from_logits = bins, bool(from_logits)
-
-    def _by_shortcut(self, preds: Any, target: Any) -> Tensor | None:
-        """For a small batch on the CPU, dispatching torch's operations is nearly all the cost."""
-        if not (_is_small_plain_batch(preds, target) and self._sums.is_cpu):
-            return None
-        ranked = preds.numpy(force=True)
-        probabilities = preds.softmax(dim=1).numpy() if self.from_logits else ranked
-        columns = probabilities, ranked, target.numpy()
-        if not all(column.flags.carray for column in columns):
-            return None
-        sums = _core.batch_gaps(*columns, self._sums.numpy())
-        return None if sums is None else torch.from_numpy(sums)
 
     def _sums_of(self, batch: Batch) -> Tensor:
         """Hits minus confidence in each bin, then the weight."""

@@ -1,6 +1,6 @@
 //! Bindings for `grayzone_core::calibration`.
 
-use grayzone_core::calibration::{Logits, brier, ece, quantiles};
+use grayzone_core::calibration::{Logits, batch, brier, ece, quantiles};
 use numpy::{IntoPyArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
@@ -89,17 +89,17 @@ pub fn quantile_buckets<'py>(
 
 /// For a batch so small that handing it to another thread would cost more than the work.
 #[pyfunction]
-pub fn batch_gaps<'py>(
+pub fn batch_sums<'py>(
     py: Python<'py>,
     probabilities: Reals,
     ranked: Reals,
     labels: Input<i64>,
-    sums: Input<f64>,
+    bins: Option<usize>,
 ) -> PyResult<Option<Output<'py, f64>>> {
-    let (labels, sums) = (slice(&labels)?, slice(&sums)?);
+    let labels = slice(&labels)?;
     let sums = match (&probabilities, &ranked) {
-        (Reals::Single(p), Reals::Single(r)) => ece::add_batch(slice(p)?, slice(r)?, labels, sums),
-        (Reals::Double(p), Reals::Double(r)) => ece::add_batch(slice(p)?, slice(r)?, labels, sums),
+        (Reals::Single(p), Reals::Single(r)) => batch::sums(slice(p)?, slice(r)?, labels, bins),
+        (Reals::Double(p), Reals::Double(r)) => batch::sums(slice(p)?, slice(r)?, labels, bins),
         _ => None,
     };
     Ok(sums.map(|sums| sums.into_pyarray(py)))

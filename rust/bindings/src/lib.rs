@@ -13,7 +13,7 @@ mod _core {
     use crate::bootstrap::{choose_cuts, order_rows, resample};
     #[pymodule_export]
     use crate::calibration::{
-        batch_gaps, brier_decomposition, brier_scores, calibration_error, quantile_buckets,
+        batch_sums, brier_decomposition, brier_scores, calibration_error, quantile_buckets,
     };
     #[pymodule_export]
     use crate::resampling::resample_counts;

@@ -45,45 +45,8 @@ pub fn calibration_error<T: Real>(
 
 /// In the confidence's own precision: widened, 0.7f32 would drop a bin.
 #[inline(always)]
-fn bin_of<T: Real>(confidence: T, bins: usize) -> usize {
+pub(super) fn bin_of<T: Real>(confidence: T, bins: usize) -> usize {
     ((confidence * T::from_f64(bins as f64)).to_f64() as u32 as usize).min(bins - 1)
-}
-
-/// Adds a batch to `sums`: hits minus confidence in each bin, then the rows. `ranked` picks the
-/// class: the logits if there are any, as a softmax can round two into a tie. Returns `None` if
-/// some probability or label is out of range.
-pub fn add_batch<T: Real>(
-    probabilities: &[T],
-    ranked: &[T],
-    labels: &[i64],
-    sums: &[f64],
-) -> Option<Vec<f64>> {
-    let classes = probabilities
-        .len()
-        .checked_div(labels.len())
-        .filter(|&classes| classes > 0)?;
-    let (mut sums, bins) = (
-        memory::collect(sums.iter().copied()).ok()?,
-        sums.len().checked_sub(2)? + 1,
-    );
-    let range = T::from_f64(0.0)..=T::from_f64(1.0);
-    let mut valid = probabilities
-        .iter()
-        .fold(true, |valid, p| valid & range.contains(p));
-    let rows = probabilities
-        .chunks_exact(classes)
-        .zip(ranked.chunks_exact(classes));
-    for ((probabilities, ranked), &label) in rows.zip(labels) {
-        let higher = |best: (usize, T), class: usize| {
-            std::hint::select_unpredictable(ranked[class] > best.1, (class, ranked[class]), best)
-        };
-        let (top, _) = (1..classes).fold((0, ranked[0]), higher);
-        let confidence = probabilities[top];
-        valid &= (label as usize) < classes;
-        sums[bin_of(confidence, bins)] += f64::from(label as usize == top) - confidence.to_f64();
-    }
-    sums[bins] += labels.len() as f64;
-    valid.then_some(sums)
 }
 
 #[cfg(test)]

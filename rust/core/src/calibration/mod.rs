@@ -1,5 +1,6 @@
 //! Calibration of class probabilities. Probabilities keep the logits' precision; sums are `f64`.
 
+pub mod batch;
 pub mod brier;
 pub mod ece;
 pub mod quantiles;
