@@ -5,14 +5,21 @@ Those that need Keras run with its other checks, once for each backend.
 
 import inspect
 import pkgutil
+import re
 from importlib.util import find_spec
 
 import pytest
 
 import grayzone as gz
-from helpers import ROOT, examples_pass, page_passes
+from helpers import ROOT, examples_pass, page_passes, run_python
 
-NEEDS = {"torch": "lightning", "plot": "matplotlib", "report": "duckdb", "dask": "distributed"}
+NEEDS = {
+    "torch": "lightning",
+    "plot": "matplotlib",
+    "report": "duckdb",
+    "dask": "distributed",
+    "_results": "pandas",
+}
 PAGES = ["README.md", *(f"docs/{page.name}" for page in sorted((ROOT / "docs").glob("*.md")))]
 
 
@@ -42,6 +49,29 @@ def test_public_names_have_examples(name):
     assert ">>>" in inspect.getdoc(getattr(gz, name))
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if page != "docs/keras.md"])
+@pytest.mark.parametrize("page", sorted(set(PAGES) - {"docs/keras.md", "docs/api.md"}))
 def test_page_examples(page):
     assert page_passes(page)
+
+
+def test_the_api_reference_is_current():
+    if not all(map(find_spec, ["keras", "torchmetrics", "matplotlib"])):
+        pytest.skip("needs every extra")
+    built = run_python(ROOT / "docs" / "make_api.py", env={"PYTHONUTF8": "1"})
+    assert built == (ROOT / "docs" / "api.md").read_text("utf-8"), "see docs/make_api.py"
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    path = ROOT / page
+    for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", path.read_text("utf-8")):
+        target = path.parent / file if file else path
+        assert target.exists()
+        if anchor:
+            titles = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
+
+
+def test_the_page_on_bands_lists_every_statistic():
+    text = (ROOT / "docs" / "bands.md").read_text("utf-8")
+    assert [name for name in gz.cms_to_stats([1] * 6) if f"`{name}`" not in text] == []

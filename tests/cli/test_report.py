@@ -154,6 +154,18 @@ def test_an_error_leaves_every_file_as_it_was(report, options, message):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
+def test_the_commands_in_the_docs_run(report, text):
+    for name in ("validation.csv", "new.csv"):
+        Path(name).write_text(text, "utf-8")
+    pages = "".join(
+        (ROOT / name).read_text("utf-8") for name in ("README.md", "docs/command-line.md")
+    )
+    commands = re.findall(r"(?m)^grayzone (.*)", pages.replace("\\\n", ""))
+    assert len(commands) > 3
+    for command in commands:
+        assert CliRunner().invoke(main, command).exit_code == 0, command
+
+
 def test_the_demo_needs_no_extra_and_the_readme_shows_its_output():
     code = """
         import sys

@@ -99,8 +99,8 @@ def advance(summary: Summary, rounded: Tensor, carry: Tensor, inputs: Inputs) ->
     """The state after a batch. A bad batch raises, or where nothing can, makes the state NaN."""
     is_eager = has_value(inputs[1]) and has_value(rounded)
     if is_eager and (sums := _by_shortcut(summary, *inputs)) is not None:
-        parts = [to_numpy("the state", part) for part in (rounded, carry)]
-        return _added(*parts, sums.astype(parts[0].dtype))
+        rounded, carry = to_numpy("the state", rounded), to_numpy("the state", carry)
+        return _added(rounded, carry, sums.astype(rounded.dtype))
     step = _fused_step(summary, _form_of(inputs)) if is_eager else partial(_step, summary)
     *state, added = step(rounded, carry, inputs)
     if has_value(added) and not math.isfinite(added):

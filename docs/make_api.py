@@ -1,0 +1,56 @@
+"""Build the API reference from the docstrings: `python docs/make_api.py > docs/api.md`."""
+
+import importlib
+import inspect
+import os
+from collections.abc import Iterator
+from typing import Any
+
+os.environ["KERAS_BACKEND"] = "torch"
+MODULES = ["grayzone", "grayzone.plot", "grayzone.torch", "grayzone.keras"]
+
+
+def signature(thing: Any) -> str:
+    if isinstance(thing, property):
+        return ""
+    parameters = inspect.signature(thing.__init__ if inspect.isclass(thing) else thing).parameters
+    plain = [p.replace(annotation=p.empty) for name, p in parameters.items() if name != "self"]
+    # Results are made by the library, so their constructors are not part of the API.
+    is_result = thing.__name__ in ("Estimate", "Evaluation", "Reliability")
+    return "" if is_result else str(inspect.Signature(plain))
+
+
+def entry(level: str, name: str, thing: Any) -> str:
+    text = inspect.cleandoc(thing.__doc__)
+    return f"{level} `{name}`\n\n```text\n{name}{signature(thing)}\n\n{text}\n```"
+
+
+def members(kind: type, listed: list[Any]) -> Iterator[tuple[str, Any]]:
+    """The documented ones that grayzone defines, less those of a base class already listed."""
+    bases = [b for b in kind.__mro__ if b.__module__.startswith("grayzone") and b not in listed]
+    for name in dict.fromkeys(name for base in bases for name in vars(base)):
+        member = getattr(kind, name)
+        is_member = inspect.isroutine(member) or isinstance(member, property)
+        if is_member and not name.startswith("_") and member.__doc__:
+            yield name, member
+
+
+def parts() -> Iterator[str]:
+    yield "# API reference\n\nBuilt by `make_api.py`. The examples assume `np`, `gz` and the module's names."
+    listed: list[Any] = []
+    for module in map(importlib.import_module, MODULES):
+        yield f"## `{module.__name__}`\n\n{module.__doc__}"
+        things = {name: getattr(module, name) for name in module.__all__}
+        if repeated := [f"`{name}`" for name, thing in things.items() if thing in listed]:
+            yield f"It also offers these names from above: {', '.join(repeated)}."
+        for name, thing in things.items():
+            if thing not in listed:
+                yield entry("###", name, thing)
+                others = [other for other in things.values() if other is not thing]
+                for member in members(thing, others) if inspect.isclass(thing) else ():
+                    yield entry("####", f"{name}.{member[0]}", member[1])
+        listed += things.values()
+
+
+if __name__ == "__main__":
+    print("\n\n".join(parts()))
