@@ -36,7 +36,8 @@ def members(kind: type, listed: list[Any]) -> Iterator[tuple[str, Any]]:
 
 
 def parts() -> Iterator[str]:
-    yield "# API reference\n\nBuilt by `make_api.py`. The examples assume `np`, `gz` and the module's names."
+    yield "# API reference"
+    yield "Built by `make_api.py`. The examples assume `np`, `gz` and their module's names."
     listed: list[Any] = []
     for module in map(importlib.import_module, MODULES):
         yield f"## `{module.__name__}`\n\n{module.__doc__}"
