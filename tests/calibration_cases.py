@@ -131,5 +131,6 @@ BAD_BATCHES = {
     "a negative weight": ([0], _FAIR, [-1.0], "negative"),
     "an infinite weight": ([0], _FAIR, [np.inf], "infinite"),
     "logits as probabilities": ([0], [[2.0, -1.0]], None, "not a probability"),
+    "several classes at once": ([[1, 1]], [[0.9, 0.9]], None, "not one-hot"),
     "NaN": ([0], [[np.nan, 0.5]], None, "missing"),
 }

@@ -22,6 +22,10 @@ def binormal(rows, shift=1.2, seed=0):
     return {"y_true": y, "y_score": rng.normal(size=rows) + shift * y}
 
 
+def misaligned(array):
+    return np.frombuffer(b"\0" + array.tobytes(), array.dtype, offset=1)
+
+
 def run_python(*arguments, env=None, cwd=None, timeout=240):
     """Run a new interpreter that can import the test helpers, and return what it printed."""
     env = {**os.environ, "PYTHONPATH": str(ROOT / "tests"), **(env or {})}

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import grayzone as gz
-from helpers import FIXTURES
+from helpers import FIXTURES, misaligned
 
 BAND, SEEDED = gz.Band(0.25, 0.75), {"num_bootstrap": 20, "rng": 0}
 
@@ -82,10 +82,6 @@ def problem(seed):
     rng = np.random.default_rng(seed)
     y = np.r_[0, 1, rng.integers(0, 2, 40)]
     return y, (rng.integers(0, 12, 42) + 5 * y) / 16, np.r_[1, 1, rng.integers(0, 4, 40)], rng
-
-
-def misaligned(array):
-    return np.frombuffer(b"\0" + array.tobytes(), array.dtype, offset=1)
 
 
 FORMS = [

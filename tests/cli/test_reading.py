@@ -70,6 +70,11 @@ def test_fractions_after_many_whole_scores_are_kept(report):
         (["1,250", "2,750"], "--decimal .", 2000),
         (["1.250", "2.750"], "--decimal ,", 2000),
         (["1.250", "2.750"], "", None),
+        (["0,197", "1.250"], "", None),
+        (["7", "2,070"], "", None),
+        (["0,5", "1.5"], "", 1),
+        (["999.500,5", "1.000.499,5"], "", 1e6),
+        (["0.5", "1.5"], "--decimal ,", 1),
     ],
 )
 def test_decimal_and_thousands_marks(report, cells, option, cut):
@@ -91,7 +96,7 @@ def test_other_labels_are_never_guessed(report, text):
     assert "holds 'Good', 'Poor'; say which means disease with --positive" in message
     assert "no 'Bad'" in report("--budget 0.2 --positive Bad", fails=True)
     Path("s.csv").write_text(text.replace("Good", "Fair", 3), "utf-8")
-    assert "'Fair', 'Good' could be typing errors" in report(file="s.csv", fails=True)
+    assert "name each of 'Fair', 'Good'" in report(file="s.csv", fails=True)
     assert report("--budget 0.2 --negative good --negative fair", file="s.csv") == report()
 
 
@@ -112,7 +117,8 @@ def test_a_bad_cell_is_located_or_dropped_and_counted(report, text, cell):
         ("s.csv", b"outcome,marker\nGood,1\nPoor,2,5\n", "row 3 has more cells"),
         ("s.csv", b"outcome,marker,marker\nPoor,1,2\n", "2 columns named 'marker'"),
         ("s.csv", b"outcome,marker\n", "no complete rows"),
-        ("s.csv", b'outcome,marker\nGood,1\n"Poor,2\nPoor,3\n', "s.csv"),
+        ("s.csv", b'outcome,marker\nGood,1\n"Poor,2\nPoor,3\n', "never closed, near row 3"),
+        ("s.csv", b'outcome,marker,note\nGood,1\nPoor,2,"see\nPoor,3', "never closed, near row 3"),
         ("s.csv", b"", "it is empty"),
         ("s.csv", bytes(range(256)), "not text"),
         ("s.csv.gz", gzip.compress(b"outcome,marker\n")[:-9], "cannot read"),
@@ -133,3 +139,17 @@ def test_parquet_keeps_float32_and_finds_nulls(report, columns):
     frame.loc[6, "outcome"] = None
     frame.to_parquet("s.parquet")
     assert "column 'outcome', row 7" in report(file="s.parquet", fails=True)
+
+
+def test_a_workbooks_numbers_never_become_thousands(report):
+    cells = {"outcome": ["Good", "Poor"], "marker": ["0,875", 1.125]}
+    pytest.importorskip("pandas").DataFrame(cells).to_excel("s.xlsx")
+    for options in ("--budget 0", "--budget 0 --decimal ,"):
+        assert report(options, file="s.xlsx")["band"]["lower"] == 1
+
+
+def test_a_test_file_may_have_one_class_but_no_new_label(report, text):
+    Path("controls.csv").write_text(text.replace("Poor", "Good"), "utf-8")
+    assert "one class" in report("--budget 0 --test controls.csv")["warnings"][0]
+    Path("new.csv").write_text(text.replace("Good", "Unknown"), "utf-8")
+    assert "name each of 'Unknown'" in report("--budget 0 --test new.csv", fails=True)

@@ -7,7 +7,6 @@ import pytest
 from scipy import stats
 
 import grayzone as gz
-from calibration_cases import binned_error
 from helpers import binormal
 
 BAND = gz.Band(0.2, 1.0)
@@ -114,13 +113,59 @@ def test_bca_counts_ties_as_half():
 
 @pytest.mark.parametrize("strategy", ["uniform", "quantile"])
 def test_calibration(strategy):
-    y, s = binormal(300).values()
-    data = {"y_true": y, "y_prob": 1 / (1 + np.exp(-s)), "num_bins": 5, "strategy": strategy}
-    ece = gz.bootstrap_calibration(**data, rng=0)["ece"]
-    assert ece.estimate == pytest.approx(gz.reliability(**data).ece)
-    drawn = np.random.default_rng(0).integers(0, 300, (500, 300))
-    by_hand = [binned_error(y[rows], data["y_prob"][rows], 5) for rows in drawn]
+    rng = np.random.default_rng(0)
+    p = rng.random(600) ** 2
+    y = rng.random(600) < 0.5 + 0.45 * np.sin(12 * p)  # so that the gaps change sign
+    data = {"y_true": y, "y_prob": p, "num_bins": 5, "strategy": strategy}
+    ece, table = gz.bootstrap_calibration(**data, rng=0)["ece"], gz.reliability(**data)
+    assert ece.estimate == pytest.approx(table.ece)
+    bins = np.searchsorted(table.edges[1:-1], p, "right")
+    drawn = rng.integers(0, 600, (500, 600))
+    by_hand = [np.abs(np.bincount(bins[rows], (y - p)[rows])).sum() / 600 for rows in drawn]
     assert stats.ks_2samp(ece.distribution, by_hand).pvalue > 0.001
+
+
+def test_calibrated_predictions_of_rare_events_are_not_called_miscalibrated():
+    rng, covered = np.random.default_rng(0), []
+    for seed in range(200):
+        p = rng.uniform(0, 0.02, 100)
+        result = gz.bootstrap_calibration(y_true=rng.random(100) < p, y_prob=p, rng=seed)
+        brier = 0.01 - 0.02**2 / 3
+        covered.append([result["ece"].low == 0, result["brier"].low < brier < result["brier"].high])
+    assert np.mean(covered, axis=0).min() > 0.93
+
+
+def test_many_rows_of_one_patient_are_one_case():
+    y, s = np.arange(240) < 40, np.r_[np.ones(30), np.zeros(10), np.linspace(0, 0.9, 200)]
+    result = gz.bootstrap_ci(BAND, y_true=y, y_score=s, clusters=np.arange(240) * ~y, rng=0)
+    for name in ("sn", "auroc"):
+        assert result[name].high - result[name].low > 0.95
+    assert "may be too narrow" in str(result)
+
+
+def test_notes_name_what_makes_intervals_too_narrow():
+    data = binormal(300)
+    assert gz.bootstrap_ci(BAND, **data).notes == gz.evaluate(BAND, **data).notes == ()
+    assert "matched sets" in str(gz.bootstrap_ci(BAND, **data, strata=np.arange(300) // 2))
+    assert "under 20" in str(gz.evaluate(BAND, **binormal(40)))
+    rule, y = gz.Targets(npv=1, ppv=1), [0, 1] * 20
+    assert "No band met the rule in" in str(gz.bootstrap_ci(rule, y_true=y, y_score=range(40)))
+
+
+def test_a_huge_weight_hides_no_other_cell():
+    data = binormal(200)
+    heavy = np.where(np.arange(200) == np.argmin(data["y_score"] - 9 * data["y_true"]), 1e17, 1)
+    plain, weighted = (gz.bootstrap_ci(BAND, **data, weights=w, rng=0)["ppv"] for w in (1, heavy))
+    assert (weighted.low, weighted.high) == pytest.approx((plain.low, plain.high))
+
+
+def test_differences_have_no_falsely_narrow_intervals():
+    y, s = binormal(1000).values()
+    rule, scores = gz.Targets(sn=0.9, sp=0.9), {"y_score_a": s, "y_score_b": s + np.sin(99 * s)}
+    pinned = gz.bootstrap_difference(rule, rule, y_true=y, **scores, rng=0)["sn_rule_out"]
+    assert pinned.high - pinned.low > 3 * np.ptp(pinned.distribution)
+    perfect = gz.bootstrap_difference(BAND, BAND, y_true=y, y_score_a=y, y_score_b=y)
+    assert perfect["lr_neg"].method == "none"
 
 
 def test_the_ece_interval_reaches_zero_only_if_the_model_may_be_calibrated():
@@ -150,7 +195,7 @@ def test_thirty_of_thirty(band, method, repeats):
         assert (result[name].low, result[name].high) == pytest.approx((0.025 ** (1 / 30), 1))
         assert result[name].method == "clopper-pearson"
     assert 5 < result["lr_pos"].low < result["lr_pos"].high == np.inf
-    assert "exact" in str(result)
+    assert "have an exact" in str(result)
 
 
 def test_what_the_design_fixes_has_no_uncertainty():
@@ -158,6 +203,8 @@ def test_what_the_design_fixes_has_no_uncertainty():
     result = gz.bootstrap_ci(gz.Band(1, 1), **data, strata=data["y_true"], rng=0)
     for name in ("prevalence", "indet_frac"):
         assert (result[name].method, result[name].low) == ("fixed", result[name].high)
+    share = gz.bootstrap_ci(gz.Budget(0), **data)["indet_frac"]
+    assert (share.method, share.high, share.out_of_bag_high) == ("fixed", 0, 0)
 
 
 def test_statistics_that_a_rule_pins_are_not_given_a_narrow_interval():

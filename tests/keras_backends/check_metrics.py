@@ -59,3 +59,8 @@ def test_thresholds_are_not_rounded_to_float32():
 @pytest.mark.parametrize("part", ["_functions", "_metrics", "_callback"])
 def test_docstring_examples(part):
     assert examples_pass(f"grayzone.keras.{part}")
+
+
+def test_two_logits_are_not_taken_for_a_score():
+    with pytest.raises(ValueError, match="apply a softmax"):
+        gk.BandStatistic(gz.Band(0, 1)).update_state([0, 1], [[5.0, 4.0], [-2.0, 1.0]])

@@ -1,13 +1,10 @@
 """Inputs that other libraries get wrong or refuse obscurely."""
 
 import numpy as np
-import pandas as pd
-import polars as pl
-import pyarrow as pa
 import pytest
 
 import grayzone as gz
-from helpers import binormal
+from helpers import binormal, misaligned
 
 build = gz.IndetSnSpArray.build
 Y, S, W = np.array([0, 1, 0, 1, 1, 0]), np.array([1.0, 5, 3, 2, 6, 4]), np.array([1, 2, 1, 3, 1, 1])
@@ -16,10 +13,6 @@ Y, S, W = np.array([0, 1, 0, 1, 1, 0]), np.array([1.0, 5, 3, 2, 6, 4]), np.array
 def auroc(y, s=None, w=None, thresh=None):
     s = np.arange(len(y)) if s is None else s
     return gz.IndetRocCurve.build(thresh, y_true=y, y_score=s, weights=w).auc()
-
-
-def misaligned(values):
-    return np.frombuffer(b"\0" + values.tobytes(), values.dtype, offset=1)
 
 
 CONTAINERS = {
@@ -31,10 +24,10 @@ CONTAINERS = {
     "read-only, misaligned": misaligned,
     "object": lambda a: a.astype(object),
     "longdouble": lambda a: a.astype(np.longdouble),
-    "series": lambda a: pd.Series(a, index=np.argsort(a)),
-    "nullable": lambda a: pd.Series(a).convert_dtypes(),
-    "polars": pl.Series,
-    "arrow": lambda a: pa.chunked_array([a[:2], a[2:]]),
+    "series": lambda a: pytest.importorskip("pandas").Series(a, index=np.argsort(a)),
+    "nullable": lambda a: pytest.importorskip("pandas").Series(a).convert_dtypes(),
+    "polars": lambda a: pytest.importorskip("polars").Series(a),
+    "arrow": lambda a: pytest.importorskip("pyarrow").chunked_array([a[:2], a[2:]]),
 }
 
 
@@ -93,7 +86,6 @@ def test_auc_of_given_thresholds_in_any_order():
         ({"y_true": [], "y_score": []}, "y_true is empty"),
         ({"y_score": [1, 2, 3, np.nan, np.nan, 1]}, r"y_score\[3\] = nan"),
         ({"y_score": [1, None, 3, 4, 5, 6]}, r"y_score\[1\] = None"),
-        ({"y_score": pa.array([1, None, 3, 4, 5, 6])}, r"y_score\[1\]"),
         ({"y_score": np.ma.masked_equal(S, 3)}, r"y_score\[2\] = 3.0 is masked"),
         ({"y_score": S[:5]}, r"y_score has shape \(5,\).*position 5"),
         ({"y_score": S.reshape(3, 2), "y_true": Y.reshape(2, 3)}, "y_score has shape"),
@@ -127,3 +119,8 @@ def test_float64_thresholds_are_not_rounded_to_float32_scores():
     data["y_score"] = data["y_score"].astype(np.float32)
     just_above = np.nextafter(np.float64(data["y_score"].max()), np.inf)
     assert build(-9.0, just_above, **data).indet_frac == 1
+
+
+def test_an_arrow_null_is_located():
+    with pytest.raises(ValueError, match=r"y_score\[1\]"):
+        build(y_true=Y, y_score=pytest.importorskip("pyarrow").array([1, None, 3, 4, 5, 6]))

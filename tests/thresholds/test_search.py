@@ -4,7 +4,6 @@ from dataclasses import asdict
 
 import numpy as np
 import pytest
-from sklearn.metrics import roc_auc_score
 
 import grayzone as gz
 import reference
@@ -89,6 +88,7 @@ def test_no_sampled_pair_beats_the_frontier_of_a_million_scores():
 
 @pytest.mark.parametrize("seed", range(25))
 def test_auroc_equals_scikit_learn(seed):
+    roc_auc_score = pytest.importorskip("sklearn.metrics").roc_auc_score
     y, s = binormal(300, seed=seed).values()
     s, rng = s.round(seed % 3), np.random.default_rng(seed)
     for w in (None, rng.integers(0, 4, 300), rng.random(300)):

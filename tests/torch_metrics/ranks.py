@@ -75,7 +75,12 @@ def check_the_samplers_repeats_are_dropped():
     for row in DistributedSampler(scores, shuffle=False):
         search.update(scores[row], labels[row], ids=row)
     assert search.compute()["auroc"].item() == pytest.approx(1 / WORLD)
-    assert search.sn_eq_sp_graph().indet_frac[-1] * (WORLD + 1) in (0, 1, 2, 3)
+    if RANK == 0:  # alone, so neither call may wait for the others
+        expected = gzt.IndetSnEqSpGraph.build(y_true=labels[: WORLD + 1], y_score=scores)
+        assert search.sn_eq_sp_graph() == expected
+        search.update(scores, labels[: WORLD + 1], ids=torch.arange(WORLD + 1))
+        with pytest.raises(ValueError, match="every rank"):
+            search.sn_eq_sp_graph()
 
 
 def check_the_number_of_collectives_is_fixed():

@@ -258,3 +258,22 @@ def test_metrics_pickled_by_the_first_release_go_on():
         same(stored[name].compute(), fresh.compute())
     assert stored["rows"].compute()[0].tolist() == [1, 2]
     assert stored["module"].band(0.5) == gz.Band(0.25, 0.65)
+
+
+@pytest.mark.parametrize("name", ["band", "search"])
+def test_two_logits_are_not_taken_for_a_score(name):
+    with pytest.raises(ValueError, match="apply a softmax"):
+        MAKERS[name]().update([[5.0, 4.0], [-2.0, 1.0]], [0, 1])
+
+
+def test_ids_of_patients_get_a_warning():
+    with pytest.warns(UserWarning, match="58 rows repeat an id"):
+        gzt.BandSearch()(*rows(), ids=rows()[1])
+
+
+def test_a_long_epoch_keeps_its_rows_aligned():
+    (scores, labels), search = rows(300), gzt.BandSearch()
+    for row in range(300):
+        search.update(scores[row], labels[row], row % 3, ids=row)
+    search.compute().clear()
+    same(search.compute(), gzt.BandSearch()(scores, labels, torch.arange(300) % 3))

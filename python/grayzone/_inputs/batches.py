@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from grayzone._inputs.arrays import Array, as_numbers, as_ordered
+from grayzone._inputs.arrays import Array, as_numbers, as_ordered, refuse
 from grayzone._inputs.binary import as_weights
 from grayzone._inputs.classes import (
     Shape,
@@ -15,6 +15,8 @@ from grayzone._inputs.classes import (
     require_usable_logits,
     same_shape,
 )
+
+SUM_TOLERANCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,15 @@ def require_binary(layout: Layout) -> None:
         )
 
 
+def require_one_score(name: str, rows: Array) -> None:
+    """The second of two logits ranks cases wrongly, so two units must be probabilities."""
+    if rows.shape[1] == 2:
+        sums = rows.sum(axis=1, dtype=np.float64)
+        bad = ~(np.abs(sums - 1) <= SUM_TOLERANCE) | (rows.min(axis=1) < 0)
+        remedy = "apply a softmax, or pass one score, such as the second logit minus the first"
+        refuse(name, rows[:, 1], bad, "is not one of two probabilities that add up to 1", remedy)
+
+
 def binary_columns(y_true: Any, y_pred: Any, sample_weight: Any) -> tuple[Array, Array, Array]:
     """Labels, scores and weights of a batch of arrays, without the rows of weight 0."""
     if isinstance(y_pred, list | tuple | dict):
@@ -73,6 +84,9 @@ def binary_columns(y_true: Any, y_pred: Any, sample_weight: Any) -> tuple[Array,
     weights = weights.reshape(weights.shape[:kept] + (1,) * (len(rows) - kept))
     weights = np.broadcast_to(weights, rows).ravel()
     labels = labels[..., 1] if layout.one_hot else labels
+    require_one_score(
+        "y_pred", np.where(weights[:, None] > 0, scores.reshape(-1, layout.units), 0.5)
+    )
     columns = labels.ravel(), scores.reshape(-1, layout.units)[:, -1], weights
     return columns[0][weights > 0], columns[1][weights > 0], weights[weights > 0]
 
@@ -90,7 +104,9 @@ def explain_bad_batch(
     labels = np.where(counted, as_numbers(label_name, batch[0]).reshape(len(counted), -1), 0)
     predictions = np.where(counted, as_numbers(prediction_name, batch[1]), 0)
     if layout.one_hot:
-        as_probabilities(label_name, labels)
+        ones = np.sum(as_probabilities(label_name, labels) == 1, axis=1)
+        remedy = "pass one class for each example, or give sigmoid outputs a last axis of length 1"
+        refuse(f"the number of ones in {label_name}", ones, ones > 1, "is not one-hot", remedy)
     elif layout.units == 1:
         as_probabilities(label_name, labels[:, 0])
     else:
@@ -100,4 +116,6 @@ def explain_bad_batch(
     elif kind == "logits" and layout.units > 1:
         require_usable_logits(prediction_name, predictions)
     as_ordered(prediction_name, predictions)
+    if kind == "scores":
+        require_one_score(prediction_name, np.where(counted, predictions, 0.5))
     raise ValueError(f"{weight_name} adds up to more than its float type holds; scale it down")

@@ -64,10 +64,13 @@ def _study(options: Options) -> Study:
         other = Marker(options.compare, is_low)
     choice = _choice(options, marker)
     columns = Columns(**{field.name: getattr(options, field.name) for field in fields(Columns)})
-    cases, dropped = _read(options.test or options.file, columns, options)
+    own_columns = replace(columns, by=None) if options.test else columns
+    cases, dropped, negatives = _read(options.file, own_columns, options)
     tuning = None
     if options.test:
-        tuning, also_dropped = _read(options.file, replace(columns, by=None), options)
+        if columns.positive:  # so that a label new to the test file is not taken as negative
+            columns = replace(columns, negative=[*columns.negative, *negatives])
+        tuning, (cases, also_dropped, _) = cases, _read(options.test, columns, options)
         dropped += also_dropped
     elif options.split is not None:
         tuning, cases = split_cases(cases, options.test_value, options.tune_value)
@@ -93,7 +96,7 @@ def _study(options: Options) -> Study:
     )
 
 
-def _read(path: Path, columns: Columns, options: Options) -> tuple[Cases, int]:
+def _read(path: Path, columns: Columns, options: Options) -> tuple[Cases, int, list[str]]:
     with needs_extra("report", "grayzone report"):
         from grayzone.report._files import open_sheet
     with open_sheet(path, columns.wanted(), options.sheet, options.decimal) as sheet:
@@ -126,7 +129,7 @@ def _check_combinations(options: Options) -> None:
     if options.test and options.test.samefile(options.file):
         raise click.UsageError("--test is the tuning file, so nothing is held out; leave it out")
     if options.probabilities and options.low_is_positive:
-        raise click.UsageError("--probabilities are of disease; leave out it or --low-is-positive")
+        raise click.UsageError("--probabilities are of disease; remove it or --low-is-positive")
     if options.split is None and (options.tune_value or options.test_value != "test"):
         raise click.UsageError("--test-value and --tune-value need --split")
     if options.compare is None and options.compare_direction:

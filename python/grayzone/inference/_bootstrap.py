@@ -11,18 +11,26 @@ from grayzone._inputs.binary import Sample, as_sample
 from grayzone._inputs.classes import as_bin_count, as_forecasts
 from grayzone._inputs.scalars import Rng, as_choice, as_share
 from grayzone.calibration._bins import STRATEGIES, assign_bins, bin_edges
+from grayzone.inference._calibration import calibration, widened
 from grayzone.inference._design import rank
 from grayzone.inference._engine import Options, resample
-from grayzone.inference._formulas import at_prevalence, is_substitute, prevalence_note
-from grayzone.inference._measures import BandModel, calibration, differences
+from grayzone.inference._formulas import (
+    at_prevalence,
+    few_cases_notes,
+    is_substitute,
+    prevalence_note,
+)
+from grayzone.inference._measures import BandModel, differences
 from grayzone.inference._ranking import Ranking
 from grayzone.inference._resampled import Resampled
 from grayzone.inference._results import Estimate, Evaluation
 from grayzone.thresholds._band import Band
 from grayzone.thresholds._rules import Rule, is_assured
 
-_FEW_UNITS = 30
-FEW_UNITS_NOTE = f"With under {_FEW_UNITS} rows or clusters, bootstrap intervals are too narrow."
+SUBSTITUTE_NOTE = (
+    "Resampling shows too little uncertainty for a value at its limit or held at a target, "
+    "so these have an exact or a formula's interval"
+)
 
 
 @np.errstate(all="ignore")
@@ -86,18 +94,16 @@ def bootstrap_ci(
     prevalence = None if prevalence is None else as_share("prevalence", prevalence)
     (model,) = _models({"band": band}, {"y_score": y_score}, y_true, weights, clusters, strata)
     (values,) = resample([model.job], options)
-    result = _summarized(model.statistics(values, options.level), model.ranking, options)
-    estimates, notes = dict(result), list(result.notes)
+    estimates = _summaries(model.statistics(values, options.level), model.ranking, options)
     if prevalence:
         estimates = at_prevalence(estimates, prevalence)
-        notes.append(prevalence_note(prevalence))
+    result = _result(estimates, model.ranking, options)
     return replace(
         result,
-        _estimates=estimates,
         band=model.band,
         rule=model.rule,
         table=model.cells.weights.reshape(2, 3) * model.ranking.weight_unit,
-        notes=tuple(notes),
+        notes=result.notes + ((prevalence_note(prevalence),) if prevalence else ()),
     )
 
 
@@ -148,7 +154,9 @@ def bootstrap_difference(
     bands = {"band_a": band_a, "band_b": band_b}
     models = _models(bands, scores, y_true, weights, clusters, strata)
     values = resample([model.job for model in models], options)
-    return _summarized(differences(models, values, options.level), models[0].ranking, options)
+    ranking = models[0].ranking
+    estimates = _summaries(differences(models, values, options.level), ranking, options)
+    return _result(estimates, ranking, options)
 
 
 @np.errstate(all="ignore")
@@ -203,14 +211,8 @@ def bootstrap_calibration(
     # Empty bins would cost time in every resample.
     bins = (np.cumsum(np.bincount(bins) > 0) - 1).astype(np.uint32)[bins]
     (values,) = resample([(ranking, bins)], options)
-    result = _summarized(calibration(ranking, bins, values), ranking, options)
-    ece = result["ece"]
-    if ece.estimate > np.quantile(values[2], (1 + options.level) / 2):
-        return result
-    # Noise raises an ECE, in resamples too, so they alone would never reach down to 0.
-    note = "Noise alone could give an ECE this large, so its interval starts at 0."
-    estimates = {**result, "ece": replace(ece, low=0.0)}
-    return replace(result, _estimates=estimates, notes=(*result.notes, note))
+    estimates = _summaries(calibration(ranking, bins, values), ranking, options)
+    return widened(_result(estimates, ranking, options), ranking, bins, values)
 
 
 def _models(
@@ -226,14 +228,19 @@ def _models(
             raise ValueError(f"{name} = {band!r}; pass a grayzone.Band, Budget or Targets")
         if is_assured(band) and clusters is not None:
             raise ValueError(
-                "confidence holds only for independent cases; leave out it or the clusters"
+                "confidence holds only for independent cases; remove either it or clusters"
             )
     samples = [as_sample(y_true, s, weights, soft=False, score_name=n) for n, s in scores.items()]
     return list(map(BandModel, bands.values(), samples, rank(samples, clusters, strata)))
 
 
-def _summarized(statistics: dict[str, Resampled], ranking: Ranking, options: Options) -> Evaluation:
-    estimates = {name: each.summary(options, ranking.strata) for name, each in statistics.items()}
+def _summaries(
+    statistics: dict[str, Resampled], ranking: Ranking, options: Options
+) -> dict[str, Estimate]:
+    return {name: each.summary(options, ranking.strata) for name, each in statistics.items()}
+
+
+def _result(estimates: dict[str, Estimate], ranking: Ranking, options: Options) -> Evaluation:
     return Evaluation(
         _estimates=estimates,
         confidence_level=options.level,
@@ -251,16 +258,21 @@ def _notes(estimates: dict[str, Estimate], ranking: Ranking, options: Options) -
             "figures show how a band chosen in this way does on new rows."
         )
     if exact := [name for name, each in estimates.items() if is_substitute(each)]:
+        yield f"{SUBSTITUTE_NOTE}: {', '.join(exact)}."
+    failed = estimates["lower"].num_undefined if "lower" in estimates else 0
+    if failed:
         yield (
-            f"Resampling cannot show the uncertainty of {', '.join(exact)}. "
-            "Those have exact (Clopper-Pearson) or score (Koopman) intervals."
+            f"No band met the rule in {failed:,} of the {options.resamples:,} resamples. The "
+            "band's intervals come from the others, so they are too hopeful."
         )
     gaps = [(name, each.num_undefined) for name, each in estimates.items() if each.method != "none"]
-    if listed := ", ".join(f"{name} in {count:,}" for name, count in gaps if count):
+    if listed := ", ".join(f"{name} in {count:,}" for name, count in gaps if count > failed):
         yield f"Some resamples left a statistic undefined, and its interval omits them: {listed}."
-    if ranking.num_units < _FEW_UNITS:
-        yield FEW_UNITS_NOTE
-    elif (alone := np.count_nonzero(ranking.strata == 1)) > ranking.num_units / 20:
-        yield f"{alone:,} strata have one row or cluster, which never varies. Merge them."
+    yield from few_cases_notes(ranking)
+    if len(ranking.strata) > max(1, ranking.num_units / 10):
+        yield (
+            "The strata average under 10 rows or clusters, which makes the intervals too narrow. "
+            "Merge them, or give matched sets as clusters."
+        )
     if options.resamples * (1 - options.level) < 20:
         yield f"{options.resamples:,} resamples are too few for steady limits at this level."

@@ -86,6 +86,7 @@ def evaluate(
             limits = limits if limits is formulas.NO_LIMITS else formulas.NO_BAND_LIMITS
         estimates[name] = formulas.estimate_of(statistic.label, statistic.of(cells.weights), limits)
     if ranking:
+        notes += formulas.few_cases_notes(ranking)
         area, influence = ranking.auroc()
         if error := _standard_error(ranking, ranking.by_unit(influence)):
             limits = _normal_limits(area, error, level, least=0)

@@ -10,13 +10,18 @@ from grayzone._inputs.arrays import Floats
 from grayzone._proportions import clopper_pearson, koopman, wilson
 from grayzone._statistics import NEGATIVES, POSITIVES, STATISTICS, Share
 from grayzone._text import percent
-from grayzone.inference._ranking import Cells
+from grayzone.inference._ranking import Cells, Ranking
 from grayzone.inference._results import Estimate
 
 EXACT = "clopper-pearson"
 PROPORTION_METHODS = {"wilson": wilson, EXACT: clopper_pearson}
 AUROC_LABEL = "Area under the ROC curve"
 INDETERMINATE_SHARES = "indet_frac", "indet_frac_pos", "indet_frac_neg"
+_FEW_CASES = 20
+FEW_CASES_NOTE = (
+    f"A class has under {_FEW_CASES} rows or clusters, so bootstrap and AUROC intervals may be "
+    "too narrow."
+)
 
 Limits = tuple[float, float, str]
 """Low, high and the name of the method."""
@@ -92,9 +97,13 @@ def at_prevalence(estimates: dict[str, Estimate], prevalence: float) -> dict[str
 
 
 def prevalence_note(prevalence: float) -> str:
-    return f"ppv and npv are for a prevalence of {percent(prevalence)}, not the sample's."
+    return f"The predictive values are for a prevalence of {percent(prevalence)}, not the sample's."
 
 
 def is_substitute(estimate: Estimate) -> bool:
     """Whether a bootstrap's interval came from a formula."""
-    return estimate.method in (EXACT, "koopman")
+    return estimate.method in (EXACT, "koopman", "normal")
+
+
+def few_cases_notes(ranking: Ranking) -> list[str]:
+    return [FEW_CASES_NOTE] if ranking.units_in_smaller_class() < _FEW_CASES else []

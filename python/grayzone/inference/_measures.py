@@ -1,11 +1,11 @@
-"""What is resampled: the statistics of a band, their paired differences, and calibration."""
+"""What is resampled: the statistics of a band, and their paired differences."""
 
 import math
 from functools import partial
 
 import numpy as np
 
-from grayzone._inputs.arrays import Array, Floats
+from grayzone._inputs.arrays import Floats
 from grayzone._inputs.binary import Sample
 from grayzone._statistics import STATISTICS
 from grayzone.inference import _formulas as formulas
@@ -14,7 +14,7 @@ from grayzone.inference._ranking import Ranking
 from grayzone.inference._resampled import Resampled
 from grayzone.inference._results import THRESHOLD_LABELS
 from grayzone.thresholds._band import Band
-from grayzone.thresholds._rules import Rule, Targets, band_by, core_rule
+from grayzone.thresholds._rules import Budget, Rule, Targets, band_by, core_rule
 
 # The rows of what Rust returns for a band. Only a rule has those after the cells.
 _AUROC, _CELLS, _THRESHOLDS, _OUT_OF_BAG = 0, slice(1, 7), slice(7, 9), slice(9, 15)
@@ -35,6 +35,10 @@ class BandModel:
         return self.ranking, core_rule(self.rule) if self.rule else thresholds
 
     @property
+    def never_has_band(self) -> bool:
+        return self.rule == Budget(0) or (not self.rule and self.band.lower == self.band.upper)
+
+    @property
     def pinned(self) -> tuple[str, ...]:
         """The statistics that the rule sets to their targets in every resample."""
         if not isinstance(self.rule, Targets) or self.band.lower == self.band.upper:
@@ -51,6 +55,7 @@ class BandModel:
             (0, 1),
             partial(self.ranking.by_unit, influence),
             partial(formulas.auroc_bound, area, self.cells, level),
+            needs_exact=self.ranking.units_in_smaller_class() < 2,
         )
         for (name, label), each in zip(THRESHOLD_LABELS.items(), values[_THRESHOLDS], strict=False):
             chosen, anywhere = getattr(self.band, name), (-math.inf, math.inf)
@@ -63,7 +68,7 @@ class BandModel:
             return self.ranking.by_unit(slope[self.ranking.cell_of_row(self.band)])
 
         def exact() -> formulas.Limits:
-            if has_no_band and not self.rule:
+            if is_impossible:
                 return formulas.NO_BAND_LIMITS
             if name == "prevalence" and 0 < estimate < 1 and len(self.ranking.strata) > 1:
                 return estimate, estimate, "fixed"
@@ -73,19 +78,21 @@ class BandModel:
         estimate = statistic.of(self.cells.weights)
         possible = 0, math.inf if statistic.divided_by else 1
         has_no_band = name in formulas.INDETERMINATE_SHARES and self.band.lower == self.band.upper
+        is_impossible = has_no_band and self.never_has_band
         if self.rule and name != "prevalence":
             # The spread of out-of-bag values is that of a third of the rows, which is far too wide.
             pooled = np.nansum(values[_OUT_OF_BAG], axis=1)
             limits = formulas.limits_by_formula(name, self.cells, "wilson", level, around=pooled)
-            out_of_bag = statistic.of(pooled), *limits[:2]
+            out_of_bag = statistic.of(pooled), *(exact() if is_impossible else limits)[:2]
         return Resampled(
             statistic.label,
             estimate,
             statistic.of(values[_CELLS]),
             possible,
             influence,
-            None if has_no_band and self.rule else exact,
-            needs_exact=estimate in possible or name in self.pinned,
+            None if has_no_band and not is_impossible else exact,
+            needs_exact=estimate in possible,
+            is_pinned=name in self.pinned,
             out_of_bag=out_of_bag,
         )
 
@@ -95,38 +102,16 @@ def differences(
 ) -> dict[str, Resampled]:
     first, second = (model.statistics(v, level) for model, v in zip(models, values, strict=True))
 
-    def exact(name: str) -> formulas.Limits:
+    def bound(name: str) -> formulas.Limits:
+        if name in formulas.INDETERMINATE_SHARES and all(model.never_has_band for model in models):
+            return formulas.NO_BAND_LIMITS
+        if first[name].possible != (0, 1):
+            return formulas.NO_LIMITS
         if name == "auroc":
             cases = formulas.independent_pairs(models[0].cells)
         else:
             cases = min(model.cells.effective_cases(STATISTICS[name].share) for model in models)
         return formulas.difference_bound(first[name].estimate - second[name].estimate, cases, level)
 
-    have_no_bands = all(model.band.lower == model.band.upper for model in models)
-
-    def has_bound(name: str) -> bool:
-        is_impossible = have_no_bands and name in formulas.INDETERMINATE_SHARES
-        return first[name].possible == (0, 1) and not is_impossible
-
-    return {
-        name: first[name].minus(
-            second[name], partial(exact, name) if has_bound(name) else None, level
-        )
-        for name in [*STATISTICS, "auroc"]
-        if name != "prevalence"
-    }
-
-
-def calibration(ranking: Ranking, bins: Array, values: Floats) -> dict[str, Resampled]:
-    weights, errors = ranking.row_weights(), ranking.labels - ranking.scores
-    signs = np.sign(np.bincount(bins, weights * errors))[bins]
-
-    def mean_of(label: str, terms: Floats, distribution: Floats) -> Resampled:
-        mean = float(np.average(terms, weights=weights))
-        influence = partial(ranking.by_unit, terms - mean)
-        return Resampled(label, mean, distribution.copy(), (0, 1), influence)
-
-    return {
-        "ece": mean_of("Expected calibration error", signs * errors, values[0]),
-        "brier": mean_of("Brier score", errors**2, values[1]),
-    }
+    names = [name for name in [*STATISTICS, "auroc"] if name != "prevalence"]
+    return {name: first[name].minus(second[name], partial(bound, name), level) for name in names}

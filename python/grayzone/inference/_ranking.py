@@ -13,6 +13,8 @@ from grayzone._inputs.arrays import Array, Floats
 from grayzone._statistics import Share
 from grayzone.thresholds._band import Band
 
+_CLUSTERS_THAT_SHOW_VARIANCE = 10
+
 
 @dataclass(frozen=True)
 class Cells:
@@ -22,15 +24,23 @@ class Cells:
     rows: Floats
     products: Floats
     """Shape (6, 6): the sum over units of the products of their weights in two cells."""
+    are_clustered: bool = False
 
     def effective_cases(self, share: Share) -> float:
         """How many independent cases would measure the share as precisely. Plain rows: as many."""
         in_whole, value = share.counts(np.eye(6))[1], share.of(self.weights)
         rows = in_whole @ self.rows
-        if not 0 < value < 1:  # there is no variance to go by, so this is Kish's formula
-            return min(rows, (in_whole @ self.weights) ** 2 / (in_whole @ self.products @ in_whole))
+        by_kish = min(rows, (in_whole @ self.weights) ** 2 / (in_whole @ self.products @ in_whole))
+        if not 0 < value < 1:  # there is no variance to go by
+            return by_kish
         slope = share.gradient(self.weights)
-        return min(rows, value * (1 - value) / max(slope @ self.products @ slope, 0.0))
+        by_variance = value * (1 - value) / max(slope @ self.products @ slope, 0.0)
+        if not self.are_clustered:
+            return min(rows, by_variance)
+        # A few clusters understate their variance, and can agree by chance.
+        if by_kish < _CLUSTERS_THAT_SHOW_VARIANCE:
+            return by_kish
+        return min(rows, by_variance * (1 - 1 / by_kish))
 
 
 @dataclass(frozen=True)
@@ -58,6 +68,13 @@ class Ranking:
     def labels(self) -> Array:
         return self._repeated([0, 1], [0, self.negatives, len(self.scores)])
 
+    def units_in_smaller_class(self) -> int:
+        """Of the classes that have any."""
+        classes = np.split(self.scores if self.units is None else self.units, [self.negatives])
+        is_clustered = self.num_units < len(self.scores)
+        sizes = (np.count_nonzero(np.bincount(c)) if is_clustered else len(c) for c in classes)
+        return int(min(filter(None, sizes)))
+
     def row_weights(self) -> Floats:
         return np.broadcast_to(1.0, self.scores.shape) if self.weights is None else self.weights
 
@@ -83,7 +100,7 @@ class Ranking:
             return Cells(weights, rows, np.diag(squares))
         slots = 6 * self.units.astype(np.intp) + cell
         of_units = self._sum_by(slots, self.weights, 6 * self.num_units).reshape(-1, 6)
-        return Cells(weights, rows, np.einsum("ui,uj->ij", of_units, of_units))
+        return Cells(weights, rows, np.einsum("ui,uj->ij", of_units, of_units), are_clustered=True)
 
     def auroc(self) -> tuple[float, Floats]:
         """The area, and each row's influence before weighting: DeLong's centred placements."""

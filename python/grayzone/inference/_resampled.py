@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 from statistics import NormalDist
 
 import numpy as np
@@ -29,35 +30,45 @@ class Resampled:
     exact: Callable[[], Limits] | None = None
     """What stands in if the resamples show no spread."""
     needs_exact: bool = False
+    is_pinned: bool = False
+    """Whether a rule holds it at a target, so that resamples hardly move it."""
     out_of_bag: tuple[float, float, float] | None = None
     """The value and its limits."""
 
-    def minus(
-        self, other: "Resampled", exact: Callable[[], Limits] | None, level: float
-    ) -> "Resampled":
-        widest = self.possible[1] - self.possible[0]
-        difference = Resampled(
+    def minus(self, other: "Resampled", bound: Callable[[], Limits], level: float) -> "Resampled":
+        @cache
+        def by_influence() -> Limits:
+            """For the two bands as they are, however they were chosen."""
+            margin = normal_quantile(level) * np.sqrt(np.sum(np.square(influence())))
+            if not margin > _ROUNDING:
+                return bound()
+            return max(estimate - margin, -widest), min(estimate + margin, widest), "normal"
+
+        def influence() -> Floats | float:
+            return self.influence() - other.influence()
+
+        estimate, widest = self.estimate - other.estimate, self.possible[1] - self.possible[0]
+        out_of_bag = None
+        if self.out_of_bag and other.out_of_bag:
+            value = self.out_of_bag[0] - other.out_of_bag[0]
+            low, high = np.clip(np.add(by_influence()[:2], value - estimate), -widest, widest)
+            out_of_bag = value, low, high
+        return Resampled(
             f"{self.label}, difference",
-            self.estimate - other.estimate,
+            estimate,
             self.distribution - other.distribution,
             (-widest, widest),
-            lambda: self.influence() - other.influence(),
-            exact,
+            influence,
+            by_influence,
+            is_pinned=self.is_pinned or other.is_pinned,
+            out_of_bag=out_of_bag,
         )
-        if not (self.out_of_bag and other.out_of_bag):
-            return difference
-        value = self.out_of_bag[0] - other.out_of_bag[0]
-        margin = normal_quantile(level) * np.sqrt(np.sum(np.square(difference.influence())))
-        if exact and not margin > _ROUNDING:
-            margin = np.abs(np.subtract(exact()[:2], difference.estimate)).max()
-        low, high = np.clip([value - margin, value + margin], -widest, widest)
-        return replace(difference, out_of_bag=(value, low, high))
 
     def summary(self, options: Options, strata: Array) -> Estimate:
         values = _defined(self.distribution)
         limits = self._limits(values, options, strata)
-        has_spread = limits[1] - limits[0] > _ROUNDING
-        if self.exact and not math.isnan(self.estimate) and (self.needs_exact or not has_spread):
+        is_telling = limits[1] - limits[0] > _ROUNDING and not (self.needs_exact or self.is_pinned)
+        if self.exact and not math.isnan(self.estimate) and not is_telling:
             limits = self.exact()
         summary = replace(
             estimate_of(self.label, self.estimate, limits),
@@ -114,8 +125,6 @@ def _tails(level: float) -> tuple[float, float]:
 
 def _quantiles(ordered: Floats, low: float, high: float) -> tuple[float, float]:
     """Linear, as NumPy's. Beside an infinite value, where that gives NaN, they step outwards."""
-    if not len(ordered):
-        return math.nan, math.nan
     limits = []
     for side, tail in enumerate((low, high)):
         position = tail * (len(ordered) - 1)

@@ -146,6 +146,8 @@ class Evaluation(Mapping[str, Estimate]):
         """
         cells = [] if self.table is None else self.table.ravel().tolist()
         record = {
+            "format": "grayzone.evaluation",
+            "version": 1,
             "grayzone": _core.VERSION,
             "band": self.band and vars(self.band),
             "rule": self.rule and {"name": type(self.rule).__name__, **vars(self.rule)},

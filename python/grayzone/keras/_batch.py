@@ -32,6 +32,7 @@ class Batch:
         self._valid: Tensor = None
         if one_hot:
             self.require((self._labels >= 0) & (self._labels <= 1))
+            self.require(ops.sum(cast(self._labels == 1, "int32"), axis=-1) <= 1)
             self.classes = ops.argmax(self._labels, axis=-1)
         elif self.layout.units == 1:
             self.require((self._labels >= 0) & (self._labels <= 1))

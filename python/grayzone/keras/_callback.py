@@ -27,7 +27,7 @@ class BandTuner(keras.callbacks.Callback):
     ----------
     validation_data : tuple or dataset
         ``(x, y)`` or ``(x, y, sample_weight)``, or a finite dataset of such batches. The score is
-        the model's single output unit, or the second of two.
+        the model's single output unit, or the second of two probabilities.
     budgets : sequence of float
         Shares of the cases that may be indeterminate.
     filepath : str or path, optional

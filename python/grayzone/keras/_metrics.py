@@ -118,7 +118,7 @@ class BrierScore(_Sums):
 class BandStatistic(_Sums):
     """One statistic of a fixed band, over all examples since the last reset. 0/0 is NaN.
 
-    The score is the model's single output unit, or the second of two, exactly as it comes.
+    The score is the model's single output unit as it comes, or the second of two probabilities.
 
     Parameters
     ----------

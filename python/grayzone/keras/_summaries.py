@@ -9,7 +9,7 @@ import numpy as np
 from keras import ops
 
 from grayzone._inputs.arrays import Floats, to_numpy
-from grayzone._inputs.batches import require_binary
+from grayzone._inputs.batches import SUM_TOLERANCE, require_binary
 from grayzone.calibration._small_batches import small_batch_sums
 from grayzone.keras._batch import Batch
 from grayzone.keras._tensors import (
@@ -82,6 +82,9 @@ class BandCells:
     def of(self, batch: Batch) -> Tensor:
         require_binary(batch.layout)
         batch.require(~ops.isnan(batch.predictions))
+        if batch.layout.units == 2:
+            batch.require(batch.predictions >= 0)
+            batch.require(ops.abs(ops.sum(batch.predictions, axis=-1) - 1) <= SUM_TOLERANCE)
         limits = [*thresholds_in(self.band, batch.dtype), float(np.finfo(batch.dtype).max)]
         lower, upper, largest = (ops.convert_to_tensor(limit, batch.dtype) for limit in limits)
         scores = ops.clip(batch.predictions[:, -1], -largest, largest)

@@ -84,7 +84,7 @@ class Analysis:
 def analyse(study: Study) -> Analysis:
     cases, marker = study.cases, study.marker
     if is_assured(study.choice) and cases.cluster is not None:
-        raise ValueError("--confidence holds only for independent rows; leave out it or --cluster")
+        raise ValueError("--confidence holds only for independent rows; remove it or --cluster")
     choice = _choice(study, marker, "score")
     result = _evaluated(study, choice, cases, marker.oriented(cases.score))
     assert result.band is not None
@@ -95,12 +95,16 @@ def analyse(study: Study) -> Analysis:
         if group.weight is None or group.weight.any():
             found = _evaluated(study, result.band, group, marker.oriented(group.score))
             subgroups[name] = marker.in_own_units(found)
+    try:
+        comparison = _comparison(study, choice)
+    except ValueError as error:
+        raise ValueError(f"for the --compare column, {error}") from None
     return Analysis(
         study,
         result.band,
         marker.in_own_units(result),
         subgroups,
-        _comparison(study, choice),
+        comparison,
         _calibration(study) if study.probabilities else None,
     )
 

@@ -97,15 +97,15 @@ class Cases:
         return replace(self, **{k: v[rows] for k, v in vars(self).items() if v is not None})
 
 
-def read_cases(sheet: "Sheet", columns: Columns) -> tuple[Cases, int]:
-    """The complete rows, and how many were dropped."""
+def read_cases(sheet: "Sheet", columns: Columns) -> tuple[Cases, int, list[str]]:
+    """The complete rows, how many were dropped, and the labels of the negatives."""
     filled = ~sheet.blank_rows()
     kept, found = filled.copy(), {}
 
     def refuse(name: str, bad: Array, fault: str) -> None:
         if (bad := bad & kept).any():
             others = np.count_nonzero(bad) - 1
-            more = f" ({others:,} more like it)" if others else ""
+            more = f" (the first of {others + 1:,})" if others else ""
             raise ValueError(f"{sheet.describe(name, int(bad.argmax()))}{more} {fault}")
 
     values: Any
@@ -120,7 +120,9 @@ def read_cases(sheet: "Sheet", columns: Columns) -> tuple[Cases, int]:
             missing = values.among({""} if role == "by" else _MISSING)  # NA can be a region
         if not columns.drop_incomplete:
             refuse(
-                name, missing, f"{fault}; correct it, or leave out such rows with --drop-incomplete"
+                name,
+                missing,
+                f"{fault}; correct it, or if such rows can be spared, add --drop-incomplete",
             )
         kept &= ~missing
         found[role] = values
@@ -139,8 +141,9 @@ def read_cases(sheet: "Sheet", columns: Columns) -> tuple[Cases, int]:
         raise ValueError(
             f"--by {columns.by} makes {groups:,} groups; merge them to {_MOST_GROUPS} or fewer"
         )
-    y_true = _outcomes(found.pop("label"), columns, f"{sheet.path}, column {columns.label!r}")
-    return Cases(y_true, **found), int(filled.sum() - kept.sum())
+    labels = found.pop("label")
+    y_true = _outcomes(labels, columns, f"{sheet.path}, column {columns.label!r}")
+    return Cases(y_true, **found), int(filled.sum() - kept.sum()), list(labels[~y_true].present())
 
 
 def _outcomes(labels: Words, columns: Columns, where: str) -> Array:
@@ -157,13 +160,13 @@ def _outcomes(labels: Words, columns: Columns, where: str) -> Array:
         raise ValueError(
             f"{min(positive & negative)!r} is both --positive and --negative; choose one"
         )
-    if not positive & present.keys():
+    if len(present) > 1 and not positive & present.keys():
         raise ValueError(f"{holds}, and no {listed(columns.positive)}; correct --positive")
     others = [name for key, name in present.items() if key not in positive | negative]
     if len(others) > (0 if negative else 1):
         raise ValueError(
-            f"{holds}, so {listed(others)} could be typing errors; "
-            "correct them, or name each with --positive or --negative"
+            f"{holds}, and one may be a typing error; "
+            f"correct it, or name each of {listed(others)} with --positive or --negative"
         )
     return labels.among(positive)
 

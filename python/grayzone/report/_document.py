@@ -1,6 +1,7 @@
 """A report's sections, which the terminal and the page both show; and its JSON."""
 
 import json
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,8 +11,8 @@ import numpy as np
 
 import grayzone as gz
 from grayzone._text import aligned, figure, interval, percent, with_interval
-from grayzone.inference._bootstrap import FEW_UNITS_NOTE
-from grayzone.inference._formulas import is_substitute
+from grayzone.inference._bootstrap import SUBSTITUTE_NOTE
+from grayzone.inference._formulas import FEW_CASES_NOTE, is_substitute
 from grayzone.inference._results import (
     THRESHOLD_LABELS,
     count_rows,
@@ -74,7 +75,10 @@ def _cell(each: gz.Estimate) -> str:
 
 
 def _footnote(table: Table) -> list[str]:
-    text = "* An exact or score interval, as resampling cannot show this uncertainty."
+    text = (
+        "* From a formula, as resampling shows too little uncertainty for a value that is at its "
+        "limit or held at a target."
+    )
     return [text] if any(cell.endswith(") *") for row in table for cell in row[1:]) else []
 
 
@@ -98,7 +102,10 @@ def _statistics(analysis: Analysis) -> Iterator[str | Table]:
             rows.append([label, cell, out_of_bag_text(each)][: len(rows[0])])
     yield rows
     yield from _footnote(rows)
-    yield from result.notes
+    any_name = rf"\b({'|'.join(result)})\b(?= in \d)"
+    for note in result.notes:
+        if not note.startswith(SUBSTITUTE_NOTE):
+            yield re.sub(any_name, lambda name: f'"{result[name[0]].label}"', note)
 
 
 def _subgroups(analysis: Analysis) -> Iterator[str | Table]:
@@ -113,8 +120,8 @@ def _subgroups(analysis: Analysis) -> Iterator[str | Table]:
     yield "Sensitivity and specificity are among determinate cases, at the overall thresholds."
     if analysis.result.rule:
         yield "These rows also tuned the thresholds, which the intervals do not allow for."
-    if any(FEW_UNITS_NOTE in result.notes for result in analysis.subgroups.values()):
-        yield "Some groups have so few rows or clusters that their intervals are too narrow."
+    if any(FEW_CASES_NOTE in result.notes for result in analysis.subgroups.values()):
+        yield "Some groups have so few cases of a class that their intervals may be too narrow."
 
 
 def _comparison(analysis: Analysis) -> Iterator[str | Table]:
@@ -198,9 +205,8 @@ def json_text(analysis: Analysis, command: str) -> str:
 
     study, comparison = analysis.study, analysis.comparison
     is_given = isinstance(study.choice, gz.Band)
+    rule = None if is_given else {"name": type(study.choice).__name__, **vars(study.choice)}
     content = {
-        "format": "grayzone.report",
-        "version": 1,
         "command": command,
         "score": vars(study.marker),
         "rows": len(study.cases.y_true),
@@ -208,7 +214,9 @@ def json_text(analysis: Analysis, command: str) -> str:
         "dropped_rows": study.dropped,
         "stated_prevalence": study.prevalence,
         **record(analysis.result),
-        "rule": None if is_given else {"name": type(study.choice).__name__, **vars(study.choice)},
+        "format": "grayzone.report",
+        "version": 1,
+        "rule": rule,
         "warnings": list(_prose.warnings(analysis)),
         "methods": " ".join(_prose.methods(analysis)),
         "subgroups": {name: record(result) for name, result in analysis.subgroups.items()},
@@ -216,6 +224,7 @@ def json_text(analysis: Analysis, command: str) -> str:
         and {
             "score": vars(study.other),
             **record(comparison.result),
+            "rule": rule,
             "difference": record(comparison.difference),
             "delong": comparison.delong and estimate_record(comparison.delong),
         },

@@ -7,13 +7,14 @@ import csv
 import glob
 import gzip
 import io
+import logging
 import re
 import tempfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,7 @@ _DELIMITERS = ",;\t|"
 _ROWS_SEARCHED = 200
 _LARGEST_TEXT = 2 * 10**9
 _MOST_COLUMNS = 20_000
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # our own errors name a binary file
 _OFFLINE: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -54,7 +56,8 @@ def open_sheet(
                 positions = _positions(path, header.names, wanted)
                 yield Sheet(database, path, positions, header.row + 1, header.delimiter, decimal)
     except (duckdb.Error, CalamineError, gzip.BadGzipFile, EOFError, zlib.error) as error:
-        reason = str(error).partition("\n\n")[0].partition("Possible")[0].strip()
+        reason = str(error).partition("\n\n")[0].partition("Possible")[0]
+        reason = " ".join(re.sub(r"(?s)Original Line:.*\n(?=.+)", "", reason).split())  # no data
         raise ValueError(f"cannot read {path} ({reason[:400]}); save it again") from None
 
 
@@ -97,11 +100,15 @@ def _workbook_text(path: Path, wanted: Sequence[str], tab: str | None) -> str:
 
 def _as_csv(rows: list[list[Any]]) -> str:
     text = io.StringIO()
-    csv.writer(text).writerows(
-        [repr(cell).removesuffix(".0") if isinstance(cell, float) else cell for cell in row]
-        for row in rows
-    )
+    csv.writer(text).writerows(map(_cell_text, row) for row in rows)
     return text.getvalue()
+
+
+def _cell_text(cell: Any) -> Any:
+    """A number gets a fourth decimal if three could be taken for thousands."""
+    if not isinstance(cell, float):
+        return cell
+    return re.sub(r"^(-?[1-9]\d{0,2}\.\d{3})$", r"\g<1>0", repr(cell).removesuffix(".0"))
 
 
 @dataclass(frozen=True)
@@ -139,6 +146,8 @@ def _load_text(database: Any, path: Path, text: str, wanted: Sequence[str], body
     # DuckDB wants one kind of line end, and would skip empty lines and so lose the row numbers.
     rows = text[header.end :].replace("\r\n", "\n").replace("\r", "\n")
     body.write_text(re.sub(r"(?m)^\n", f"{header.delimiter}\n", rows), "utf-8", newline="")
+    if '"' in rows:
+        _require_closed_quotes(path, body, header)
     cells = [f"c{k}" for k in range(width + 16)]  # spreadsheets add empty cells on the right
     database.execute(
         f"""CREATE TABLE cells AS SELECT {", ".join(cells[k] for k in used)},
@@ -155,6 +164,21 @@ def _load_text(database: Any, path: Path, text: str, wanted: Sequence[str], body
             f"name every column, and put quotes around cells that hold {header.delimiter!r}"
         )
     return header
+
+
+def _require_closed_quotes(path: Path, body: Path, header: _Header) -> None:
+    """An open quote takes the rest of the file into one cell, which DuckDB drops in silence."""
+    row, record = header.row, [""]
+    with body.open(encoding="utf-8", newline="") as lines, suppress(csv.Error):
+        records = csv.reader(
+            chain(lines, ["end"]), delimiter=header.delimiter, skipinitialspace=True
+        )
+        for record in records:  # noqa: B007, as only the last one matters
+            row += 1
+    if record != ["end"]:
+        raise ValueError(
+            f"{path} has a quote that is never closed, near row {row}; close or remove it"
+        )
 
 
 def _positions(path: Path, names: Sequence[str], wanted: Sequence[str]) -> dict[str, int]:

@@ -17,8 +17,6 @@ def threshold_texts(
     study: Study, marker: Marker, band: gz.Band, column: str = "score"
 ) -> list[str]:
     """Both thresholds of a band in the user's units, short, but deciding every row as it does."""
-    if isinstance(study.choice, gz.Band):
-        return [repr(band.lower).removesuffix(".0"), repr(band.upper).removesuffix(".0")]
     columns = [getattr(cases, column) for cases in (study.cases, study.tuning) if cases]
 
     def rows_up_to(threshold: float) -> int:
@@ -26,7 +24,8 @@ def threshold_texts(
         return sum(int(np.count_nonzero(compare(c, threshold, signature="dd->?"))) for c in columns)
 
     exact = [rows_up_to(band.lower), rows_up_to(band.upper)]
-    candidates = ([f"{band.lower:.{k}g}", f"{band.upper:.{k}g}"] for k in count(6))
+    fewest_digits = 15 if isinstance(study.choice, gz.Band) else 6
+    candidates = ([f"{band.lower:.{k}g}", f"{band.upper:.{k}g}"] for k in count(fewest_digits))
     return next(texts for texts in candidates if [rows_up_to(float(t)) for t in texts] == exact)
 
 
@@ -93,6 +92,8 @@ def aim(rule: gz.Budget | gz.Targets) -> str:
     names = ("rule-out sensitivity", "rule-in specificity") if rule.sn else ("NPV", "PPV")
     first, second = (percent(target) for target in (rule.sn, rule.sp, rule.npv, rule.ppv) if target)
     text = f"the narrowest pair with {names[0]} and {names[1]} of at least {first} and {second}"
+    if rule.npv:
+        text += " at the sample's prevalence"
     if rule.confidence:
         text += f", both assured with {percent(rule.confidence)} confidence by order statistics"
     return text

@@ -64,22 +64,29 @@ class Sheet:
         if not (has_marks or self.delimiter == ";" or self.decimal == ","):
             return f"TRY_CAST({text} AS DOUBLE)"
         by_mark = {".": _with_marks(text, ".", ","), ",": _with_marks(text, ",", ".")}
-        return by_mark[self.decimal or self._decimal_mark(name, text, by_mark["."], by_mark[","])]
+        mark = self.decimal or self._decimal_mark(name, text, by_mark["."], by_mark[","])
+        return f"coalesce({by_mark.pop(mark)}, {by_mark.popitem()[1]})"
 
     def _decimal_mark(self, name: str, text: str, by_point: str, by_comma: str) -> str:
-        points, commas, unclear = self.database.execute(
+        """The mark matters only in cells such as 1,250, so the other cells decide it."""
+        points, commas, is_grouped, has_whole, unclear = self.database.execute(
             f"""SELECT count(*) FILTER (p IS NOT NULL AND c IS NULL),
-                count(*) FILTER (c IS NOT NULL AND p IS NULL), min(t) FILTER (p <> c)
+                count(*) FILTER (c IS NOT NULL AND p IS NULL),
+                bool_or(contains(t, if(c IS NULL, ',', '.'))) FILTER ((p IS NULL) <> (c IS NULL)),
+                bool_or(p = c),
+                [min(t) FILTER (p <> c AND contains(t, ',')),
+                    min(t) FILTER (p <> c AND contains(t, '.'))]
             FROM (SELECT {text} AS t, {by_point} AS p, {by_comma} AS c FROM cells)"""
         ).fetchone()
-        if points or commas or unclear is None:
-            return "," if commas > points else "."
-        if self.delimiter == ";" and "," in unclear:
-            return ","
-        raise ValueError(
-            f"{self.path}, column {name!r}: the mark in {unclear!r} could be for decimals or for "
-            "thousands; give the decimal mark with --decimal . or --decimal ,"
-        )
+        mark = "," if commas or (not points and self.delimiter == ";") else "."
+        is_unsure = (points and commas) or (mark == "," and not commas and has_whole)
+        for cell in filter(None, unclear):
+            if is_unsure or not (mark in cell or is_grouped):
+                raise ValueError(
+                    f"{self.path}, column {name!r}: the mark in {cell!r} could be for decimals or "
+                    "for thousands; give the decimal mark with --decimal . or --decimal ,"
+                )
+        return mark
 
 
 def _with_marks(text: str, decimal: str, thousands: str) -> str:

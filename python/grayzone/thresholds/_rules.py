@@ -69,7 +69,7 @@ class Targets:
         given = self._given()
         if set(given) not in ({"sn", "sp"}, {"sn", "sp", "confidence"}, {"npv", "ppv"}):
             raise ValueError(
-                f"the targets are {', '.join(given) or 'empty'}; "
+                f"Targets got {' and '.join(given) or 'no target'}; "
                 "pass sn and sp, with or without confidence, or else npv and ppv"
             )
         for name, value in given.items():

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from grayzone._inputs.batches import explain_bad_batch, layout_of, require_binary
+from grayzone._inputs.batches import SUM_TOLERANCE, explain_bad_batch, layout_of, require_binary
 from grayzone.torch._metric import StreamingMetric
 from grayzone.torch._tensors import as_tensor, float64_device, widened
 
@@ -28,7 +28,9 @@ class Batch:
         self.labels = labels.reshape(-1, layout.units) if layout.one_hot else labels.reshape(-1)
         are_shares = layout.one_hot or layout.units == 1
         self.require_within(self.labels, 0, 1 if are_shares else layout.units - 1)
-        if not are_shares and labels.is_floating_point():
+        if layout.one_hot:
+            self.require_within((self.labels == 1).sum(dim=1), 0, 1)
+        elif not are_shares and labels.is_floating_point():
             self.require_within(self.labels.frac(), 0, 0)
 
     def _placed(self, tensor: Tensor) -> Tensor:
@@ -57,7 +59,12 @@ class Batch:
 
     def scores(self) -> Tensor:
         require_binary(self.layout)
-        if self.predictions.is_floating_point():
+        if self.layout.units == 2:
+            self.require_within(self.predictions, 0, math.inf)
+            self.require_within(
+                widened(self.predictions).sum(dim=1) - 1, -SUM_TOLERANCE, SUM_TOLERANCE
+            )
+        elif self.predictions.is_floating_point():
             self.require_within(self.predictions, -math.inf, math.inf)
         return self.predictions[:, -1]
 

@@ -62,7 +62,7 @@ class StreamingMetric(Metric):
             # A rank that answered from its cache would leave those with new batches waiting.
             if self._computed is None or not self.compute_with_cache or self._will_sync():
                 self._computed = self._compute_on_all_ranks(compute)
-            return self._computed
+            return dict(self._computed) if isinstance(self._computed, dict) else self._computed
 
         return cached
 

@@ -10,12 +10,14 @@ from torch import Tensor
 
 from grayzone._inputs.arrays import Array, to_numpy
 from grayzone._inputs.binary import as_sample
+from grayzone._messages import warn
 from grayzone.thresholds._arrays import IndetSnEqSpGraph
 from grayzone.thresholds._epoch import epoch_figures, figure_names, tag_budgets
 from grayzone.torch._batch import Batch, CheckedMetric
 from grayzone.torch._concat import RowsMetric, joined
 from grayzone.torch._tensors import as_tensor
 
+_MOST_RANKS_EXPECTED = 8  # a sampler repeats fewer rows than there are ranks
 _JOINED_AT_ONCE = 64  # thousands of small tensors would slow `compute` down
 
 
@@ -59,7 +61,7 @@ class BandSearch(CheckedMetric, RowsMetric):
         Parameters
         ----------
         preds : Tensor of shape (n,), (..., 1) or (..., 2)
-            Scores, ranked as they come. Of two units, the second is the score.
+            Scores, ranked as they come. Two units must be probabilities, and the second counts.
         target : Tensor
             1 for positive and 0 for negative, or one-hot rows.
         weights : Tensor or float, optional
@@ -100,10 +102,17 @@ class BandSearch(CheckedMetric, RowsMetric):
         >>> search.sn_eq_sp_graph().min_sn_sp.tolist()
         [0.5, 1.0]
         """
+        if self._graph is not None and self._computed is None and self._will_sync():
+            # Ranks with no new batch would not join in a sync started from here.
+            raise ValueError("batches came after the last compute; call it again on every rank")
         if self._computed is None or self._graph is None:
             self.compute()
         assert self._graph is not None
         return self._graph
+
+    def reset(self) -> None:
+        super().reset()
+        self._graph = None
 
     def _batch_result(self) -> dict[str, Tensor]:
         """A batch may well have one class or no weight, and then its figures are NaN."""
@@ -129,7 +138,12 @@ class BandSearch(CheckedMetric, RowsMetric):
                 raise ValueError(
                     f"ids came with {len(ids)} of {len(scores)} rows; pass them with every batch"
                 )
-            counts[_repeats(ids, labels, counts)] = False
+            repeats = _repeats(ids, labels, counts)
+            counts[repeats] = False
+            if len(repeats) > max(_MOST_RANKS_EXPECTED, len(ids) / 10):
+                warn(
+                    f"{len(repeats):,} rows repeat an id and are dropped; are these patients' ids?"
+                )
         if not counts.all():
             labels, scores, weights = labels[counts], scores[counts], weights[counts]
         return (labels, scores, None if np.all(weights == 1) else weights) if len(scores) else None

@@ -152,7 +152,7 @@ class BrierScore(_Sums):
 class BandStatistic(_Sums):
     """One statistic of a fixed band, over all examples since the last reset. 0/0 is NaN.
 
-    The score is the single output unit, or the second of two, exactly as it comes. In a
+    The score is the single output unit as it comes, or the second of two probabilities. In a
     ``MetricCollection``, the statistics of one band share their six counts.
 
     Parameters

@@ -86,11 +86,23 @@ impl<'a> BandMeasure<'a> {
         })
     }
 
-    fn write_cells(&self, thresholds: [f64; 2], below: &[Vec<f64>; 2], values: &mut [f64]) {
+    fn write_cells(
+        &self,
+        thresholds: [f64; 2],
+        times: &[u8],
+        below: &[Vec<f64>; 2],
+        values: &mut [f64],
+    ) {
         for (class, cells) in self.cells(thresholds).into_iter().enumerate() {
             let sum_before = |row: usize| below[class][row - cells[0].start];
-            for (decision, rows) in cells.iter().enumerate() {
-                values[3 * class + decision] = sum_before(rows.end) - sum_before(rows.start);
+            for (decision, rows) in cells.iter().cloned().enumerate() {
+                let (start, end) = (sum_before(rows.start), sum_before(rows.end));
+                // Beside far larger weights, a difference of sums would lose a small cell.
+                values[3 * class + decision] = if end - start >= end * 1e-6 {
+                    end - start
+                } else {
+                    rows.fold(0.0, |sum, row| sum + self.rows.drawn_weight(row, times))
+                };
             }
         }
     }
@@ -173,11 +185,11 @@ impl Measure for BandMeasure<'_> {
         values[0] = self.auroc(&scratch.below);
         match self.choice {
             Choice::Fixed(thresholds) => {
-                self.write_cells(thresholds, &scratch.below, &mut values[1..])
+                self.write_cells(thresholds, times, &scratch.below, &mut values[1..])
             }
             Choice::Anew(rule, precision) => {
                 if let Some(thresholds) = self.chosen(rule, precision, scratch)? {
-                    self.write_cells(thresholds, &scratch.below, &mut values[1..]);
+                    self.write_cells(thresholds, times, &scratch.below, &mut values[1..]);
                     values[7..9].copy_from_slice(&thresholds);
                     for (value, rows) in values[9..]
                         .iter_mut()
