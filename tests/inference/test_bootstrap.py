@@ -163,7 +163,10 @@ def test_differences_have_no_falsely_narrow_intervals():
     y, s = binormal(1000).values()
     rule, scores = gz.Targets(sn=0.9, sp=0.9), {"y_score_a": s, "y_score_b": s + np.sin(99 * s)}
     pinned = gz.bootstrap_difference(rule, rule, y_true=y, **scores, rng=0)["sn_rule_out"]
-    assert pinned.high - pinned.low > 3 * np.ptp(pinned.distribution)
+    # The rule holds both at 0.9 in every resample, so the margin is that of paired proportions.
+    a, b = (v[y == 1] >= gz.select_band(rule, y_true=y, y_score=v).lower for v in scores.values())
+    margin = 1.96 * np.std(a.astype(int) - b) / np.sqrt(len(a))
+    assert (pinned.high - pinned.low) / 2 == pytest.approx(margin, rel=0.01)
     perfect = gz.bootstrap_difference(BAND, BAND, y_true=y, y_score_a=y, y_score_b=y)
     assert perfect["lr_neg"].method == "none"
 

@@ -80,6 +80,15 @@ def test_counting_goes_on_past_two_to_the_24(jit):
     assert found["sn"] == pytest.approx((2**24 + 400) / (2**25 + 400), abs=1e-7)
 
 
+def test_the_dummy_batch_that_builds_a_model_is_not_checked():
+    # On torch, it is all ones: neither one-hot labels nor probabilities that add up to 1.
+    p, one_hot = np.float32([[0.9, 0.1], [0.3, 0.7]]), np.eye(2)
+    expected = [0.2, -0.9, 1]
+    for metric, value in zip(ours(), expected, strict=True):
+        found = evaluated(passing_through((2,), metric), p, one_hot)
+        assert found[metric.name] == pytest.approx(value)
+
+
 @pytest.mark.skipif(BACKEND == "torch", reason="its steps are not compiled, and raise")
 def test_a_compiled_step_turns_bad_input_into_nan():
     model = passing_through((2,), gk.BrierScore(), jit_compile=True)

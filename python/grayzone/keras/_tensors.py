@@ -8,6 +8,7 @@ from typing import Any
 
 import keras
 from keras import ops
+from keras.src.backend.common.symbolic_scope import in_symbolic_scope  # has no public name
 
 Tensor = Any
 
@@ -41,14 +42,14 @@ def as_floats(name: str, values: Any) -> Tensor:
 
 
 def has_value(tensor: Tensor) -> bool:
-    """False while a step is being traced or compiled."""
+    """False while a step is traced or compiled, or torch builds a model on dummy values."""
     backend = keras.backend.backend()
     if backend == "jax":
         return not isinstance(tensor, sys.modules["jax"].core.Tracer)
     if backend == "tensorflow":
         return sys.modules["tensorflow"].executing_eagerly()
     return backend != "torch" or not (
-        sys.modules["torch"].compiler.is_compiling() or tensor.is_meta
+        sys.modules["torch"].compiler.is_compiling() or tensor.is_meta or in_symbolic_scope()
     )
 
 
