@@ -113,6 +113,6 @@ def test_the_unit_of_the_weights_does_not_matter(unit):
     data = binormal(400)
     for w in (np.ones(400, np.float32), 2 ** np.arange(400, dtype=np.float32).clip(0, 2)):
         plain = gz.IndetSnSpArray.build(**data, weights=w)
-        scaled = gz.IndetSnSpArray.build(**data, weights=w * np.asarray(unit))
+        scaled = gz.IndetSnSpArray.build(**data, weights=w * np.atleast_1d(unit))
         assert scaled.roc_curve(0.4) == plain.roc_curve(0.4)
         assert scaled.sn_eq_sp_graph() == plain.sn_eq_sp_graph()
