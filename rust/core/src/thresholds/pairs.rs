@@ -55,10 +55,12 @@ pub fn rates_at_thresholds(
     rates(counts, lower.len(), pair_at, stop)
 }
 
-/// `value` of every pair `lower <= upper`, with `lower` varying slowest. It must be inlined.
+/// `value` of every pair `lower <= upper`, with `lower` varying slowest.
+///
+/// `value` must be inlined, and is copied because a call through a reference stays scalar.
 pub fn sweep(
     counts: Counts,
-    value: impl Fn(Counts, Pair) -> f64 + Sync,
+    value: impl Fn(Counts, Pair) -> f64 + Sync + Copy,
     stop: &Stop,
 ) -> Result<Vec<f64>> {
     let cuts = counts.cuts();
@@ -71,7 +73,7 @@ pub fn sweep(
     (rows.into_par_iter().with_max_len(256).enumerate()).try_for_each(|(lower, row)| {
         vectorized(
             #[inline(always)]
-            || fill_row(counts, lower, row, &value),
+            || fill_row(counts, lower, row, value),
         );
         stop.check()
     })?;
