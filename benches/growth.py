@@ -38,10 +38,10 @@ def in_new_process(job: str, rows: int) -> tuple[float, float, float]:
 
 if __name__ == "__main__":
     found = {job: [in_new_process(job, rows) for rows in SIZES] for job in JOBS}
-    print("| Job | 10,000,000 scores | Time over 1,000,000's | Memory over 1,000,000's |")
-    print("|---|---|---|---|")
+    print("| Job | 10,000,000 scores | Time grows | Memory grows | The peer's time grows |")
+    print("|---|---|---|---|---|")
     for job, (*_, small, large) in found.items():
-        growth = f"{large[0] / small[0]:.1f}x | {large[1] / small[1]:.1f}x"
+        growth = " | ".join(f"{a / b:.1f}x" for a, b in zip(large, small, strict=True))
         print(f"| {job} | {large[0]:.2f} s, {large[1]:,.0f} MB | {growth} |")
 
     figure, ax = pyplot.subplots(figsize=(7.5, 4), layout="constrained")

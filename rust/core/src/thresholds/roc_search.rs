@@ -25,8 +25,10 @@ const THINNING: usize = 8;
 /// A block with sides up to this is quicker to list than to split.
 const LEAF_SIDE: usize = 4;
 const STRIPS: usize = 64;
-/// A thread sheds its beaten points once it holds this many, or twice what it last kept.
-const SHED_AT: usize = 1 << 21;
+/// A thread's least room for points. When its room is full, it sheds the beaten ones.
+const LEAST_ROOM: usize = 1 << 21;
+/// Room that the threads share. Shedding sorts, so this is above what usual frontiers take.
+const ROOM_PER_CORNER: usize = 16;
 
 /// The frontier's pairs with sn rising. Of equal points, the first in row order.
 pub fn roc_frontier(counts: Counts, budget: f64, stop: &Stop) -> Result<Vec<Pair>> {
@@ -150,7 +152,7 @@ struct Search<'a> {
 /// One thread's candidates.
 struct Found {
     points: Vec<Point>,
-    shed_at: usize,
+    room: usize,
 }
 
 impl Search<'_> {
@@ -161,9 +163,10 @@ impl Search<'_> {
         let taken = AtomicUsize::new(0);
         let threads = rayon::current_num_threads().min(corners.div_ceil(strip));
         let work = |_| {
+            let share = ROOM_PER_CORNER * corners / threads;
             let mut found = Found {
-                points: memory::with_capacity(SHED_AT.min(8 * corners))?,
-                shed_at: SHED_AT,
+                points: memory::with_capacity(share)?,
+                room: share.max(LEAST_ROOM),
             };
             while let end @ 1.. = corners.saturating_sub(taken.fetch_add(strip, Relaxed)) {
                 self.block(end.saturating_sub(strip)..end, 0..corners, &mut found)?;
@@ -213,10 +216,10 @@ impl Search<'_> {
                 }
             }
         }
-        if found.points.len() >= found.shed_at {
+        if found.points.len() >= found.room {
             (found.points).retain(|point| !self.staircase.beats(point.x(), point.y()));
             keep_frontier(&mut found.points, self.stop)?;
-            found.shed_at = SHED_AT.max(2 * found.points.len());
+            found.room = found.room.max(2 * found.points.len());
         }
         Ok(())
     }
