@@ -71,6 +71,7 @@ def test_imports_point_one_way():
 def test_importing_loads_nothing_but_numpy():
     code = """
         import sys, numpy.random
+        import traceback  # loads a helper that stdlib_module_names omits in Python 3.15
         before = set(sys.modules)
         import grayzone
         loaded = {name.split(".")[0] for name in set(sys.modules) - before}
