@@ -179,6 +179,20 @@ def test_the_ece_interval_reaches_zero_only_if_the_model_may_be_calibrated():
     assert 0.12 < gz.bootstrap_calibration(y_true=y, y_prob=risk**2, rng=0)["ece"].low < 1 / 6
 
 
+@pytest.mark.parametrize(("above", "excess"), [(0.0, 0.07), (0.6, 0.14)])
+def test_the_ece_interval_covers_a_truth_near_the_noise(above, excess):
+    # The risk exceeds the prediction by a constant, on a run of whole bins.
+    rng, truth, covered = np.random.default_rng(0), excess * (0.8 - above) / 0.8, []
+    for seed in range(200):
+        p = rng.uniform(0, 0.8, 500)
+        y = rng.random(500) < p + excess * (p > above)
+        ece = gz.bootstrap_calibration(y_true=y, y_prob=p, num_bootstrap=400, rng=seed)["ece"]
+        covered.append([ece.low <= truth <= ece.high, ece.low > 0])
+    coverage, detected = np.mean(covered, axis=0)
+    assert coverage > 0.92
+    assert detected > 0.1
+
+
 def test_large_samples_agree_with_the_formulas():
     data = binormal(30_000)
     result = gz.bootstrap_ci(BAND, **data, num_bootstrap=4000, rng=0)

@@ -178,8 +178,8 @@ def bootstrap_calibration(
 ) -> Evaluation:
     """Give bootstrap intervals for ``ece`` and ``brier``.
 
-    ``brier`` is the mean of ``(y_true - y_prob) ** 2``, as in scikit-learn. The interval of
-    ``ece`` starts at 0 if noise alone could explain it. A little above that, it runs too high.
+    ``brier`` is the mean of ``(y_true - y_prob) ** 2``, as in scikit-learn. Noise raises an ECE,
+    so whatever the method, its interval reaches down to the least truth that could give it.
 
     Parameters
     ----------

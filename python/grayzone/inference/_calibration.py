@@ -12,8 +12,8 @@ from grayzone.inference._ranking import Ranking
 from grayzone.inference._resampled import Resampled
 from grayzone.inference._results import Evaluation
 
-# The rows of what Rust returns.
-_ECE, _BRIER, _ECE_OF_NOISE = range(3)
+# The rows of what Rust returns. The ECEs are under truths spaced evenly from 0 to the estimate.
+_BRIER, _ECES, _ECE = 0, slice(1, None), -1
 
 
 def calibration(ranking: Ranking, bins: Array, values: Floats) -> dict[str, Resampled]:
@@ -42,14 +42,23 @@ def widened(result: Evaluation, ranking: Ranking, bins: Array, values: Floats) -
                 each, low=min(each.low, each.estimate * (1 - unseen)), high=high
             )
         notes.append("No case was misjudged, so the limits allow for rare ones that went unseen.")
-    # Noise raises an ECE, in resamples too, so they alone would never reach down to 0.
-    noise = max(
-        np.quantile(values[_ECE_OF_NOISE], (1 + level) / 2), _model_noise(ranking, bins, level)
-    )
-    if result["ece"].estimate <= noise:
-        estimates["ece"] = replace(estimates["ece"], low=0.0)
+    ece = estimates["ece"]
+    least = _least_true_ece(ece.estimate, values[_ECES], _model_noise(ranking, bins, level), level)
+    if least == 0:
         notes.append("Noise alone could give an ECE this large, so its interval starts at 0.")
+    elif least < ece.low:
+        notes.append("Noise raises an ECE, so its lower limit was moved down to allow for that.")
+    estimates["ece"] = replace(ece, low=min(ece.low, least))
     return replace(result, _estimates=estimates, notes=tuple(notes))
+
+
+def _least_true_ece(estimate: float, eces: Floats, model_noise: float, level: float) -> float:
+    """The least truth that noise could raise to the estimate. Plain resamples run too high."""
+    reach = np.quantile(eces, (1 + level) / 2, axis=1)
+    reach = np.maximum.accumulate(np.maximum(reach, model_noise))
+    if estimate <= reach[0]:
+        return 0.0
+    return float(np.interp(estimate, reach, np.linspace(0, estimate, len(reach))))
 
 
 def _model_noise(ranking: Ranking, bins: Array, level: float) -> float:
