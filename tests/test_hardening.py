@@ -123,3 +123,17 @@ def test_arrays_that_change_during_a_call_cannot_crash_it():
         print(answered > 80, still_works())
         """
     assert run_code(code) == "True True\n"
+
+
+def test_ctrl_c_cannot_land_inside_the_first_call_to_rust():
+    # Python raises KeyboardInterrupt only in Python code, and Rust's NumPy set-up panics on it.
+    code = """
+        import sys, numpy as np
+        from grayzone import _core
+        values, ran = np.arange(3.0), []
+        sys.setprofile(lambda frame, event, _: event == "call" and ran.append(frame.f_code))
+        rows = _core.record_rows(values)
+        sys.setprofile(None)
+        print(rows, ran)
+        """
+    assert run_code(code) == "[0 1 2] []\n"

@@ -7,6 +7,13 @@ use pyo3::prelude::*;
 pub type Input<'py, T> = PyReadonlyArrayDyn<'py, T>;
 pub type Output<'py, T> = Bound<'py, PyArray1<T>>;
 
+/// Left to the first call, the `numpy` crate's set-up would panic on a pending Ctrl-C.
+pub fn load_numpy(py: Python) -> PyResult<()> {
+    numpy::get_array_module(py)?;
+    vec![0.0].into_pyarray(py).extract::<Input<f64>>()?;
+    Ok(())
+}
+
 /// The elements in row order. `as_slice` alone would accept Fortran order.
 pub fn slice<'a, T: Element>(array: &'a Input<T>) -> PyResult<&'a [T]> {
     if array.is_empty() {

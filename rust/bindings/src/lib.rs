@@ -9,6 +9,8 @@ mod thresholds;
 
 #[pyo3::pymodule(gil_used = true)]
 mod _core {
+    use pyo3::prelude::*;
+
     #[pymodule_export]
     use crate::bootstrap::{choose_cuts, order_rows, resample};
     #[pymodule_export]
@@ -28,4 +30,9 @@ mod _core {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn init(module: &Bound<PyModule>) -> PyResult<()> {
+        crate::buffers::load_numpy(module.py())
+    }
 }
