@@ -179,14 +179,16 @@ def test_the_ece_interval_reaches_zero_only_if_the_model_may_be_calibrated():
     assert 0.12 < gz.bootstrap_calibration(y_true=y, y_prob=risk**2, rng=0)["ece"].low < 1 / 6
 
 
+@pytest.mark.parametrize("method", ["percentile", "basic", "bca"])
 @pytest.mark.parametrize(("above", "excess"), [(0.0, 0.07), (0.6, 0.14)])
-def test_the_ece_interval_covers_a_truth_near_the_noise(above, excess):
+def test_the_ece_interval_covers_a_truth_near_the_noise(above, excess, method):
     # The risk exceeds the prediction by a constant, on a run of whole bins.
     rng, truth, covered = np.random.default_rng(0), excess * (0.8 - above) / 0.8, []
     for seed in range(200):
         p = rng.uniform(0, 0.8, 500)
         y = rng.random(500) < p + excess * (p > above)
-        ece = gz.bootstrap_calibration(y_true=y, y_prob=p, num_bootstrap=400, rng=seed)["ece"]
+        options = {"method": method, "num_bootstrap": 400, "rng": seed}
+        ece = gz.bootstrap_calibration(y_true=y, y_prob=p, **options)["ece"]
         covered.append([ece.low <= truth <= ece.high, ece.low > 0])
     coverage, detected = np.mean(covered, axis=0)
     assert coverage > 0.92

@@ -43,22 +43,23 @@ def widened(result: Evaluation, ranking: Ranking, bins: Array, values: Floats) -
             )
         notes.append("No case was misjudged, so the limits allow for rare ones that went unseen.")
     ece = estimates["ece"]
-    least = _least_true_ece(ece.estimate, values[_ECES], _model_noise(ranking, bins, level), level)
+    reach = np.quantile(values[_ECES], (1 + level) / 2, axis=1)
+    least = _least_true_ece(ece.estimate, np.maximum(reach, _model_noise(ranking, bins, level)))
+    # The basic and BCa methods take too much noise off the upper limit.
+    estimates["ece"] = replace(ece, low=min(ece.low, least), high=max(ece.high, float(reach[_ECE])))
     if least == 0:
         notes.append("Noise alone could give an ECE this large, so its interval starts at 0.")
-    elif least < ece.low:
-        notes.append("Noise raises an ECE, so its lower limit was moved down to allow for that.")
-    estimates["ece"] = replace(ece, low=min(ece.low, least))
+    elif least < ece.low or reach[_ECE] > ece.high:
+        notes.append("Noise raises an ECE, so its interval was widened to allow for that.")
     return replace(result, _estimates=estimates, notes=tuple(notes))
 
 
-def _least_true_ece(estimate: float, eces: Floats, model_noise: float, level: float) -> float:
-    """The least truth that noise could raise to the estimate. Plain resamples run too high."""
-    reach = np.quantile(eces, (1 + level) / 2, axis=1)
-    reach = np.maximum.accumulate(np.maximum(reach, model_noise))
+def _least_true_ece(estimate: float, reach: Floats) -> float:
+    """The least truth that noise could raise to the estimate, from how high it raises each."""
     if estimate <= reach[0]:
         return 0.0
-    return float(np.interp(estimate, reach, np.linspace(0, estimate, len(reach))))
+    truths = np.linspace(0, estimate, len(reach))
+    return float(np.interp(estimate, np.maximum.accumulate(reach), truths))
 
 
 def _model_noise(ranking: Ranking, bins: Array, level: float) -> float:
