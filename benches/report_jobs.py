@@ -1,5 +1,6 @@
-"""`grayzone report` as a whole process, beside the library call that it makes."""
+"""`grayzone report` as a whole process, beside the library calls that it makes."""
 
+import io
 import json
 import resource
 import subprocess
@@ -9,8 +10,36 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import grayzone as gz
 from harness import Contest, assert_close, scores
+
+
+def library_calls(data: dict[str, np.ndarray], with_plots: bool) -> gz.Evaluation:
+    result = gz.bootstrap_ci(gz.Budget(0.2), **data, num_bootstrap=200, rng=0)
+    if with_plots:
+        draw_plots(result.band, data)
+    return result
+
+
+def draw_plots(band: gz.Band, data: dict[str, np.ndarray]) -> None:
+    """The page's four plots, with curves on a grid of its size."""
+    from matplotlib.figure import Figure
+
+    from grayzone import plot
+
+    pairs = gz.IndetSnSpArray.build(np.linspace(-4, 5, 2000), **data)
+    graph = pairs.sn_eq_sp_graph()
+    for draw in (
+        partial(plot.distributions, band, **data),
+        partial(plot.roc_curves, {budget: pairs.roc_curve(budget) for budget in (0, 0.2, 0.4)}),
+        partial(plot.sn_eq_sp, graph),
+        partial(plot.thresholds, graph),
+    ):
+        figure = Figure(layout="constrained")
+        draw(ax=figure.subplots())
+        figure.savefig(io.BytesIO(), format="svg")
 
 
 def ten_million_rows(*options: str) -> Contest:
@@ -32,8 +61,8 @@ def ten_million_rows(*options: str) -> Contest:
     contest = Contest(
         f"`{' '.join(['grayzone report', *options[:1]])}`, 10,000,000 rows of Parquet x 200",
         command,
-        "`bootstrap_ci` alone",
-        partial(gz.bootstrap_ci, gz.Budget(0.2), **data, num_bootstrap=200, rng=0),
+        "`bootstrap_ci` and the plots" if options else "`bootstrap_ci` alone",
+        partial(library_calls, data, with_plots=bool(options)),
         check,
     )
     return contest
