@@ -1,3 +1,6 @@
+import decimal
+from decimal import Decimal
+
 import numpy as np
 import pytest
 
@@ -102,3 +105,29 @@ def test_top_label_gives_the_ece_of_the_logits():
 def test_bad_input_is_named(change, message):
     with pytest.raises(ValueError, match=message):
         gz.reliability(**{"y_true": [0, 1], "y_prob": [0.5, 0.6], **change})
+
+
+@pytest.mark.parametrize("counts", [[1], [1, 2, 3], [2, 3], [0, 6, 10, 15], [4999, 7001]])
+@pytest.mark.parametrize("scale", [1, 2, 0.5, 0.1, 1 / 3, np.pi, 1e-200, 1e200])
+def test_quantile_bins_count_weights_as_repeats_of_their_common_unit(counts, scale):
+    for rows in range(4, 24):
+        data, repeats = forecasts(rows), np.resize(counts, rows)
+        ordered = np.sort(data["y_prob"].repeat(repeats))
+        expected = ordered[[round((len(ordered) - 1) * k / 4) for k in range(5)]]
+        given = [repeats * scale]
+        if max(counts) < 100 and 1e-9 < scale < 1e9:
+            given.append(np.float32(given[0]))
+        for weights in given:
+            table = gz.reliability(**data, weights=weights, num_bins=4, strategy="quantile")
+            assert table.edges.tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("scale", [1, 0.1, 7, 1e-200, 1e200])
+def test_weights_with_no_common_unit_give_weighted_quantiles(scale):
+    p, weights = np.sort(forecasts(50)["y_prob"]), np.random.default_rng(1).random(50)
+    weights[[0, -1]] = 1e-20
+    inner = [p[np.cumsum(weights) > weights.sum() * k / 7][0] for k in range(1, 7)]
+    table = gz.reliability(
+        y_true=p > 0.8, y_prob=p, weights=weights * scale, num_bins=7, strategy="quantile"
+    )
+    assert table.edges.tolist() == [p[0], *inner, p[-1]]

@@ -1,5 +1,8 @@
 """Which bin a probability falls into."""
 
+import math
+from fractions import Fraction
+
 import numpy as np
 
 from grayzone._inputs.arrays import Array, Floats
@@ -35,10 +38,31 @@ def assign_bins(probabilities: Array, edges: Floats, strategy: str) -> Array:
 
 
 def _weighted_edges(probabilities: Array, weights: Floats, bins: int) -> Array:
-    """Whole weights give the edges of repeated rows. Others are scaled to a fine grid of ranks."""
+    """The edges of repeated rows. Weights with no common unit go on a fine grid of ranks."""
     order = np.argsort(probabilities)
-    reached = np.cumsum(weights[order])
-    if not np.array_equal(weights, np.rint(weights)) or reached[-1] > 2**53:
+    shares = weights[order] / weights.max()
+    # Small counts can be recognised even after rounding to float32.
+    repeats = _as_repeats(shares, 2**10, 2**-22)
+    if repeats is None:
+        repeats = _as_repeats(shares, 2**24, 2**-50)
+    reached = np.cumsum(shares if repeats is None else repeats)
+    if repeats is None:
         reached = np.rint(reached / reached[-1] * 2**40)
     rows = np.searchsorted(reached, quantile_ranks(int(reached[-1]), bins), "right")
+    rows[0], rows[-1] = 0, -1  # even if these rows are too light to hold a rank
     return probabilities[order[rows]]
+
+
+def _as_repeats(shares: Floats, most: int, tolerance: float) -> Floats | None:
+    """The least whole numbers, up to `most`, in the ratios of `shares`, whose greatest is 1."""
+    greatest = 1
+    while greatest <= most:
+        counts = shares * greatest
+        is_broken = np.abs(counts - np.rint(counts)) > tolerance * counts
+        if not is_broken.any():
+            return np.rint(counts)
+        parts = Fraction(shares[is_broken.argmax()]).limit_denominator(most).denominator
+        if greatest % parts == 0:
+            break
+        greatest = math.lcm(greatest, parts)
+    return None
