@@ -23,10 +23,39 @@ def wilson(share: Any, cases: Any, confidence_level: float) -> tuple[Floats, Flo
 
 
 def clopper_pearson(share: Any, cases: Any, confidence_level: float) -> tuple[Floats, Floats]:
-    from scipy.special import betainccinv, betaincinv
+    from scipy.special import betainc, betaincc, betainccinv, betaincinv
 
     tail, hits, misses = (1 - confidence_level) / 2, share * cases, (1 - share) * cases
-    low, high = betaincinv(hits, misses + 1, tail), betainccinv(hits + 1, misses, tail)
+
+    def excess(a: Any, b: Any, x: Any, is_upper: bool) -> Any:
+        """How far the mass beyond x is from `tail`, with the sign of x less the true limit."""
+        if is_upper:
+            return tail - betaincc(a, b, x)
+        # betainc has a path of its own for a == b, which loses digits when they are large.
+        return betainc(a, b + (a == b) * b * 2**-52, x) - tail
+
+    def limit(a: Any, b: Any, is_upper: bool) -> Any:
+        """SciPy's inverse, which can be far off for many cases; where it is, a bisection."""
+        x = betainccinv(a, b, tail) if is_upper else betaincinv(a, b, tail)
+        if isinstance(cases, float | int) and cases < 1e5:
+            return x
+        is_right = abs(excess(a, b, x, is_upper)) <= 1e-6 * tail
+        doubted = ~is_right & (a > 0) & (b > 0)
+        if not doubted.any():
+            return x
+        x = np.array(x)
+        a, b, given = np.asarray(a)[doubted], np.asarray(b)[doubted], x[doubted]
+        below = np.zeros(len(given), np.int64)  # positive floats rise with their bits
+        for bit in reversed(range(62)):
+            tried = np.minimum((below + (1 << bit)).view(np.float64), 1)
+            below[excess(a, b, tried, is_upper) < 0] += 1 << bit
+        found = (below + is_upper).view(np.float64)  # rounded outwards
+        # Near 0 and 1 there may be no float with the right mass, and SciPy's is then as good.
+        is_as_good = np.abs(given - found) <= 4 * np.spacing(found) + np.finfo(float).tiny
+        x[doubted] = np.where(is_as_good, given, found)
+        return x
+
+    low, high = limit(hits, misses + 1, False), limit(hits + 1, misses, True)
     return np.where(share == 0, 0.0, low), np.where(share == 1, 1.0, high)
 
 
