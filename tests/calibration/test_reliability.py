@@ -131,3 +131,22 @@ def test_weights_with_no_common_unit_give_weighted_quantiles(scale):
         y_true=p > 0.8, y_prob=p, weights=weights * scale, num_bins=7, strategy="quantile"
     )
     assert table.edges.tolist() == [p[0], *inner, p[-1]]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("bins", [1, 3, 10, 15, 49, 100, 1000, 99_991])
+def test_uniform_edges_enclose_what_each_bin_holds(bins, dtype):
+    marks = (np.arange(bins + 1) / bins).astype(dtype)
+    bits = marks.view(f"i{marks.itemsize}")
+    p = np.concatenate([(bits + step).clip(0, bits[-1]).view(dtype) for step in range(-3, 4)])
+    table = gz.reliability(y_true=np.ones(len(p)), y_prob=p, num_bins=bins)
+    number = np.minimum(np.floor(p * dtype(bins)), bins - 1).astype(int)
+    assert table.count.tolist() == np.bincount(number).tolist()
+    assert np.all(table.edges[number] <= p)
+    assert np.all((p < table.edges[number + 1]) | (p == 1))
+    assert (table.edges[0], table.edges[-1], table.edges.dtype) == (0, 1, np.float64)
+
+
+def test_a_probability_that_rounds_down_a_bin_is_below_the_next_edge():
+    table = gz.reliability(y_true=[1], y_prob=[0.29], num_bins=100)
+    assert (table.count[28], table.edges[29]) == (1, 0.29000000000000004)

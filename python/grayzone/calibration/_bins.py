@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +22,7 @@ def quantile_ranks(rows: int, buckets: int) -> Array:
 
 def bin_edges(probabilities: Array, weights: Floats | None, bins: int, strategy: str) -> Floats:
     if strategy == "uniform":
-        return np.linspace(0, 1, bins + 1)
+        return _uniform_edges(bins, probabilities.dtype)
     if weights is None:
         edges = np.sort(probabilities)[quantile_ranks(len(probabilities), bins)]
     else:
@@ -31,10 +32,24 @@ def bin_edges(probabilities: Array, weights: Floats | None, bins: int, strategy:
 
 def assign_bins(probabilities: Array, edges: Floats, strategy: str) -> Array:
     if strategy == "uniform":
-        bins = len(edges) - 1
-        scaled = probabilities * probabilities.dtype.type(bins)  # in their own precision
-        return np.minimum(scaled.astype(np.intp), bins - 1)
+        return _uniform_bins(probabilities, len(edges) - 1)
     return np.searchsorted(edges[1:-1], probabilities, "right")
+
+
+def _uniform_bins(probabilities: Array, bins: int) -> Array:
+    scaled = probabilities * probabilities.dtype.type(bins)  # in their own precision
+    return np.minimum(scaled.astype(np.intp), bins - 1)
+
+
+def _uniform_edges(bins: int, dtype: np.dtype[Any]) -> Floats:
+    """The least probability in each bin, which rounding can put beside k / bins. Then 1."""
+    numbers = np.arange(1, bins)
+    edges = (numbers / bins).astype(dtype)
+    while (early := _uniform_bins(edges, bins) < numbers).any():
+        edges[early] = np.nextafter(edges[early], 1)
+    while (late := _uniform_bins(np.nextafter(edges, 0), bins) == numbers).any():
+        edges[late] = np.nextafter(edges[late], 0)
+    return np.concatenate([[0.0], edges, [1.0]])
 
 
 def _weighted_edges(probabilities: Array, weights: Floats, bins: int) -> Array:

@@ -27,6 +27,7 @@ class Reliability:
     Attributes
     ----------
     edges : ndarray of shape (num_bins + 1,)
+        Bin k holds ``edges[k] <= p < edges[k + 1]``, and the last bin holds its upper edge too.
     count : ndarray of shape (num_bins,)
         The weight in each bin.
     confidence, accuracy : ndarray of shape (num_bins,)

@@ -35,7 +35,7 @@ def reliability_diagram(table: Reliability, *, ax: Axes | None = None) -> Axes:
     x, counts = table.confidence[filled], table.count[filled]
     left, widths = table.edges[:-1][filled], np.diff(table.edges)[filled]
     ax.bar(left, 0.16 * counts / counts.max(), widths, -0.2, align="edge", color=LIGHT_GREY, ec="w")
-    if len(counts) <= _MOST_COUNTS_WRITTEN and widths.min() >= 0.04:
+    if len(counts) <= _MOST_COUNTS_WRITTEN and widths.min().round(6) >= 0.04:
         for middle, count in zip(left + widths / 2, counts, strict=True):
             text = f"{count:,.0f}" if count >= 10 else f"{count:.2g}"
             ax.text(middle, -0.19, text, size=7, ha="center", va="bottom", rotation=90)
