@@ -150,3 +150,62 @@ def test_uniform_edges_enclose_what_each_bin_holds(bins, dtype):
 def test_a_probability_that_rounds_down_a_bin_is_below_the_next_edge():
     table = gz.reliability(y_true=[1], y_prob=[0.29], num_bins=100)
     assert (table.count[28], table.edges[29]) == (1, 0.29000000000000004)
+
+
+def decimal_root(falling, reach):
+    low, high = Decimal(-reach), Decimal(reach)
+    while high - low > 1e-13:
+        middle = (low + high) / 2
+        low, high = (middle, high) if falling(middle) > 0 else (low, middle)
+    return low
+
+
+def decimal_fit(y, p, weights):
+    """Intercept, slope and intercept in the large, by bisection with 200 digits."""
+    with decimal.localcontext(prec=200):
+        logits = [(Decimal(each) / (1 - Decimal(each))).ln() for each in p]
+
+        def residuals(a, b):
+            # Only the sum with 1 needs all the digits.
+            odds = [(-a - b * z).exp(decimal.Context(prec=25)) for z in logits]
+            return [
+                Decimal(w) * (k - 1 / (1 + o)) for k, o, w in zip(y, odds, weights, strict=True)
+            ]
+
+        def intercept(b):
+            return decimal_root(lambda a: sum(residuals(a, b)), 1000 * (1 + abs(b)))
+
+        def slope_score(b):
+            return sum(r * z for r, z in zip(residuals(intercept(b), b), logits, strict=True))
+
+        slope = decimal_root(slope_score, 100) if len(y) > 2 else None
+        return [float(x) for x in (intercept(slope), slope)] if slope else [np.nan] * 2, float(
+            intercept(1)
+        )
+
+
+@pytest.mark.parametrize(
+    ("y", "p", "weights"),
+    [
+        ([0, 1], [2e-14, 0.99999999], [1, 1]),
+        ([1, 0], [2e-14, 0.99999999], [1, 1]),
+        ([1, 0], [1e-100, 1 - 1e-16], [1, 1]),
+        ([0, 1], [5e-324, 1 - 1e-16], [1, 1]),
+        ([0, 1], [5e-324, 1e-320], [1, 1]),
+        ([0, 1], [0.3, 0.6], [1, 1e-30]),
+        ([0, 1, 0, 1], [1e-300, 1e-200, 1e-100, 1 - 1e-16], [1, 1, 1, 1]),
+        ([0, 1, 0, 1], [1e-300, 0.5, 0.5000001, 1 - 1e-16], [1, 1, 1, 1]),
+        ([1, 0, 1, 0], [1e-40, 1e-30, 1 - 1e-12, 1 - 1e-15], [1, 2, 3, 4]),
+        ([0, 1, 0, 1], [0.1, 0.3, 0.6, 0.9], [1, 1e-15, 1e-15, 1]),
+    ],
+)
+def test_the_fit_is_found_at_extreme_logits_and_weights(y, p, weights):
+    table = gz.reliability(y_true=y, y_prob=p, weights=weights)
+    both, in_the_large = decimal_fit(y, p, weights)
+    found = table.intercept, table.slope, table.intercept_in_the_large
+    np.testing.assert_allclose(found, [*both, in_the_large], rtol=1e-7, atol=1e-9)
+
+
+def test_two_opposite_cases_put_the_intercept_midway_between_their_logits():
+    table = gz.reliability(y_true=[0, 1], y_prob=[2e-14, 0.99999999])
+    assert table.intercept_in_the_large == pytest.approx(-np.log(2e-14 * 1e8) / 2)

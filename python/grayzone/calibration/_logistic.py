@@ -1,4 +1,11 @@
-"""The logistic regression of outcomes on the logits of their predictions."""
+"""The logistic regression of outcomes on the logits of their predictions.
+
+Far from 0, logits make the likelihood too flat for Newton's method alone. So each coefficient is
+the root of a falling function of one variable, which bisection can always find.
+"""
+
+import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -12,38 +19,68 @@ def recalibration(outcomes: Array, probabilities: Array, weights: Floats) -> tup
     """
     from scipy.special import logit
 
-    logits = logit(probabilities.astype(np.float64))
+    logits, labels = logit(probabilities.astype(np.float64)), outcomes.astype(np.float64)
     hits, misses = logits[outcomes == 1], logits[outcomes == 0]
     if not (hits.size and misses.size):
         return np.nan, np.nan, np.nan
-    ones, weights = np.ones_like(logits), weights / weights.sum()
-    centre = float(weights @ logits)
-    (in_the_large,) = _fit(ones[None], logits - centre, outcomes, weights) - centre
+    # A steep fit turns where the outcomes overlap, so logits measured from there keep their digits.
+    centre = float(max(hits.min(), misses.min()) + min(hits.max(), misses.max())) / 2
+    logits, weights = logits - centre, weights / weights.max()
+
+    def best_intercept(slope: float, start: float) -> float:
+        def score(intercept: float) -> tuple[float, float]:
+            whole, rest, variances = _residuals(intercept + slope * logits, labels, weights)
+            return float(whole.sum() + rest.sum()), float(variances.sum())
+
+        return _root(score, start)
+
+    at_centre = best_intercept(1.0, centre)
+    in_the_large = at_centre - centre
     if hits.min() >= misses.max() or misses.min() >= hits.max():
-        return np.nan, np.nan, float(in_the_large)
-    at_centre, slope = _fit(np.stack([ones, logits - centre]), 0.0, outcomes, weights)
-    return float(at_centre - slope * centre), float(slope), float(in_the_large)
+        return np.nan, np.nan, in_the_large
+    latest, pivot = 1.0, 0.0
+
+    def slope_score(slope: float) -> tuple[float, float]:
+        """At the best intercept for this slope, which moves as the line turns about `pivot`."""
+        nonlocal at_centre, latest, pivot
+        at_centre = best_intercept(slope, at_centre - (slope - latest) * pivot)
+        whole, rest, variances = _residuals(at_centre + slope * logits, labels, weights)
+        latest, pivot = slope, float(variances @ logits / (variances.sum() or 1))
+        arms = logits - pivot
+        return float(whole @ arms + rest @ arms), float(variances @ arms**2)
+
+    slope = _root(slope_score, 1.0)
+    return at_centre - (slope - latest) * pivot - slope * centre, slope, in_the_large
 
 
-def _fit(features: Floats, offset: Floats | float, outcomes: Array, weights: Floats) -> Floats:
-    """Newton's method. A step that overshoots the maximum by far is halved."""
-    from scipy.special import expit
+def _residuals(fitted: Floats, labels: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    """Weighted residuals of fitted logits, in two parts so that 1 - p never rounds; variances."""
+    odds = np.exp(-np.abs(fitted))
+    likelier = 1 / (1 + odds)
+    rest = weights * odds * likelier
+    return weights * (labels - ~np.signbit(fitted)), np.copysign(rest, fitted), rest * likelier
 
-    def slope_at(coefficients: Floats) -> tuple[Floats, Floats]:
-        fitted = expit(coefficients @ features + offset)
-        return features @ (weights * (outcomes - fitted)), fitted
 
-    coefficients = np.zeros(len(features))
-    gradient, fitted = slope_at(coefficients)
-    for _ in range(200):
-        curvature = (features * (weights * fitted * (1 - fitted))) @ features.T
-        step = np.linalg.lstsq(curvature, gradient, rcond=None)[0]
-        if np.all(np.abs(step) <= 1e-9 * (1 + np.abs(coefficients))):
-            return coefficients + step if np.abs(gradient).max() < 1e-6 else coefficients * np.nan
-        ascent = step @ gradient
-        gradient, fitted = slope_at(coefficients + step)
-        while step @ gradient < -ascent / 2:
-            step, ascent = step / 2, ascent / 2
-            gradient, fitted = slope_at(coefficients + step)
-        coefficients = coefficients + step
-    return coefficients * np.nan
+def _root(falling: Callable[[float], tuple[float, float]], x: float) -> float:
+    """Where a function crosses 0. It returns its value, and how steeply it falls.
+
+    Newton's steps are taken while they shrink fast. Otherwise the root is bracketed and bisected.
+    """
+    low, high, step, reach = -math.inf, math.inf, 4.0, 1.0
+    for _ in range(1000):
+        value, steepness = falling(x)
+        if value == 0:
+            return x
+        low, high = (x, high) if value > 0 else (low, x)
+        newton = value / steepness if steepness else math.inf
+        if abs(newton) <= 1e-9 or high - low <= 1e-15 * abs(x):
+            return min(max(x + newton, low), high)
+        if abs(newton) < abs(step) / 2 and low < x + newton < high:
+            step = newton
+        elif math.isfinite(high - low):
+            step = (low + high) / 2 - x
+        else:
+            reach *= 2
+            step = math.copysign(reach, value)
+        x += step
+    return math.nan
