@@ -3,13 +3,20 @@
 import math
 from collections.abc import Sequence
 
+_ROUNDING_NOISE = 1e-12
+
 
 def figure(value: float, digits: int | None = None) -> str:
-    """Three decimals, or more where those would show 0 or 1 falsely; or else significant digits."""
+    """Three decimals, or more where those would show 0 or 1 falsely; or else significant digits.
+
+    Without `digits`, a value that only rounding noise parts from 0, 1 or -1 is shown as that.
+    """
     if math.isnan(value):
         return "undefined"
+    if not digits and min(abs(value), abs(abs(value) - 1)) < _ROUNDING_NOISE:
+        return f"{value:z.3f}"
     if digits or not math.isfinite(value) or 0 < abs(value) < 1e-6 or abs(value) >= 1e6:
-        return f"{value:.{digits or 3}g}"
+        return f"{value:z.{digits or 3}g}"
     texts = (f"{value:.{decimals}f}" for decimals in range(3, 18))
     return next(text for text in texts if abs(float(text)) not in (0, 1) or value == float(text))
 

@@ -209,3 +209,16 @@ def test_the_fit_is_found_at_extreme_logits_and_weights(y, p, weights):
 def test_two_opposite_cases_put_the_intercept_midway_between_their_logits():
     table = gz.reliability(y_true=[0, 1], y_prob=[2e-14, 0.99999999])
     assert table.intercept_in_the_large == pytest.approx(-np.log(2e-14 * 1e8) / 2)
+
+
+@pytest.mark.parametrize("strategy", ["uniform", "quantile"])
+@pytest.mark.parametrize("size", [3, 7, 10, 20])
+def test_exact_calibration_shows_no_negative_error_and_no_signed_zero(size, strategy):
+    hits = np.arange(1, size).repeat(size)
+    y, p = np.tile(np.arange(size), size - 1) < hits, hits / size
+    table = gz.reliability(y_true=y, y_prob=p, strategy=strategy)
+    of_logits = gz.expected_calibration_error(15, np.log(np.c_[1 - p, p]), y.astype(int))
+    of_logs = gz.expected_calibration_error_quantiles(y, np.log(p))[0]
+    for error in (table.ece, table.mce, table.ece_debiased, of_logits, of_logs):
+        assert 0 <= error < 1e-15
+    assert "Slope 1.000, intercept 0.000" in repr(table)

@@ -76,7 +76,7 @@ class Reliability:
         lines = [
             f"ECE {self.ece:.4f} (noise floor {self.ece_floor:.4f}, debiased "
             f"{self.ece_debiased:.4f}), MCE {self.mce:.4f}",
-            f"Slope {self.slope:.3f}, intercept {self.intercept:.3f}",
+            f"Slope {self.slope:z.3f}, intercept {self.intercept:z.3f}",
             "bin                 count  confidence  accuracy  "
             f"{100 * self.confidence_level:g}% interval",
         ]
