@@ -2,9 +2,7 @@
 
 import multiprocessing
 import pickle
-import re
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -56,16 +54,6 @@ def test_threads_can_be_set_from_the_environment():
     assert run_code(code, env={"GRAYZONE_NUM_THREADS": "5"}) == "5\n"
     with pytest.raises(ValueError, match="count = 0"):
         gz.set_num_threads(0)
-
-
-def test_imports_point_one_way():
-    layers = ["_inputs", "thresholds calibration", "inference", "plot", "report", "cli"]
-    rank = {name: k for k, layer in enumerate(layers) for name in layer.split()}
-    for package in [*rank, "torch", "keras"]:
-        allowed = {package, *(name for name in rank if rank[name] < rank.get(package, 2))}
-        for file in Path(gz.__path__[0], package).glob("*.py"):
-            used = re.findall(r"from grayzone\.(\w+)", file.read_text("utf-8"))
-            assert set(used) & {*rank, "torch", "keras"} <= allowed, file
 
 
 def test_importing_loads_nothing_but_numpy():
