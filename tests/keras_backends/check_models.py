@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import calibration_cases as cases
+import epoch_cases
 import grayzone as gz
 import grayzone.keras as gk
 from helpers import FIXTURES, binormal, page_passes, run_code
@@ -162,17 +163,62 @@ def test_the_tuner_saves_the_band_of_the_checkpointed_epoch(batched, tmp_path):
     assert max(history["val_sn_eq_sp_40"]) == row.min_sn_sp
 
 
+def tuner_of_scores(weights=None, **options):
+    """On a model whose outputs are the scores of `epoch_cases`."""
+    data = epoch_cases.SCORES[:, None].astype(np.float32), epoch_cases.LABELS, weights
+    tuner = gk.BandTuner(data, **options)
+    tuner.set_model(keras.Sequential([keras.Input((1,)), keras.layers.Identity()]))
+    return tuner
+
+
+@pytest.mark.parametrize("weights", [None, epoch_cases.WEIGHTS], ids=["plain", "weighted"])
+@pytest.mark.parametrize(("options", "tags"), epoch_cases.BUDGETS)
+def test_the_tuner_logs_each_figure_under_its_own_name(options, tags, weights):
+    tuner, logs = tuner_of_scores(weights, **options), {"loss": 9.0}
+    tuner.on_epoch_end(0, logs)
+    figures = epoch_cases.figures(tags, weights)
+    expected = {"loss": 9.0} | {f"val_{name}": value for name, value in figures.items()}
+    assert list(logs) == list(expected)
+    assert logs == pytest.approx(expected, abs=1e-12)
+    assert tuner.bands == {
+        budget: gz.Band(figures[f"lower_{tag}"], figures[f"upper_{tag}"])
+        for tag, budget in tags.items()
+    }
+
+
+@pytest.mark.parametrize(
+    ("watch", "saved"),
+    [
+        ({}, ["1-3", "2-4", "3-4", "4-2", "5-nan", "6-5", "7-2"]),
+        ({"monitor": "loss", "mode": "max"}, ["1-3", "2-4", "6-5"]),
+        ({"monitor": "loss", "mode": "min"}, ["1-3", "4-2"]),
+    ],
+)
+def test_the_tuner_saves_the_epochs_that_improve(watch, saved, tmp_path):
+    folder = tmp_path / "not" / "there"
+    tuner = tuner_of_scores(budgets=[0.4], filepath=folder / "{epoch}-{loss}.json", **watch)
+    for epoch, loss in enumerate([3, 4, 4, 2, np.nan, 5, 2]):
+        tuner.on_epoch_end(epoch, {"loss": loss})
+    assert sorted(path.stem for path in folder.iterdir()) == saved
+
+
+def test_the_tuner_names_a_monitor_that_is_not_logged():
+    with pytest.raises(ValueError, match="^monitor = 'val_sn_4'; pass one of .*'val_sn_40'"):
+        tuner_of_scores(monitor="val_sn_4", mode="max").on_epoch_end(0)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"budgets": [40]}, "budgets = 40"),
-        ({"monitor": "val_auroc"}, "mode = None"),
-        ({"filepath": "band.json"}, "add {budget}"),
+        ({"monitor": "val_auroc"}, "^mode = None; pass one of 'max', 'min'"),
+        ({"filepath": "band.json"}, "^filepath = 'band.json' names one file .* add {budget}"),
+        ({"validation_data": iter([(X, Y)])}, "^validation_data can be read only once"),
     ],
 )
 def test_the_tuner_refuses_bad_options_before_training(options, message):
     with pytest.raises(ValueError, match=message):
-        gk.BandTuner((X, Y), **options)
+        gk.BandTuner(**{"validation_data": (X, Y), **options})
 
 
 def test_the_keras_page(tmp_path, monkeypatch):

@@ -8,6 +8,7 @@ from sklearn.metrics import roc_auc_score
 from torchmetrics import MetricCollection
 from torchmetrics.classification import BinaryAccuracy
 
+import epoch_cases
 import grayzone as gz
 import grayzone.torch as gzt
 from calibration_cases import BAD_BATCHES, LOGITS, STREAMS
@@ -218,6 +219,61 @@ def test_the_search_is_the_numpy_epoch_job(dtype, device):
     assert figures["auroc"].item() == pytest.approx(area, abs=1e-12)
 
 
+@pytest.mark.parametrize("weights", [None, epoch_cases.WEIGHTS], ids=["plain", "weighted"])
+@pytest.mark.parametrize(("options", "tags"), epoch_cases.BUDGETS)
+def test_each_figure_of_the_search_has_its_own_name(options, tags, weights):
+    search, expected = gzt.BandSearch(**options), epoch_cases.figures(tags, weights)
+    of_batch = search(epoch_cases.SCORES, epoch_cases.LABELS, weights)
+    for figures in (of_batch, search.compute()):
+        assert list(figures) == list(expected)
+        assert {k: v.item() for k, v in figures.items()} == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("labels", "weights"), [([0, 0], None), ([1, 1], None), ([0, 1], [0, 1]), ([0, 1], [0, 0])]
+)
+def test_a_batch_without_both_classes_has_every_figure_as_nan(labels, weights):
+    figures = gzt.BandSearch()([0.2, 0.7], labels, weights)
+    assert list(figures) == list(epoch_cases.figures({"0": 0, "40": 0.4}))
+    assert all(value.isnan() for value in figures.values())
+
+
+@pytest.mark.parametrize("scores", [[-2.0, 0.0], [1.0, 2.0]])
+def test_a_batch_with_both_classes_has_figures_whatever_its_scores(scores):
+    figures = gzt.BandSearch()(scores, [0, 1])
+    assert figures["auroc"] == figures["frontier_auc_40"] == 1
+
+
+@pytest.mark.parametrize("label", [0, 1])
+def test_an_epoch_of_one_class_has_no_areas(label):
+    search = gzt.BandSearch(budgets=[0.4])
+    search.update([0.2, 0.7], [label, label])
+    with pytest.warns(UserWarning, match="one class"):
+        figures = search.compute()
+    assert [name for name, value in figures.items() if value.isnan()] == [
+        "auroc",
+        "frontier_auc_40",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("budgets", "message"),
+    [
+        ([], r"^budgets = \[\]; pass one or more distinct shares"),
+        ([0.4, 0.4], r"^budgets = \[0.4, 0.4\]; pass one or more distinct shares"),
+        ([40], "^budgets = 40"),
+        ([np.nan], r"^budgets\[0\] = nan"),
+    ],
+)
+def test_bad_budgets_are_named(budgets, message):
+    with pytest.raises(ValueError, match=message):
+        gzt.BandSearch(budgets)
+
+
+def test_the_search_takes_the_options_of_any_metric():
+    assert not gzt.BandSearch(sync_on_compute=False).sync_on_compute
+
+
 @pytest.mark.parametrize(
     "as_ids",
     [
@@ -238,7 +294,7 @@ def test_repeated_ids_count_once(as_ids):
 
 def test_the_search_explains_missing_rows_and_ids():
     search = gzt.BandSearch()
-    with pytest.raises(ValueError, match="no rows"):
+    with pytest.raises(ValueError, match="^there are no rows"):
         search.compute()
     with pytest.raises(ValueError, match="ids are torch.float"):
         search.update([0.5], [1], ids=[0.5])
@@ -277,3 +333,11 @@ def test_a_long_epoch_keeps_its_rows_aligned():
         search.update(scores[row], labels[row], row % 3, ids=row)
     search.compute().clear()
     same(search.compute(), gzt.BandSearch()(scores, labels, torch.arange(300) % 3))
+
+
+@pytest.mark.parametrize("weights", [None, epoch_cases.WEIGHTS], ids=["plain", "weighted"])
+def test_the_shared_epoch_tells_its_figures_apart(weights):
+    found = epoch_cases.figures({"40": 0.4, "12p5": 0.125}, weights)
+    # sn_eq_sp must repeat a rate: sn at one budget, and sp at the other.
+    assert len(set(found.values())) == len(found) - 2
+    assert (found["sn_40"] < found["sp_40"]) != (found["sn_12p5"] < found["sp_12p5"])
