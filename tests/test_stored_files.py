@@ -1,10 +1,13 @@
 """What each released format version stored must open for good. Never rewrite a fixture."""
 
+import json
 import pickle
 
 import numpy as np
+import pytest
 
 import grayzone as gz
+import seeded_cases
 from helpers import FIXTURES
 
 DATA = {"y_true": [0, 1, 0, 1], "y_score": [0.1, 0.4, 0.5, 0.8]}
@@ -27,3 +30,10 @@ def test_pickles_of_version_1():
     assert result["sn"].distribution.shape == (8,)
     assert '"Budget"' in result.to_json()
     assert "out of bag" in repr(result)
+
+
+@pytest.mark.parametrize("method", seeded_cases.METHODS)
+@pytest.mark.parametrize("rows", seeded_cases.SIZES)
+def test_the_named_methods_keep_their_figures_for_a_seed(rows, method):
+    stored = json.loads((FIXTURES / "seeded-1.json").read_text())
+    assert seeded_cases.figures(rows, method) == stored[f"{rows} {method}"]

@@ -1,6 +1,7 @@
 """Confidence limits for a proportion, and for a ratio of two. The counts need not be whole."""
 
 import math
+from functools import lru_cache
 from statistics import NormalDist
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from grayzone._inputs.arrays import Floats
 
 
+@lru_cache(16)
 def normal_quantile(confidence_level: float) -> float:
     """The z of a two-sided interval."""
     return -NormalDist().inv_cdf((1 - confidence_level) / 2)

@@ -1,6 +1,7 @@
 """The one definition of each statistic of a band. Every estimate and interval reads it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,14 @@ from numpy.typing import ArrayLike
 
 from grayzone._inputs.arrays import Floats
 from grayzone._inputs.binary import as_weights
+from grayzone._text import percent
 
 # A cell's position is 3 * label + decision.
 TN, FP, INDET_NEG, FN, TP, INDET_POS = range(6)
 NEGATIVES = (TN, FP, INDET_NEG)
 POSITIVES = (FN, TP, INDET_POS)
 EVERYONE = NEGATIVES + POSITIVES
+DECIDED_ZONES = {"negative": (TN, FN), "positive": (FP, TP)}
 
 
 @dataclass(frozen=True)
@@ -24,15 +27,55 @@ class Share:
     whole: tuple[int, ...]
 
     def counts(self, cells: Any) -> tuple[Any, Any]:
-        return sum(cells[k] for k in self.part), sum(cells[k] for k in self.whole)
+        return sum([cells[k] for k in self.part]), sum([cells[k] for k in self.whole])
 
     def of(self, cells: Any) -> Any:
         part, whole = self.counts(cells)
         return part / whole
 
+    @cached_property
+    def members(self) -> tuple[Floats, Floats]:
+        """For the part and for the whole, 1 for each cell that is in it, and 0 for the others."""
+        return self.counts(np.eye(6))
+
     def gradient(self, cells: Floats) -> Floats:
-        in_part, in_whole = self.counts(np.eye(6))
+        in_part, in_whole = self.members
         return (in_part - self.of(cells) * in_whole) / self.counts(cells)[1]
+
+    def unit_shares(self, cells: Floats) -> Floats:
+        """For each cell, the share of the whole that a weight of 1 in it makes up."""
+        return self.members[1] / self.counts(cells)[1]
+
+
+@dataclass(frozen=True)
+class ShareAtPrevalence(Share):
+    """The share once each class has been scaled to a stated prevalence."""
+
+    prevalence: float
+
+    def of(self, cells: Floats) -> Any:
+        return self._plain.of(cells * self._scales(cells))
+
+    def gradient(self, cells: Floats) -> Floats:
+        scales = self._scales(cells)
+        slopes = (scales * self._plain.gradient(cells * scales)).reshape(2, 3)
+        # More weight in one cell scales the rest of its class down.
+        means = np.sum(slopes * cells.reshape(2, 3), axis=1) / cells.reshape(2, 3).sum(axis=1)
+        return (slopes - means[:, None]).ravel()
+
+    def unit_shares(self, cells: Floats) -> Floats:
+        scales = self._scales(cells)
+        return scales * self._plain.unit_shares(cells * scales)
+
+    @property
+    def _plain(self) -> Share:
+        return Share(self.part, self.whole)
+
+    def _scales(self, cells: Floats) -> Floats:
+        negatives, positives = cells[:3].sum(axis=0), cells[3:].sum(axis=0)
+        return np.repeat(
+            [(1 - self.prevalence) / negatives, self.prevalence / positives], 3, axis=0
+        )
 
 
 @dataclass(frozen=True)
@@ -43,6 +86,10 @@ class Statistic:
     share: Share
     divided_by: Share | None = None
     higher_is_better: bool | None = True
+
+    @property
+    def shares(self) -> list[Share]:
+        return [self.share] if self.divided_by is None else [self.share, self.divided_by]
 
     def of(self, cells: Any) -> Any:
         """The value for six cells that are arrays or tensors of any framework. 0/0 is NaN."""
@@ -55,6 +102,10 @@ class Statistic:
         if other is None:
             return slope
         return (slope - self.of(cells) * other.gradient(cells)) / other.of(cells)
+
+
+CLASSES = Share(NEGATIVES, NEGATIVES), Share(POSITIVES, POSITIVES)
+"""Each as a share of itself, for asking how much one unit counts in it."""
 
 
 def _indeterminate(whose: str, part: tuple[int, ...], whole: tuple[int, ...]) -> Statistic:
@@ -86,6 +137,28 @@ STATISTICS = {
     "lr_neg": _likelihood_ratio("negative", FN, TN, False),
     "lr_indet": _likelihood_ratio("indeterminate", INDET_POS, INDET_NEG, None),
 }
+INDETERMINATE_SHARES = "indet_frac", "indet_frac_pos", "indet_frac_neg", "indet_frac_at_prevalence"
+
+
+def statistics_at(prevalence: float | None) -> dict[str, Statistic]:
+    """With a stated prevalence, the statistics that depend on it come a second time.
+
+    The predictive values are not among them: they follow from the likelihood ratios.
+    """
+    if prevalence is None:
+        return STATISTICS
+
+    def restated(plain: Statistic) -> Statistic:
+        share = ShareAtPrevalence(plain.share.part, plain.share.whole, prevalence)
+        return replace(plain, label=label_at(plain, prevalence), share=share)
+
+    names = "accuracy", "indet_frac"
+    return STATISTICS | {f"{name}_at_prevalence": restated(STATISTICS[name]) for name in names}
+
+
+def label_at(statistic: Statistic, prevalence: float) -> str:
+    name, comma, cases = statistic.label.partition(",")
+    return f"{name} at {percent(prevalence)} prevalence{comma}{cases}"
 
 
 def cms_to_stats(cms: ArrayLike) -> dict[str, Floats]:

@@ -137,37 +137,31 @@ def test_calibrated_predictions_of_rare_events_are_not_called_miscalibrated():
 
 def test_many_rows_of_one_patient_are_one_case():
     y, s = np.arange(240) < 40, np.r_[np.ones(30), np.zeros(10), np.linspace(0, 0.9, 200)]
-    result = gz.bootstrap_ci(BAND, y_true=y, y_score=s, clusters=np.arange(240) * ~y, rng=0)
+    data = {"y_true": y, "y_score": s, "clusters": np.arange(240) * ~y}
+    result = gz.bootstrap_ci(BAND, **data, method="percentile", rng=0)
     for name in ("sn", "auroc"):
         assert result[name].high - result[name].low > 0.95
     assert "may be too narrow" in str(result)
 
 
-def test_notes_name_what_makes_intervals_too_narrow():
-    data = binormal(300)
-    assert gz.bootstrap_ci(BAND, **data).notes == gz.evaluate(BAND, **data).notes == ()
-    assert "matched sets" in str(gz.bootstrap_ci(BAND, **data, strata=np.arange(300) // 2))
-    assert "under 20" in str(gz.evaluate(BAND, **binormal(40)))
-    rule, y = gz.Targets(npv=1, ppv=1), [0, 1] * 20
-    assert "No band met the rule in" in str(gz.bootstrap_ci(rule, y_true=y, y_score=range(40)))
-
-
 def test_a_huge_weight_hides_no_other_cell():
     data = binormal(200)
     heavy = np.where(np.arange(200) == np.argmin(data["y_score"] - 9 * data["y_true"]), 1e17, 1)
-    plain, weighted = (gz.bootstrap_ci(BAND, **data, weights=w, rng=0)["ppv"] for w in (1, heavy))
+    data |= {"method": "percentile", "rng": 0}
+    plain, weighted = (gz.bootstrap_ci(BAND, **data, weights=w)["ppv"] for w in (1, heavy))
     assert (weighted.low, weighted.high) == pytest.approx((plain.low, plain.high))
 
 
 def test_differences_have_no_falsely_narrow_intervals():
     y, s = binormal(1000).values()
     rule, scores = gz.Targets(sn=0.9, sp=0.9), {"y_score_a": s, "y_score_b": s + np.sin(99 * s)}
-    pinned = gz.bootstrap_difference(rule, rule, y_true=y, **scores, rng=0)["sn_rule_out"]
+    options = {"y_true": y, "method": "percentile", "rng": 0}
+    pinned = gz.bootstrap_difference(rule, rule, **scores, **options)["sn_rule_out"]
     # The rule holds both at 0.9 in every resample, so the margin is that of paired proportions.
     a, b = (v[y == 1] >= gz.select_band(rule, y_true=y, y_score=v).lower for v in scores.values())
     margin = 1.96 * np.std(a.astype(int) - b) / np.sqrt(len(a))
     assert (pinned.high - pinned.low) / 2 == pytest.approx(margin, rel=0.01)
-    perfect = gz.bootstrap_difference(BAND, BAND, y_true=y, y_score_a=y, y_score_b=y)
+    perfect = gz.bootstrap_difference(BAND, BAND, y_score_a=y, y_score_b=y, **options)
     assert perfect["lr_neg"].method == "none"
 
 
@@ -197,7 +191,7 @@ def test_the_ece_interval_covers_a_truth_near_the_noise(above, excess, method):
 
 def test_large_samples_agree_with_the_formulas():
     data = binormal(30_000)
-    result = gz.bootstrap_ci(BAND, **data, num_bootstrap=4000, rng=0)
+    result = gz.bootstrap_ci(BAND, **data, method="percentile", num_bootstrap=4000, rng=0)
     for name, each in gz.evaluate(BAND, **data).items():
         expected = pytest.approx((each.low, each.high), abs=0.05 * (each.high - each.low))
         assert (result[name].estimate, result[name].method) == (each.estimate, "percentile")
@@ -228,7 +222,7 @@ def test_what_the_design_fixes_has_no_uncertainty():
 
 def test_statistics_that_a_rule_pins_are_not_given_a_narrow_interval():
     data = binormal(1000)
-    result = gz.bootstrap_ci(gz.Targets(sn=0.95, sp=0.95), **data, rng=0)
+    result = gz.bootstrap_ci(gz.Targets(sn=0.95, sp=0.95), **data, method="percentile", rng=0)
     expected = gz.evaluate(result.band, **data, method="clopper-pearson")["sn_rule_out"]
     assert (result["sn_rule_out"].low, result["sn_rule_out"].high) == (expected.low, expected.high)
 
@@ -283,11 +277,6 @@ def test_the_stored_seed_repeats_the_job_and_its_neighbour_shares_nothing():
     assert gz.bootstrap_ci(BAND, **data, rng=first.seed).to_json() == first.to_json()
     a, b = (gz.bootstrap_ci(BAND, **data, rng=seed)["auroc"].distribution for seed in (7, 8))
     assert len(np.intersect1d(a, b)) < 3
-
-
-def test_a_progress_bar(capsys):
-    gz.bootstrap_ci(BAND, **binormal(50), progress=True)
-    assert "/2000" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

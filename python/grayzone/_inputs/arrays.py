@@ -120,9 +120,16 @@ def require_same_rows(**arrays: Array) -> None:
         if other.squeeze().shape != first.squeeze().shape:
             unmatched = min(first.size, other.size)
             where = f" (position {unmatched} has no partner)" if first.size != other.size else ""
+            remedy = "pass one value of each for every row"
+            for wide, shape, rows in (
+                (name, other.shape, first.size),
+                (first_name, first.shape, other.size),
+            ):
+                if shape == (rows, 2):  # as scikit-learn's predict_proba returns
+                    where, remedy = "", f"{remedy}: of two classes' columns, pass {wide}[:, 1]"
             raise ValueError(
                 f"{name} has shape {other.shape} but {first_name} has shape {first.shape}{where}; "
-                "pass one value of each for every row"
+                f"{remedy}"
             )
 
 

@@ -35,6 +35,8 @@ class Sample:
     labels: Array
     """uint8 if all are 0 or 1, and otherwise float64."""
     weights: Floats | None
+    shape: tuple[int, ...] = ()
+    """That of the labels as they were given."""
 
     @property
     def has_soft_labels(self) -> bool:
@@ -48,7 +50,8 @@ def as_sample(
     scores, score_type = as_scores(score_name, y_score, ranked=True)
     require_same_rows(y_true=labels, **{score_name: scores})
     require_rows("y_true", labels)
-    return Sample(scores.ravel(), score_type, labels.ravel(), as_row_weights(weights, labels))
+    row_weights = as_row_weights(weights, labels)
+    return Sample(scores.ravel(), score_type, labels.ravel(), row_weights, labels.shape)
 
 
 def as_scores(name: str, values: Any, *, ranked: bool = False) -> tuple[Floats, np.dtype[Any]]:
@@ -165,13 +168,19 @@ def require_both_classes(sample: Sample, purpose: str) -> None:
 
 
 def as_table_of_counts(values: Any) -> Floats:
-    """Six cells. A 2x3 array is refused, as papers put the middle zone in either of two places."""
+    """Six cells, or the 2x3 floats of a result.
+
+    A 2x3 table of integers was typed from a paper, which may put the middle zone in either of two
+    places. So that is refused.
+    """
     order = f"{', '.join(CELL_NAMES)}, in that order or as the keys of a dict"
     if isinstance(values, Mapping):
         if set(values) != set(CELL_NAMES):
             raise ValueError(f"counts has the keys {list(values)}; pass {order}")
         values = [values[name] for name in CELL_NAMES]
     counts = as_whole_counts("counts", values)
+    if counts.shape == (2, 3) and as_numbers("counts", values).dtype.kind == "f":
+        counts = counts.ravel()
     if counts.shape != (6,):
         raise ValueError(f"counts has shape {counts.shape}; pass six numbers: {order}")
     return contiguous(counts)

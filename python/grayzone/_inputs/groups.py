@@ -7,13 +7,16 @@ import numpy as np
 from grayzone._inputs.arrays import Array, refuse, require_same_rows, to_numpy
 
 
-def as_groups(name: str, values: Any, rows: int) -> Array:
-    """Number the distinct ids from 0, in no particular order."""
+def as_groups(name: str, values: Any, shape: tuple[int, ...]) -> Array:
+    """Number the distinct ids from 0, in no particular order. `shape` is that of the labels."""
     if isinstance(values, list | tuple):  # NumPy would make 1 and "1" equal, and unpack tuples
         ids = np.fromiter(values, object, len(values))
     else:
         ids = to_numpy(name, values)
-    require_same_rows(y_true=np.empty(rows, bool), **{name: ids.ravel()})
+    labels = np.empty(shape, bool)
+    if min(ids.squeeze().ndim, labels.squeeze().ndim) < 2:  # a vector follows the rows' order
+        ids, labels = ids.ravel(), labels.ravel()
+    require_same_rows(y_true=labels, **{name: ids})
     ids, remedy = ids.ravel(), "give every row an id"
     if ids.dtype.kind != "O":
         refuse(name, ids, ids != ids, "is missing", remedy)

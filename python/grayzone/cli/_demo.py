@@ -41,4 +41,4 @@ def demo(html: Path | None) -> None:
                 from grayzone.report._html import page
             write_whole({html: page(analysis, f"grayzone demo --html {shlex.quote(str(html))}")})
     click.echo(f"{_TITLE}\n{textwrap.fill(next(data_sentences(study)), 90)}\n")
-    click.echo(f"{aligned(table)}\n\nIn brackets: 95% bootstrap intervals.")
+    click.echo(f"{aligned(table)}\n\nIn brackets: 95% confidence intervals.")

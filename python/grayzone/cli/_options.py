@@ -82,7 +82,12 @@ OPTIONS: list[click.Parameter] = [
         "Which of its values mean disease. By default, as for --score.",
         type=click.Choice(["high", "low"]),
     ),
-    _option("--prevalence", "SHARE", "Report predictive values at this prevalence.", type=_INSIDE),
+    _option(
+        "--prevalence",
+        "SHARE",
+        "Report predictive values, accuracy and the indeterminate share at this prevalence.",
+        type=_INSIDE,
+    ),
     _option(
         "--resamples",
         "N",
@@ -93,9 +98,9 @@ OPTIONS: list[click.Parameter] = [
     _option(
         "--method",
         "|".join(METHODS),
-        "The kind of interval.",
+        "The kind of interval. auto picks the one that covers best.",
         type=click.Choice(METHODS, case_sensitive=False),
-        default="percentile",
+        default="auto",
     ),
     _option("--level", "SHARE", "The intervals' confidence level.", type=_INSIDE, default=0.95),
     _option("--seed", "N", "Fixes the resamples.", type=click.IntRange(0), default=0),

@@ -1,36 +1,29 @@
 """The public bootstrap functions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from grayzone._inputs.arrays import to_numpy
 from grayzone._inputs.binary import Sample, as_sample
 from grayzone._inputs.classes import as_bin_count, as_forecasts
 from grayzone._inputs.scalars import Rng, as_choice, as_share
 from grayzone.calibration._bins import STRATEGIES, assign_bins, bin_edges
-from grayzone.inference._calibration import calibration, widened
+from grayzone.inference import _notes as notes
+from grayzone.inference._calibration import allow_for_noise, calibration_measures
+from grayzone.inference._cases import summary
 from grayzone.inference._design import rank
 from grayzone.inference._engine import Options, resample
-from grayzone.inference._formulas import (
-    at_prevalence,
-    few_cases_notes,
-    is_substitute,
-    prevalence_note,
-)
-from grayzone.inference._measures import BandModel, differences
-from grayzone.inference._ranking import Ranking
-from grayzone.inference._resampled import Resampled
+from grayzone.inference._measures import Measure, differences_of, measures_of
+from grayzone.inference._model import BandModel, resampled_models
+from grayzone.inference._note import Note
+from grayzone.inference._prevalence import at_prevalence
 from grayzone.inference._results import Estimate, Evaluation
 from grayzone.thresholds._band import Band
 from grayzone.thresholds._rules import Rule, is_assured
-
-SUBSTITUTE_NOTE = (
-    "Resampling shows too little uncertainty for a value at its limit or held at a target, "
-    "so these have an exact or a formula's interval"
-)
 
 
 @np.errstate(all="ignore")
@@ -44,22 +37,22 @@ def bootstrap_ci(
     strata: Any = None,
     prevalence: float | None = None,
     num_bootstrap: int = 2000,
-    method: str = "percentile",
+    method: str = "auto",
     confidence_level: float = 0.95,
     rng: Rng = None,
     executor: Any = None,
     progress: bool = False,
 ) -> Evaluation:
-    """Give bootstrap intervals for every statistic of a band, and for the AUROC.
+    """Give intervals for every statistic of a band, and for the AUROC.
 
-    The rows are sorted once, and each resample takes O(n). Where resampling cannot show the
-    uncertainty, as with 30 of 30 detected, the interval is an exact one and says so.
+    They allow for clusters, strata, weights, and a band that was tuned on the same rows. The rows
+    are sorted once, and each resample takes O(n).
 
     Parameters
     ----------
     band : Band, Budget or Targets
-        A rule chooses the band again in every resample. That adds intervals for ``lower`` and
-        ``upper``, and out-of-bag estimates of how the band will do on new rows.
+        A rule chooses the band again in every resample. That shows how much tuning flatters the
+        band, and adds intervals for ``lower`` and ``upper``, and out-of-bag estimates.
     y_true, y_score, weights, prevalence
         As in `evaluate`.
     clusters : array_like, optional
@@ -68,7 +61,9 @@ def bootstrap_ci(
         Resample within each of these groups, as ``strata=y_true`` does within each class.
     num_bootstrap : int
         From 2 to ten million.
-    method : {"percentile", "basic", "bca"}
+    method : {"auto", "percentile", "basic", "bca"}
+        "auto" gives each statistic the interval that covers best, which its ``method`` names. The
+        others can be far too narrow with few errors, unequal weights, few clusters or a rule.
     confidence_level : float
     rng : int or numpy.random.Generator, optional
         The same seed gives the same bits on any number of threads or machines.
@@ -86,24 +81,32 @@ def bootstrap_ci(
     >>> y, s = [0] * 30 + [1] * 30, [*range(30), *range(25, 55)]
     >>> result = gz.bootstrap_ci(gz.Band(20, 28), y_true=y, y_score=s, rng=0)
     >>> result["sn"]
-    Sensitivity, determinate cases: 1.000 (0.872 to 1.000, clopper-pearson)
-    >>> result["sp"].method, result["sp"].distribution.shape
-    ('percentile', (2000,))
+    Sensitivity, determinate cases: 1.000 (0.875 to 1.000, wilson)
+    >>> result["lr_pos"].method, result["lr_pos"].distribution.shape
+    ('mover', (2000,))
     """
     options = Options(num_bootstrap, method, confidence_level, rng, executor, progress)
     prevalence = None if prevalence is None else as_share("prevalence", prevalence)
-    (model,) = _models({"band": band}, {"y_score": y_score}, y_true, weights, clusters, strata)
-    (values,) = resample([model.job], options)
-    estimates = _summaries(model.statistics(values, options.level), model.ranking, options)
+    bands, scores = {"band": band}, {"y_score": y_score}
+    (model,), shape = _models(bands, scores, y_true, weights, clusters, strata, options)
+    measures = measures_of(model, prevalence)
+    estimates = _summaries(measures, options)
     if prevalence:
         estimates = at_prevalence(estimates, prevalence)
-    result = _result(estimates, model.ranking, options)
+    remarks = [
+        *notes.on_rows(model.ranking, shape),
+        *notes.on_band(model.ranking, model.cells),
+        *notes.on_tuning([model], options),
+        *notes.on_ideal_bands([model]),
+        *notes.on_resamples(estimates, [model], options),
+        *notes.on_design(model.ranking, options.method),
+        *notes.on_prevalence(prevalence),
+    ]
     return replace(
-        result,
+        _result(estimates, remarks, options),
         band=model.band,
         rule=model.rule,
         table=model.cells.weights.reshape(2, 3) * model.ranking.weight_unit,
-        notes=result.notes + ((prevalence_note(prevalence),) if prevalence else ()),
     )
 
 
@@ -119,7 +122,7 @@ def bootstrap_difference(
     clusters: Any = None,
     strata: Any = None,
     num_bootstrap: int = 2000,
-    method: str = "percentile",
+    method: str = "auto",
     confidence_level: float = 0.95,
     rng: Rng = None,
     executor: Any = None,
@@ -130,7 +133,8 @@ def bootstrap_difference(
     Parameters
     ----------
     band_a, band_b : Band, Budget or Targets
-        Each model's band or rule. With two rules, there are out-of-bag differences too.
+        Each model's band or rule. A rule stands for its ideal band, and is applied again in every
+        resample. With two rules, there are out-of-bag differences too.
     y_score_a, y_score_b : array_like
     y_true, weights, clusters, strata, num_bootstrap, method, confidence_level
         As in `bootstrap_ci`.
@@ -152,11 +156,18 @@ def bootstrap_difference(
     options = Options(num_bootstrap, method, confidence_level, rng, executor, progress)
     scores = {"y_score_a": y_score_a, "y_score_b": y_score_b}
     bands = {"band_a": band_a, "band_b": band_b}
-    models = _models(bands, scores, y_true, weights, clusters, strata)
-    values = resample([model.job for model in models], options)
-    ranking = models[0].ranking
-    estimates = _summaries(differences(models, values, options.level), ranking, options)
-    return _result(estimates, ranking, options)
+    (a, b), shape = _models(bands, scores, y_true, weights, clusters, strata, options)
+    estimates = _summaries(differences_of(a, b), options)
+    remarks = [
+        *notes.on_rows(a.ranking, shape),
+        *notes.on_band(a.ranking, a.cells, " of model a"),
+        *notes.on_band(b.ranking, b.cells, " of model b"),
+        *notes.on_tuning([a, b], options),
+        *notes.on_ideal_bands([a, b]),
+        *notes.on_resamples(estimates, [a, b], options),
+        *notes.on_design(a.ranking, options.method),
+    ]
+    return _result(estimates, remarks, options)
 
 
 @np.errstate(all="ignore")
@@ -170,7 +181,7 @@ def bootstrap_calibration(
     clusters: Any = None,
     strata: Any = None,
     num_bootstrap: int = 2000,
-    method: str = "percentile",
+    method: str = "auto",
     confidence_level: float = 0.95,
     rng: Rng = None,
     executor: Any = None,
@@ -204,15 +215,22 @@ def bootstrap_calibration(
         as_choice("strategy", strategy, STRATEGIES),
     )
     outcomes, predicted, row_weights = as_forecasts(y_true, y_prob, weights)
-    sample = Sample(predicted.astype(np.float64), predicted.dtype, outcomes, row_weights)
+    shape = to_numpy("y_true", y_true).shape
+    sample = Sample(predicted.astype(np.float64), predicted.dtype, outcomes, row_weights, shape)
     (ranking,) = rank([sample], clusters, strata)
     edges = bin_edges(predicted, row_weights, count, strategy)
     bins = assign_bins(ranking.scores.astype(predicted.dtype), edges, strategy)
     # Empty bins would cost time in every resample.
     bins = (np.cumsum(np.bincount(bins) > 0) - 1).astype(np.uint32)[bins]
     (values,) = resample([(ranking, bins)], options)
-    estimates = _summaries(calibration(ranking, bins, values), ranking, options)
-    return widened(_result(estimates, ranking, options), ranking, bins, values)
+    estimates = _summaries(calibration_measures(ranking, bins, values), options)
+    remarks = [
+        *notes.on_axes(ranking, shape),
+        *notes.on_resamples(estimates, [], options),
+        *notes.on_design(ranking, options.method),
+    ]
+    estimates, on_noise = allow_for_noise(estimates, ranking, bins, values, options)
+    return _result(estimates, remarks + on_noise, options)
 
 
 def _models(
@@ -222,7 +240,9 @@ def _models(
     weights: Any,
     clusters: Any,
     strata: Any,
-) -> list[BandModel]:
+    options: Options,
+) -> tuple[list[BandModel], tuple[int, ...]]:
+    """Check the arguments and resample. Also give the shape that the labels came in."""
     for name, band in bands.items():
         if not isinstance(band, Band | Rule):
             raise ValueError(f"{name} = {band!r}; pass a grayzone.Band, Budget or Targets")
@@ -231,48 +251,22 @@ def _models(
                 "confidence holds only for independent cases; remove either it or clusters"
             )
     samples = [as_sample(y_true, s, weights, soft=False, score_name=n) for n, s in scores.items()]
-    return list(map(BandModel, bands.values(), samples, rank(samples, clusters, strata)))
+    rankings = rank(samples, clusters, strata)
+    return resampled_models(list(bands.values()), samples, rankings, options), samples[0].shape
 
 
-def _summaries(
-    statistics: dict[str, Resampled], ranking: Ranking, options: Options
-) -> dict[str, Estimate]:
-    return {name: each.summary(options, ranking.strata) for name, each in statistics.items()}
+def _summaries(measures: dict[str, Measure], options: Options) -> dict[str, Estimate]:
+    return {name: summary(each, options.method, options.level) for name, each in measures.items()}
 
 
-def _result(estimates: dict[str, Estimate], ranking: Ranking, options: Options) -> Evaluation:
+def _result(
+    estimates: dict[str, Estimate], remarks: Iterable[Note], options: Options
+) -> Evaluation:
     return Evaluation(
         _estimates=estimates,
         confidence_level=options.level,
         method=options.method,
         seed=options.seed,
         num_bootstrap=options.resamples,
-        notes=tuple(_notes(estimates, ranking, options)),
+        notes=tuple(remarks),
     )
-
-
-def _notes(estimates: dict[str, Estimate], ranking: Ranking, options: Options) -> Iterator[str]:
-    if any(each.out_of_bag is not None for each in estimates.values()):
-        yield (
-            "The band was tuned on these rows, which flatters the estimates. The out-of-bag "
-            "figures show how a band chosen in this way does on new rows."
-        )
-    if exact := [name for name, each in estimates.items() if is_substitute(each)]:
-        yield f"{SUBSTITUTE_NOTE}: {', '.join(exact)}."
-    failed = estimates["lower"].num_undefined if "lower" in estimates else 0
-    if failed:
-        yield (
-            f"No band met the rule in {failed:,} of the {options.resamples:,} resamples. The "
-            "band's intervals come from the others, so they are too hopeful."
-        )
-    gaps = [(name, each.num_undefined) for name, each in estimates.items() if each.method != "none"]
-    if listed := ", ".join(f"{name} in {count:,}" for name, count in gaps if count > failed):
-        yield f"Some resamples left a statistic undefined, and its interval omits them: {listed}."
-    yield from few_cases_notes(ranking)
-    if len(ranking.strata) > max(1, ranking.num_units / 10):
-        yield (
-            "The strata average under 10 rows or clusters, which makes the intervals too narrow. "
-            "Merge them, or give matched sets as clusters."
-        )
-    if options.resamples * (1 - options.level) < 20:
-        yield f"{options.resamples:,} resamples are too few for steady limits at this level."

@@ -1,57 +1,69 @@
 """The ECE and the Brier score as resampled statistics, and what resampling misses about them."""
 
 from dataclasses import replace
-from functools import partial
+from statistics import NormalDist
 
 import numpy as np
 
 from grayzone._inputs.arrays import Array, Floats
 from grayzone._proportions import clopper_pearson, normal_quantile
 from grayzone.calibration._noise import expected_gap
+from grayzone.inference._engine import Options
+from grayzone.inference._measures import Mean, Measure
+from grayzone.inference._note import Note
 from grayzone.inference._ranking import Ranking
-from grayzone.inference._resampled import Resampled
-from grayzone.inference._results import Evaluation
+from grayzone.inference._results import Estimate
+from grayzone.inference._score import student_stretch
 
 # The rows of what Rust returns. The ECEs are under truths spaced evenly from 0 to the estimate.
 _BRIER, _ECES, _ECE = 0, slice(1, None), -1
 
 
-def calibration(ranking: Ranking, bins: Array, values: Floats) -> dict[str, Resampled]:
-    weights, errors = ranking.row_weights(), ranking.labels - ranking.scores
-    signs = np.sign(np.bincount(bins, weights * errors))[bins]
-
-    def mean_of(label: str, terms: Floats, distribution: Floats) -> Resampled:
-        mean = float(np.average(terms, weights=weights))
-        influence = partial(ranking.by_unit, terms - mean)
-        return Resampled(label, mean, distribution.copy(), (0, 1), influence)
-
+def calibration_measures(ranking: Ranking, bins: Array, values: Floats) -> dict[str, Measure]:
+    errors = ranking.labels - ranking.scores
+    signs = np.sign(np.bincount(bins, ranking.row_weights() * errors))[bins]
     return {
-        "ece": mean_of("Expected calibration error", signs * errors, values[_ECE]),
-        "brier": mean_of("Brier score", errors**2, values[_BRIER]),
+        "ece": Mean("Expected calibration error", ranking, signs * errors, values[_ECE]),
+        "brier": Mean("Brier score", ranking, errors**2, values[_BRIER]),
     }
 
 
-def widened(result: Evaluation, ranking: Ranking, bins: Array, values: Floats) -> Evaluation:
-    estimates, notes, level = dict(result), list(result.notes), result.confidence_level
-    if np.abs(ranking.labels - ranking.scores).max() < 0.5:
-        sizes = ranking.by_unit(np.ones(len(bins)))
-        unseen = float(clopper_pearson(0.0, sizes.sum() ** 2 / np.sum(sizes**2), level)[1])
-        for name, each in result.items():
+def allow_for_noise(
+    given: dict[str, Estimate], ranking: Ranking, bins: Array, values: Floats, options: Options
+) -> tuple[dict[str, Estimate], list[Note]]:
+    """The estimates with wider limits where they need them, and notes that say why."""
+    estimates, notes, level = dict(given), [], options.level
+    # The intervals of "auto" always allow for an unseen case.
+    if options.method != "auto" and np.abs(ranking.labels - ranking.scores).max() < 0.5:
+        unseen = float(clopper_pearson(0.0, _kish_size(ranking), level)[1])
+        for name, each in given.items():
             high = max(each.high, each.estimate + unseen * (1 - each.estimate))
             estimates[name] = replace(
                 each, low=min(each.low, each.estimate * (1 - unseen)), high=high
             )
-        notes.append("No case was misjudged, so the limits allow for rare ones that went unseen.")
+        sentence = "No case was misjudged, so the limits allow for rare ones that went unseen."
+        notes.append(Note(sentence, "none-misjudged"))
     ece = estimates["ece"]
-    reach = np.quantile(values[_ECES], (1 + level) / 2, axis=1)
+    tail = (1 + level) / 2
+    if options.method == "auto":
+        stretch = student_stretch(_kish_size(ranking), level)
+        tail = NormalDist().cdf(stretch * normal_quantile(level))
+    reach = np.quantile(values[_ECES], tail, axis=1)
     least = _least_true_ece(ece.estimate, np.maximum(reach, _model_noise(ranking, bins, level)))
     # The basic and BCa methods take too much noise off the upper limit.
     estimates["ece"] = replace(ece, low=min(ece.low, least), high=max(ece.high, float(reach[_ECE])))
     if least == 0:
-        notes.append("Noise alone could give an ECE this large, so its interval starts at 0.")
+        sentence = "Noise alone could give an ECE this large, so its interval starts at 0."
+        notes.append(Note(sentence, "ece-within-noise"))
     elif least < ece.low or reach[_ECE] > ece.high:
-        notes.append("Noise raises an ECE, so its interval was widened to allow for that.")
-    return replace(result, _estimates=estimates, notes=tuple(notes))
+        sentence = "Noise raises an ECE, so its interval was widened to allow for that."
+        notes.append(Note(sentence, "ece-widened"))
+    return estimates, notes
+
+
+def _kish_size(ranking: Ranking) -> float:
+    sizes = ranking.by_unit(np.ones(len(ranking.scores)))
+    return float(sizes.sum() ** 2 / np.sum(sizes**2))
 
 
 def _least_true_ece(estimate: float, reach: Floats) -> float:

@@ -19,9 +19,9 @@ from grayzone.thresholds._table import as_whole_multiples
 
 def rank(samples: Sequence[Sample], clusters: Any = None, strata: Any = None) -> list[Ranking]:
     """A ranking for each model, all with the same units. Rows of weight 0 are left out."""
-    first, rows = samples[0], len(samples[0].labels)
-    cluster = None if clusters is None else as_groups("clusters", clusters, rows)
-    stratum = None if strata is None else as_groups("strata", strata, rows)
+    first = samples[0]
+    cluster = None if clusters is None else as_groups("clusters", clusters, first.shape)
+    stratum = None if strata is None else as_groups("strata", strata, first.shape)
     if cluster is not None and stratum is not None:
         _require_nested(cluster, stratum)
     labels, scores = first.labels, [sample.scores for sample in samples]

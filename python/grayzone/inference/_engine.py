@@ -18,7 +18,7 @@ from grayzone._inputs.scalars import Rng, as_choice, as_count, as_seed, as_share
 from grayzone.inference._ranking import Ranking
 from grayzone.thresholds._rules import CoreRule
 
-METHODS = "percentile", "basic", "bca"
+METHODS = "auto", "percentile", "basic", "bca"
 MOST_RESAMPLES = 10_000_000
 _ROWS_DRAWN_IN_A_TASK = 200_000_000  # about a second's work
 _FEWEST_TASKS = 32

@@ -10,13 +10,21 @@ from numpy.typing import ArrayLike
 from grayzone._inputs.arrays import Floats
 from grayzone._inputs.binary import as_sample, as_table_of_counts, require_both_classes
 from grayzone._inputs.scalars import as_choice, as_share
-from grayzone._proportions import normal_quantile
-from grayzone._statistics import STATISTICS
+from grayzone._statistics import CLASSES, INDETERMINATE_SHARES, Statistic, statistics_at
 from grayzone.inference import _formulas as formulas
+from grayzone.inference import _notes as notes
+from grayzone.inference._cells import Cells
 from grayzone.inference._design import rank
-from grayzone.inference._ranking import Cells, Ranking
-from grayzone.inference._results import Estimate, Evaluation
+from grayzone.inference._limits import NO_LIMITS, Limits, fixed_at
+from grayzone.inference._prevalence import at_prevalence
+from grayzone.inference._ranking import Ranking
+from grayzone.inference._results import AUROC_LABEL, Estimate, Evaluation, estimate_of
+from grayzone.inference._score import mean_limits, statistic_limits
 from grayzone.thresholds._band import Band
+
+_METHODS = *formulas.PROPORTION_METHODS, "auto"
+_FEW_EVENTS = 3
+_FEW_MISRANKED = 10
 
 
 @np.errstate(all="ignore")
@@ -34,7 +42,7 @@ def evaluate(
     """Give the 2x3 table and every statistic of a band, with intervals in closed form.
 
     The intervals assume independent rows that played no part in choosing the band. Otherwise, use
-    `bootstrap_ci`. Likelihood ratios get Koopman's score interval, and the AUROC DeLong's.
+    `bootstrap_ci`.
 
     Parameters
     ----------
@@ -45,11 +53,14 @@ def evaluate(
         How much each row counts. A row is still one case, so their scale changes no interval.
     counts : array_like of shape (6,) or dict, optional
         A published table in place of all the above: ``tn, fp, indet_neg, fn, tp, indet_pos``, in
-        that order or by those names.
+        that order or by those names. The ``table`` of an unweighted result will do too.
     prevalence : float, optional
-        Give ``ppv`` and ``npv`` at this prevalence, and not at the sample's.
-    method : {"wilson", "clopper-pearson"}
-        For the proportions.
+        Give ``ppv`` and ``npv`` at this prevalence, and not at the sample's. It also adds
+        ``accuracy_at_prevalence`` and ``indet_frac_at_prevalence``.
+    method : {"wilson", "clopper-pearson", "auto"}
+        The first two are for the proportions, and come with Koopman's interval for likelihood
+        ratios and DeLong's for the AUROC. "auto" gives those of `bootstrap_ci`, which also hold
+        with few events or unequal weights.
     confidence_level : float
 
     Returns
@@ -63,46 +74,55 @@ def evaluate(
     Sensitivity, determinate cases: 1.000 (0.884 to 1.000, clopper-pearson)
     """
     level = as_share("confidence_level", confidence_level)
-    method = as_choice("method", method, formulas.PROPORTION_METHODS)
+    method = as_choice("method", method, _METHODS)
     prevalence = None if prevalence is None else as_share("prevalence", prevalence)
     if counts is not None:
         if any(given is not None for given in (band, y_true, y_score, weights)):
             raise ValueError("counts stands for the band and the rows; pass it without them")
-        table = as_table_of_counts(counts)
-        ranking, cells = None, Cells(table, table, np.diag(table))
+        ranking, cells = None, Cells.of_counts(as_table_of_counts(counts))
+        remarks = [
+            *notes.on_counts(cells, not isinstance(counts, Mapping) and np.ndim(counts) == 2)
+        ]
     elif isinstance(band, Band) and y_true is not None and y_score is not None:
-        (ranking,) = rank([as_sample(y_true, y_score, weights, soft=False)])
+        sample = as_sample(y_true, y_score, weights, soft=False)
+        (ranking,) = rank([sample])
         cells = ranking.cells(band)
+        remarks = [
+            *notes.on_rows(ranking, sample.shape),
+            *notes.on_band(ranking, cells),
+            *notes.on_design(ranking, method),
+        ]
     else:
         raise ValueError(
             f"band = {band!r}; pass a Band with y_true and y_score, or counts alone. "
             "For a rule, call select_band on other rows first, or use bootstrap_ci"
         )
 
-    estimates, notes = {}, []
-    for name, statistic in STATISTICS.items():
-        limits = formulas.limits_by_formula(name, cells, method, level)
-        if band and band.lower == band.upper and name in formulas.INDETERMINATE_SHARES:
-            limits = limits if limits is formulas.NO_LIMITS else formulas.NO_BAND_LIMITS
-        estimates[name] = formulas.estimate_of(statistic.label, statistic.of(cells.weights), limits)
+    estimates, sparse = {}, []
+    for name, statistic in statistics_at(prevalence).items():
+        limits = _limits(statistic, cells, method, level)
+        if band and band.lower == band.upper and name in INDETERMINATE_SHARES:
+            limits = limits if limits is NO_LIMITS else fixed_at(0)
+        estimates[name] = estimate_of(statistic.label, statistic.of(cells.weights), limits)
+        if limits.method in ("wilson", "koopman") and _events(statistic, cells) <= _FEW_EVENTS:
+            sparse.append(name)
     if ranking:
-        notes += formulas.few_cases_notes(ranking)
-        area, influence = ranking.auroc()
-        if error := _standard_error(ranking, ranking.by_unit(influence)):
-            limits = _normal_limits(area, error, level, least=0)
-        else:
-            limits = formulas.auroc_bound(area, cells, level)
-        estimates["auroc"] = formulas.estimate_of(formulas.AUROC_LABEL, area, limits)
+        estimates["auroc"] = area = _auroc(ranking, cells, method, level)
+        misranked = ranking.units_in_smaller_class() * min(area.estimate, 1 - area.estimate)
+        sparse += ["auroc"] if misranked < _FEW_MISRANKED else []
     if prevalence:
-        estimates = formulas.at_prevalence(estimates, prevalence)
-        notes.append(formulas.prevalence_note(prevalence))
+        estimates = at_prevalence(estimates, prevalence)
+    remarks += [
+        *notes.on_few_events([] if method == "auto" else sparse),
+        *notes.on_prevalence(prevalence),
+    ]
     return Evaluation(
         _estimates=estimates,
         confidence_level=level,
         method=method,
         band=band,
         table=cells.weights.reshape(2, 3) * (ranking.weight_unit if ranking else 1),
-        notes=tuple(notes),
+        notes=tuple(remarks),
     )
 
 
@@ -145,13 +165,13 @@ def delong_test(
     (area_a, influence_a), (area_b, influence_b) = first.auroc(), second.auroc()
     difference = area_a - area_b
     if error := _standard_error(first, first.by_unit(influence_a) - second.by_unit(influence_b)):
-        limits = _normal_limits(difference, error, level, least=-1)
+        limits = formulas.normal_limits(difference, error, level, (-1, 1), "delong")
         p_value = math.erfc(abs(difference) / error / math.sqrt(2))
     else:
         pairs = formulas.independent_pairs(first.cells(Band(0, 0)))
         limits = formulas.difference_bound(difference, pairs, level)
         p_value = math.nan if difference else 1.0
-    return replace(formulas.estimate_of("Difference in AUROC", difference, limits), p_value=p_value)
+    return replace(estimate_of("Difference in AUROC", difference, limits), p_value=p_value)
 
 
 def _standard_error(ranking: Ranking, influence: Floats) -> float:
@@ -163,6 +183,25 @@ def _standard_error(ranking: Ranking, influence: Floats) -> float:
     return error if error > 1e-15 else 0.0  # less is rounding
 
 
-def _normal_limits(value: float, error: float, level: float, least: float) -> formulas.Limits:
-    margin = normal_quantile(level) * error
-    return max(value - margin, least), min(value + margin, 1), "delong"
+def _limits(statistic: Statistic, cells: Cells, method: str, level: float) -> Limits:
+    if method == "auto":
+        return statistic_limits(statistic, cells, level)
+    return formulas.limits_by_formula(statistic, cells, method, level)
+
+
+def _events(statistic: Statistic, cells: Cells) -> float:
+    """The fewest rows on either side of a share that the statistic is made of."""
+    counts = [share.counts(cells.rows) for share in statistic.shares]
+    return float(min(min(part, whole - part) for part, whole in counts))
+
+
+def _auroc(ranking: Ranking, cells: Cells, method: str, level: float) -> Estimate:
+    area, of_rows = ranking.auroc()
+    influence = ranking.by_unit(of_rows)
+    if method == "auto":
+        limits = mean_limits(area, ranking.variance(influence), CLASSES, cells, level)
+    elif error := _standard_error(ranking, influence):
+        limits = formulas.normal_limits(area, error, level, (0, 1), "delong")
+    else:
+        limits = formulas.auroc_bound(area, cells, level)
+    return estimate_of(AUROC_LABEL, area, limits)

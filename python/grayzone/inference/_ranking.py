@@ -6,41 +6,14 @@ variance, and their cubes give BCa's acceleration, with no jackknife.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from grayzone._inputs.arrays import Array, Floats
-from grayzone._statistics import Share
+from grayzone.inference._cells import Cells
+from grayzone.inference._unseen import unseen_rows
 from grayzone.thresholds._band import Band
-
-_CLUSTERS_THAT_SHOW_VARIANCE = 10
-
-
-@dataclass(frozen=True)
-class Cells:
-    """The 2x3 table, and how its weight is spread over the units."""
-
-    weights: Floats
-    rows: Floats
-    products: Floats
-    """Shape (6, 6): the sum over units of the products of their weights in two cells."""
-    are_clustered: bool = False
-
-    def effective_cases(self, share: Share) -> float:
-        """How many independent cases would measure the share as precisely. Plain rows: as many."""
-        in_whole, value = share.counts(np.eye(6))[1], share.of(self.weights)
-        rows = in_whole @ self.rows
-        by_kish = min(rows, (in_whole @ self.weights) ** 2 / (in_whole @ self.products @ in_whole))
-        if not 0 < value < 1:  # there is no variance to go by
-            return by_kish
-        slope = share.gradient(self.weights)
-        by_variance = value * (1 - value) / max(slope @ self.products @ slope, 0.0)
-        if not self.are_clustered:
-            return min(rows, by_variance)
-        # A few clusters understate their variance, and can agree by chance.
-        if by_kish < _CLUSTERS_THAT_SHOW_VARIANCE:
-            return by_kish
-        return min(rows, by_variance * (1 - 1 / by_kish))
 
 
 @dataclass(frozen=True)
@@ -65,14 +38,17 @@ class Ranking:
         return int(self.strata.sum())
 
     @property
+    def is_clustered(self) -> bool:
+        return self.num_units < len(self.scores)
+
+    @property
     def labels(self) -> Array:
         return self._repeated([0, 1], [0, self.negatives, len(self.scores)])
 
     def units_in_smaller_class(self) -> int:
         """Of the classes that have any."""
         classes = np.split(self.scores if self.units is None else self.units, [self.negatives])
-        is_clustered = self.num_units < len(self.scores)
-        sizes = (np.count_nonzero(np.bincount(c)) if is_clustered else len(c) for c in classes)
+        sizes = (np.count_nonzero(np.bincount(c)) if self.is_clustered else len(c) for c in classes)
         return int(min(filter(None, sizes)))
 
     def row_weights(self) -> Floats:
@@ -94,13 +70,62 @@ class Ranking:
     def cells(self, band: Band) -> Cells:
         cell = self.cell_of_row(band)
         rows = self._sum_by(cell, None, 6)
-        weights = rows if self.weights is None else self._sum_by(cell, self.weights, 6)
-        if self.units is None or self.num_units == len(cell):
-            squares = rows if self.weights is None else self._sum_by(cell, self.weights**2, 6)
-            return Cells(weights, rows, np.diag(squares))
-        slots = 6 * self.units.astype(np.intp) + cell
-        of_units = self._sum_by(slots, self.weights, 6 * self.num_units).reshape(-1, 6)
-        return Cells(weights, rows, np.einsum("ui,uj->ij", of_units, of_units), are_clustered=True)
+        weights = squares = fourth_powers = rows
+        unseen = np.ones(6)
+        if self.weights is not None:
+            weights, squares = (self._sum_by(cell, w, 6) for w in (self.weights, self.weights**2))
+            fourth_powers = self._sum_by(cell, np.square(self.weights**2), 6)
+            unseen = unseen_rows(np.split(self.weights, [self.negatives]), rows, squares / weights)
+        products = np.diag(squares)
+        if self.is_clustered:
+            of_units = self._cells_by(self.units, self.num_units, cell)
+            products = np.einsum("ui,uj->ij", of_units, of_units)
+        return Cells(
+            weights=weights,
+            rows=rows,
+            products=products,
+            are_clustered=self.is_clustered,
+            unseen_rows=unseen,
+            squares=squares,
+            fourth_powers=fourth_powers,
+            stratified_products=self._stratified_products(cell) if len(self.strata) > 1 else None,
+        )
+
+    def cells_at(self, lower: Floats, upper: Floats) -> Floats:
+        """Shape (6, bands): the weight in each cell under each band, and NaN for a NaN band."""
+        cells = []
+        for part in (slice(self.negatives), slice(self.negatives, None)):
+            scores = self.scores[part]
+            ends = np.array(
+                [*scores.searchsorted([lower, upper]), np.full(len(lower), len(scores))]
+            )
+            below = ends if self.weights is None else np.r_[0, np.cumsum(self.weights[part])][ends]
+            cells += [below[0], below[2] - below[1], below[1] - below[0]]
+        return np.where(np.isnan(lower), np.nan, cells)
+
+    def variance(self, influence: Floats) -> float:
+        """Of a statistic, from its units' influences. Strata can only lower it."""
+        unstratified = float(np.sum(np.square(influence)))
+        if len(self.strata) == 1:
+            return unstratified
+        return min(unstratified, float(self._within_strata(influence[:, None])[0, 0]))
+
+    def _cells_by(self, groups: Any, size: int, cell: Array) -> Floats:
+        return self._sum_by(6 * groups.astype(np.intp) + cell, self.weights, 6 * size).reshape(
+            -1, 6
+        )
+
+    def _stratified_products(self, cell: Array) -> Floats:
+        units = np.arange(len(cell)) if self.units is None else self.units
+        return self._within_strata(self._cells_by(units, self.num_units, cell))
+
+    def _within_strata(self, of_units: Floats) -> Floats:
+        """Unbiased sums of products about each stratum's mean. A lone unit is taken about 0."""
+        sizes = self.strata.astype(np.intp)
+        totals = np.add.reduceat(of_units, np.cumsum(sizes) - sizes)[sizes > 1]
+        factors = np.repeat(sizes / np.maximum(sizes - 1, 1), sizes)
+        raw = np.einsum("u,ui,uj->ij", factors, of_units, of_units)
+        return raw - np.einsum("s,si,sj->ij", 1 / (sizes[sizes > 1] - 1), totals, totals)
 
     def auroc(self) -> tuple[float, Floats]:
         """The area, and each row's influence before weighting: DeLong's centred placements."""
@@ -111,6 +136,12 @@ class Ranking:
         area = np.minimum(np.sum(beaten * of_positives) / (totals[0] * totals[1]), 1)
         beating = 1 - _weight_below(negatives, positives, of_positives) / totals[1]
         return area, np.r_[(beating - area) / totals[0], (beaten / totals[0] - area) / totals[1]]
+
+    def ranks_in_class(self) -> Floats:
+        """For each row, the share of its class's weight that scores lower. Needs both classes."""
+        scores, weights = (np.split(a, [self.negatives]) for a in (self.scores, self.row_weights()))
+        ranks = [_weight_below(s, s, w) / w.sum() for s, w in zip(scores, weights, strict=True)]
+        return np.concatenate(ranks)
 
     @staticmethod
     def _repeated(values: list[int], edges: list[int]) -> Array:

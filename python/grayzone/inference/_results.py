@@ -10,13 +10,15 @@ from grayzone import _core
 from grayzone._inputs.arrays import Floats
 from grayzone._inputs.binary import CELL_NAMES
 from grayzone._text import aligned, figure, interval, percent, with_interval
+from grayzone.inference._limits import Limits
 from grayzone.thresholds._band import Band, json_number
 from grayzone.thresholds._rules import Rule
 
+AUROC_LABEL = "Area under the ROC curve"
 THRESHOLD_LABELS = {"lower": "Lower threshold", "upper": "Upper threshold"}
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Estimate:
     """One statistic and its confidence interval.
 
@@ -35,8 +37,8 @@ class Estimate:
         The number of those NaN, which the interval leaves out.
     out_of_bag, out_of_bag_low, out_of_bag_high : float or None
         With a rule: the value on the rows that each resample left out, at the band chosen on that
-        resample, with a score interval. They estimate how a band chosen in this way does on new
-        rows. None for what does not depend on the band.
+        resample, and its interval. They estimate how a band chosen in this way does on new rows.
+        None for what does not depend on the band, and NaN for a zone that the band leaves empty.
 
     Examples
     --------
@@ -60,6 +62,23 @@ class Estimate:
         test = "" if self.p_value is None else f", p = {self.p_value:.3g}"
         limits = interval(self.low, self.high)
         return f"{self.label}: {figure(self.estimate)} ({limits}, {self.method}){test}"
+
+    def __eq__(self, other: object) -> bool:
+        return self._compared() == other._compared() if type(other) is Estimate else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._compared())
+
+    def _compared(self) -> tuple[tuple[str, Any], ...]:
+        """An undefined figure equals an undefined one, so that a repeated analysis is equal."""
+        return tuple((name, v if v == v else "NaN") for name, v in estimate_record(self).items())
+
+
+def estimate_of(label: str, value: float, limits: Limits) -> Estimate:
+    low, high, method = limits
+    return Estimate(
+        label=label, estimate=float(value), low=float(low), high=float(high), method=method
+    )
 
 
 def estimate_record(estimate: Estimate) -> dict[str, Any]:
@@ -92,7 +111,8 @@ class Evaluation(Mapping[str, Estimate]):
     seed, num_bootstrap : int or None
         Pass them as ``rng`` and ``num_bootstrap`` to get the same result.
     notes : tuple of str
-        What a reader of the figures should know.
+        What a reader of the figures should know. The wording may change, so let programs go by
+        each note's ``code``, which docs/intervals.md lists.
 
     Examples
     --------
@@ -156,6 +176,8 @@ class Evaluation(Mapping[str, Estimate]):
         }
         settings = "confidence_level", "method", "seed", "num_bootstrap", "notes"
         record |= {name: getattr(self, name) for name in settings}
+        # The first pickles hold notes without a code.
+        record["note_codes"] = [getattr(note, "code", None) for note in self.notes]
         return json.dumps(for_json(record), indent=2, allow_nan=False)
 
     def __repr__(self) -> str:

@@ -11,9 +11,15 @@ import numpy as np
 
 import grayzone as gz
 from grayzone._inputs.arrays import Array
+from grayzone.inference._note import Note
 from grayzone.report._cases import Cases
 from grayzone.thresholds._band import mirrored
 from grayzone.thresholds._rules import Rule, is_assured
+
+_ON_THE_BAND = "empty-zone", "prevalence"
+_ONE_UNIT = Note(
+    "One row or cluster cannot show an uncertainty, so there is no interval.", "one-unit"
+)
 
 
 @dataclass(frozen=True)
@@ -140,11 +146,12 @@ def _evaluated(study: Study, choice: gz.Band | Rule, cases: Cases, scores: Array
         y_score=scores,
         weights=cases.weight,
         prevalence=study.prevalence,
+        confidence_level=design.get("confidence_level", 0.95),
     )
     without = {
         name: replace(e, low=np.nan, high=np.nan, method="none") for name, e in alone.items()
     }
-    return replace(alone, _estimates=without, method="none")
+    return replace(alone, _estimates=without, method="none", notes=(_ONE_UNIT,))
 
 
 def _comparison(study: Study, choice: gz.Band | Rule) -> Comparison | None:
@@ -158,8 +165,7 @@ def _comparison(study: Study, choice: gz.Band | Rule) -> Comparison | None:
         gz.bootstrap_difference(choice, other_choice, **scores, **_design(study, cases)),
     ]
     if isinstance(study.choice, gz.Band):  # given thresholds say nothing about the second score
-        cleared: Any = {"band": None, "table": None, "notes": ()}
-        results = [replace(r, _estimates={"auroc": r["auroc"]}, **cleared) for r in results]
+        results = list(map(_auroc_alone, results))
     delong = None
     if cases.cluster is None and np.isfinite(results[0]["auroc"].estimate):
         level = results[0].confidence_level
@@ -167,6 +173,16 @@ def _comparison(study: Study, choice: gz.Band | Rule) -> Comparison | None:
             y_true=cases.y_true, **scores, weights=cases.weight, confidence_level=level
         )
     return Comparison(results[0], results[1], delong)
+
+
+def _auroc_alone(result: gz.Evaluation) -> gz.Evaluation:
+    notes = (note.about(["auroc"]) for note in notes_of(result) if note.code not in _ON_THE_BAND)
+    kept = {"auroc": result["auroc"]}
+    return replace(result, _estimates=kept, band=None, table=None, notes=tuple(filter(None, notes)))
+
+
+def notes_of(result: gz.Evaluation) -> list[Note]:
+    return [note for note in result.notes if isinstance(note, Note)]
 
 
 def _calibration(study: Study) -> tuple[gz.Reliability, gz.Evaluation]:

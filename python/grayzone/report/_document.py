@@ -1,9 +1,8 @@
 """A report's sections, which the terminal and the page both show; and its JSON."""
 
 import json
-import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,8 +10,7 @@ import numpy as np
 
 import grayzone as gz
 from grayzone._text import aligned, figure, interval, percent, with_interval
-from grayzone.inference._bootstrap import SUBSTITUTE_NOTE
-from grayzone.inference._formulas import FEW_CASES_NOTE, is_substitute
+from grayzone.inference import _stand_ins as stand_ins
 from grayzone.inference._results import (
     THRESHOLD_LABELS,
     count_rows,
@@ -20,7 +18,7 @@ from grayzone.inference._results import (
     for_json,
     out_of_bag_text,
 )
-from grayzone.report import _prose
+from grayzone.report import _prose, _remarks
 from grayzone.report._analysis import Analysis
 
 Table = list[list[str]]
@@ -33,14 +31,20 @@ HEADLINE = {
     "auroc": "AUROC",
 }
 _GROUPS = {
-    "Determinate cases only": ["sn", "sp", "accuracy", "ppv", "npv"],
+    "Determinate cases only": ["sn", "sp", "accuracy", "accuracy_at_prevalence", "ppv", "npv"],
     "Indeterminate counted as right": ["sn_rule_out", "sp_rule_in"],
     "Indeterminate counted as wrong": ["sn_itd", "sp_itd"],
-    "Indeterminate cases": ["indet_frac", "indet_frac_pos", "indet_frac_neg"],
+    "Indeterminate cases": [
+        "indet_frac",
+        "indet_frac_at_prevalence",
+        "indet_frac_pos",
+        "indet_frac_neg",
+    ],
     "Likelihood ratios": ["lr_pos", "lr_neg", "lr_indet"],
     "Whatever the band": ["auroc", "prevalence"],
     "Thresholds": list(THRESHOLD_LABELS),
 }
+_COMPARED = "auroc", "sn", "sp", "sn_rule_out", "sp_rule_in", "sn_itd", "sp_itd", "indet_frac"
 
 
 @dataclass(frozen=True)
@@ -56,10 +60,11 @@ def sections(analysis: Analysis) -> Iterator[Section]:
     assert result.band is not None
     assert result.table is not None
     rule = _prose.decision_rule(study, study.marker, result.band)
-    alerts = [f"Warning: {text}" for text in _prose.warnings(analysis)]
+    alerts = [f"Warning: {text}" for text in _remarks.warnings(analysis)]
     weighted = [] if study.cases.weight is None else ["The table holds sums of weights."]
     about = " ".join(_prose.data_sentences(study))
-    yield Section("band", "The band", [about, rule, *alerts, count_rows(result.table), *weighted])
+    lead = [about, rule, *alerts, _remarks.to_quote(analysis)]
+    yield Section("band", "The band", [*lead, count_rows(result.table), *weighted])
     yield Section("statistics", "Statistics", list(_statistics(analysis)))
     if analysis.subgroups:
         yield Section("subgroups", f"By {study.by}", list(_subgroups(analysis)))
@@ -71,24 +76,35 @@ def sections(analysis: Analysis) -> Iterator[Section]:
 
 
 def _cell(each: gz.Estimate) -> str:
-    return with_interval(each.estimate, each.low, each.high) + " *" * is_substitute(each)
+    return with_interval(each.estimate, each.low, each.high) + " *" * _has_stand_in(each)
 
 
-def _footnote(table: Table) -> list[str]:
+def _out_of_bag_cell(each: gz.Estimate, result: gz.Evaluation) -> str:
+    """The one interval of "auto" serves both estimates."""
+    if each.out_of_bag is None or _remarks.quotes_out_of_bag(result):
+        return out_of_bag_text(each)
+    return figure(each.out_of_bag)
+
+
+def _has_stand_in(each: gz.Estimate) -> bool:
+    return each.method in stand_ins.METHODS
+
+
+def _footnote(shown: Iterable[gz.Estimate]) -> list[str]:
     text = (
         "* From a formula, as resampling shows too little uncertainty for a value that is at its "
         "limit or held at a target."
     )
-    return [text] if any(cell.endswith(") *") for row in table for cell in row[1:]) else []
+    return [text] if any(map(_has_stand_in, shown)) else []
 
 
 def _statistics(analysis: Analysis) -> Iterator[str | Table]:
     study, result = analysis.study, analysis.result
     assert result.band is not None
     level = f" ({percent(result.confidence_level)} interval)"
-    rows = [
-        ["", "Apparent" + level, "Out of bag" + level] if result.rule else ["", "Estimate" + level]
-    ]
+    rows = [["", "Estimate" + level, *(["Out of bag"] if result.rule else [])]]
+    if _remarks.quotes_out_of_bag(result):
+        rows = [["", "Apparent" + level, "Out of bag" + level]]
     exact = _prose.threshold_texts(study, study.marker, result.band)
     thresholds = dict(zip(THRESHOLD_LABELS, exact, strict=True))
     for title, names in _GROUPS.items():
@@ -99,13 +115,17 @@ def _statistics(analysis: Analysis) -> Iterator[str | Table]:
             if name in thresholds:
                 cell = f"{thresholds[name]} ({interval(each.low, each.high, 6)})"
             label = "AUROC" if name == "auroc" else each.label.removesuffix(", determinate cases")
-            rows.append([label, cell, out_of_bag_text(each)][: len(rows[0])])
+            rows.append([label, cell, _out_of_bag_cell(each, result)][: len(rows[0])])
     yield rows
-    yield from _footnote(rows)
-    any_name = rf"\b({'|'.join(result)})\b(?= in \d)"
-    for note in result.notes:
-        if not note.startswith(SUBSTITUTE_NOTE):
-            yield re.sub(any_name, lambda name: f'"{result[name[0]].label}"', note)
+    yield from _footnote(result.values())
+    yield from _remarks.notes(result, shown=result)
+    if result.rule and not _remarks.quotes_out_of_bag(result):
+        yield (
+            "Out of bag is a second estimate, without the flattery: how bands chosen in this way "
+            "did on rows that they had not seen."
+        )
+    if result.rule:
+        yield "The thresholds' intervals are for the band that unlimited data would give."
 
 
 def _subgroups(analysis: Analysis) -> Iterator[str | Table]:
@@ -116,12 +136,11 @@ def _subgroups(analysis: Analysis) -> Iterator[str | Table]:
             [name, f"{result.table.sum():,.10g}", *(_cell(result[key]) for key in HEADLINE)]
         )
     yield rows
-    yield from _footnote(rows)
+    yield from _footnote(r[key] for r in analysis.subgroups.values() for key in HEADLINE)
     yield "Sensitivity and specificity are among determinate cases, at the overall thresholds."
     if analysis.result.rule:
         yield "These rows also tuned the thresholds, which the intervals do not allow for."
-    if any(FEW_CASES_NOTE in result.notes for result in analysis.subgroups.values()):
-        yield "Some groups have so few cases of a class that their intervals may be too narrow."
+    yield from _remarks.on_subgroups(analysis, HEADLINE)
 
 
 def _comparison(analysis: Analysis) -> Iterator[str | Table]:
@@ -137,22 +156,16 @@ def _comparison(analysis: Analysis) -> Iterator[str | Table]:
     level = percent(analysis.result.confidence_level)
     header = ["", study.marker.name, study.other.name, f"Difference ({level} interval)"]
     rows = [[*header, "Difference out of bag"] if analysis.result.rule else header]
-    for name in [
-        "auroc",
-        "sn",
-        "sp",
-        "sn_rule_out",
-        "sp_rule_in",
-        "sn_itd",
-        "sp_itd",
-        "indet_frac",
-    ]:
-        if each := comparison.difference.get(name):
-            own = [figure(result[name].estimate) for result in (analysis.result, comparison.result)]
-            label = "AUROC" if name == "auroc" else analysis.result[name].label
-            rows.append([label, *own, _cell(each), out_of_bag_text(each)][: len(rows[0])])
+    shown = {name: each for name in _COMPARED if (each := comparison.difference.get(name))}
+    for name, each in shown.items():
+        own = [figure(result[name].estimate) for result in (analysis.result, comparison.result)]
+        label = "AUROC" if name == "auroc" else analysis.result[name].label
+        rows.append(
+            [label, *own, _cell(each), _out_of_bag_cell(each, analysis.result)][: len(rows[0])]
+        )
     yield rows
-    yield from _footnote(rows)
+    yield from _footnote(shown.values())
+    yield from _remarks.on_comparison(analysis, shown)
     if (test := comparison.delong) and test.p_value is not None:
         p = "p < 1e-300" if test.p_value < 1e-300 else f"p = {figure(test.p_value, 3)}"
         difference = with_interval(test.estimate, test.low, test.high)
@@ -167,7 +180,7 @@ def _calibration(table: gz.Reliability, intervals: gz.Evaluation) -> Iterator[st
         ["Calibration slope (1 is ideal)", figure(table.slope)],
         ["Calibration in the large (0 is ideal)", figure(table.intercept_in_the_large)],
     ]
-    yield from intervals.notes
+    yield from _remarks.notes(intervals, shown=intervals)
     if table.num_certain:
         yield f"The last two leave out {table.num_certain:,} predictions of exactly 0 or 1."
 
@@ -217,7 +230,7 @@ def json_text(analysis: Analysis, command: str) -> str:
         "format": "grayzone.report",
         "version": 1,
         "rule": rule,
-        "warnings": list(_prose.warnings(analysis)),
+        "warnings": list(_remarks.warnings(analysis)),
         "methods": " ".join(_prose.methods(analysis)),
         "subgroups": {name: record(result) for name, result in analysis.subgroups.items()},
         "comparison": comparison

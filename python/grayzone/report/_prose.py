@@ -1,5 +1,6 @@
 """The sentences of a report."""
 
+import math
 from collections.abc import Iterator
 from itertools import compress, count
 
@@ -31,21 +32,35 @@ def threshold_texts(
 
 def decision_rule(study: Study, marker: Marker, band: gz.Band, column: str = "score") -> str:
     lower, upper = threshold_texts(study, marker, band, column)
-    between = "" if band.lower == band.upper else "; otherwise indeterminate"
     if marker.low_is_positive:
-        return (
-            f"Positive if {marker.name} <= {lower}; negative if {marker.name} > {upper}{between}."
+        below, above = (
+            f"positive if {marker.name} <= {lower}",
+            f"negative if {marker.name} > {upper}",
         )
-    return f"Negative if {marker.name} < {lower}; positive if {marker.name} >= {upper}{between}."
+    else:
+        below, above = (
+            f"negative if {marker.name} < {lower}",
+            f"positive if {marker.name} >= {upper}",
+        )
+    low_call, high_call = below.split()[0], above.split()[0]
+    if band.upper == -math.inf or band.lower == math.inf:
+        return f"Always {high_call if band.upper == -math.inf else low_call}."
+    parts = [
+        f"never {low_call}" if band.lower == -math.inf else below,
+        f"never {high_call}" if band.upper == math.inf else above,
+        *(["otherwise indeterminate"] if band.lower < band.upper else []),
+    ]
+    sentence = "; ".join(parts)
+    return f"{sentence[0].upper()}{sentence[1:]}."
 
 
 def described(cases: Cases) -> str:
     rows, positives = len(cases.y_true), int(np.count_nonzero(cases.y_true))
     text = f"{rows:,} rows ({positives:,} positive, {rows - positives:,} negative)"
-    return text + (f" from {len(_cluster_keys(cases)):,} clusters" if cases.cluster else "")
+    return text + (f" from {len(cluster_keys(cases)):,} clusters" if cases.cluster else "")
 
 
-def _cluster_keys(cases: Cases) -> set[str]:
+def cluster_keys(cases: Cases) -> set[str]:
     if cases.cluster is None:
         return set()
     return set(compress(cases.cluster.keys, np.bincount(cases.cluster.codes).tolist()))
@@ -63,24 +78,6 @@ def data_sentences(study: Study) -> Iterator[str]:
         yield f"The band was tuned and evaluated on the same {described(study.cases)}."
     if study.dropped:
         yield f"Incomplete rows dropped: {study.dropped:,}."
-
-
-def warnings(analysis: Analysis) -> Iterator[str]:
-    study, comparison = analysis.study, analysis.comparison
-    for marker, result in (
-        (study.marker, analysis.result),
-        (study.other, comparison and comparison.result),
-    ):
-        if marker and result and result["auroc"].estimate < 0.5:
-            side = "high" if marker.low_is_positive else "low"
-            yield f"The AUROC of {marker.name} is below 0.5. Do {side} values mean positive?"
-    if study.tuning and (shared := _cluster_keys(study.cases) & _cluster_keys(study.tuning)):
-        yield (
-            f"{len(shared):,} cluster ids are in both the tuning and the test rows. If they are "
-            "the same patients, the test rows are not truly held out."
-        )
-    if analysis.result.table is not None and not analysis.result.table.sum(axis=1).all():
-        yield "The evaluated rows hold one class only, so many statistics are undefined."
 
 
 def aim(rule: gz.Budget | gz.Targets) -> str:
@@ -107,10 +104,61 @@ def methods(analysis: Analysis) -> Iterator[str]:
     yield decision_rule(study, study.marker, study.marker.band(analysis.band))
     if cases.weight is not None:
         yield "Rows were weighted; each still counted as one observation."
-    units = "whole clusters" if cases.cluster else "rows"
+    yield from _auto_methods(analysis) if result.method == "auto" else _named_methods(analysis)
+    if study.prevalence:
+        yield (
+            "Predictive values follow from the likelihood ratios at a prevalence of "
+            f"{percent(study.prevalence)}, to which accuracy and the indeterminate share were also "
+            "standardised."
+        )
+    if analysis.subgroups:
+        yield "Subgroups used the overall thresholds, with no adjustment for multiplicity."
+    if analysis.comparison:
+        test = ", and their AUROC by DeLong's test" if analysis.comparison.delong else ""
+        yield f"The two scores were compared on the same resamples{test}."
+    if analysis.calibration:
+        yield f"Calibration used {len(analysis.calibration[0].count)} bins of equal width."
+    yield f"The analysis used grayzone {gz.__version__} with seed {result.seed}."
+
+
+def _resamples(analysis: Analysis) -> str:
+    units = "whole clusters" if analysis.study.cases.cluster else "rows"
+    return f"{analysis.result.num_bootstrap:,} bootstrap resamples of {units}"
+
+
+def _auto_methods(analysis: Analysis) -> Iterator[str]:
+    result, cases = analysis.result, analysis.study.cases
+    yield (
+        f"Proportions have {percent(result.confidence_level)} Wilson intervals, with the near "
+        "limit made exact for three events or fewer, and likelihood ratios combine those by "
+        "the method of variance estimates recovery (MOVER)."
+    )
+    means = "AUROC and the calibration measures have" if analysis.calibration else "AUROC has"
+    yield f"The {means} Wilson's interval at an effective sample size."
+    design = {"clustering": cases.cluster, "the weights": cases.weight}
+    if allowed := " and ".join(name for name, column in design.items() if column is not None):
+        yield f"All sample sizes were replaced by effective ones that allow for {allowed}."
+    if result.rule:
+        yield (
+            f"The thresholds were chosen again in each of {_resamples(analysis)}, and each "
+            "interval was extended to cover that of the optimism-corrected estimate. The "
+            "thresholds have percentile intervals, widened by ranks where errors are few. "
+            "Out-of-bag estimates pool the rows that each resample left out."
+        )
+    if analysis.comparison:
+        yield (
+            f"Differences have percentile intervals from {_resamples(analysis)}, widened for "
+            "disagreements too rare to be seen."
+        )
+    if analysis.calibration:
+        yield f"The ECE's interval was widened for the noise in {_resamples(analysis)}."
+
+
+def _named_methods(analysis: Analysis) -> Iterator[str]:
+    result = analysis.result
     yield (
         f"Intervals are {percent(result.confidence_level)} {_METHOD_NAMES[result.method]} "
-        f"bootstrap intervals from {result.num_bootstrap:,} resamples of {units}."
+        f"intervals from {_resamples(analysis)}."
     )
     if result.rule:
         yield (
@@ -121,14 +169,3 @@ def methods(analysis: Analysis) -> Iterator[str]:
         "Where resampling could not show the uncertainty, as for a proportion of 0 or 1, "
         "Clopper-Pearson intervals were used, and Koopman's for likelihood ratios."
     )
-    if study.prevalence:
-        stated = percent(study.prevalence)
-        yield f"Predictive values follow from the likelihood ratios at a prevalence of {stated}."
-    if analysis.subgroups:
-        yield "Subgroups used the overall thresholds, with no adjustment for multiplicity."
-    if analysis.comparison:
-        test = ", and their AUROC by DeLong's test" if analysis.comparison.delong else ""
-        yield f"The two scores were compared on the same resamples{test}."
-    if analysis.calibration:
-        yield f"Calibration used {len(analysis.calibration[0].count)} bins of equal width."
-    yield f"The analysis used grayzone {gz.__version__} with seed {result.seed}."

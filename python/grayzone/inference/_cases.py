@@ -1,0 +1,88 @@
+"""Which interval each measure gets. In each table, the first case that fits decides.
+
+docs/intervals.md gives the same tables in words, and `benches/grid.py` measures their coverage.
+"""
+
+import math
+from dataclasses import replace
+
+from grayzone.inference import _automatic as automatic
+from grayzone.inference import _stand_ins as stand_ins
+from grayzone.inference._differences import difference_limits
+from grayzone.inference._limits import NO_LIMITS, Limits, fixed_at
+from grayzone.inference._measures import Area, Difference, Mean, Measure, OfBand, Threshold
+from grayzone.inference._quantiles import QUANTILE_METHODS
+from grayzone.inference._results import Estimate, estimate_of
+from grayzone.inference._thresholds import threshold_limits
+
+
+def summary(measure: Measure, method: str, level: float) -> Estimate:
+    limits = _auto(measure, level) if method == "auto" else _named(measure, method, level)
+    found = replace(
+        estimate_of(measure.label, measure.estimate, limits),
+        distribution=measure.distribution,
+        num_undefined=len(measure.distribution) - len(measure.ordered),
+    )
+    if (value := measure.out_of_bag) is None:
+        return found
+    low, high, _ = _out_of_bag(measure, value, limits, method, level)
+    return replace(found, out_of_bag=value, out_of_bag_low=float(low), out_of_bag_high=float(high))
+
+
+def _auto(measure: Measure, level: float) -> Limits:
+    match measure:
+        case _ if math.isnan(measure.estimate):
+            return NO_LIMITS
+        case _ if measure.is_certain:
+            return fixed_at(measure.estimate)
+        case OfBand(is_ruled_out=True):
+            return fixed_at(0)
+        case OfBand(is_tuned=True):
+            return automatic.score_less_optimism(measure, level)
+        case OfBand():
+            return automatic.score(measure, level)
+        case Area():
+            return automatic.area(measure, level)
+        case Mean():
+            return automatic.mean(measure, level)
+        case Threshold():
+            return threshold_limits(measure, level)
+        case Difference():
+            return difference_limits(measure, level)
+    raise NotImplementedError(f"no interval is set for {measure.label}")
+
+
+def _named(measure: Measure, method: str, level: float) -> Limits:
+    """The method that was asked for, unless resampling cannot show the uncertainty."""
+    resampled = QUANTILE_METHODS[method](measure, level)
+    is_flat = not resampled.has_width
+    match measure:
+        case _ if math.isnan(measure.estimate):
+            return NO_LIMITS
+        case _ if measure.is_certain:
+            return fixed_at(measure.estimate)
+        case OfBand(is_ruled_out=True):
+            return resampled
+        case OfBand() if is_flat or measure.is_held_at_target or measure.is_at_limit:
+            return stand_ins.exact(measure, level)
+        case Area() if is_flat or measure.ranking.units_in_smaller_class() < 2:
+            return stand_ins.area(measure, level)
+        case Difference() if is_flat or measure.is_held_at_target:
+            return stand_ins.difference(measure, level)
+        case _:
+            return resampled
+
+
+def _out_of_bag(measure: Measure, value: float, own: Limits, method: str, level: float) -> Limits:
+    """The resamples' own spread is that of a third of the rows, which is far too wide."""
+    match measure:
+        case _ if math.isnan(value):
+            return NO_LIMITS
+        case _ if measure.is_certain or method == "auto":  # `own` aims at the same truth
+            return own.holding(value)
+        case OfBand():
+            return stand_ins.wilson_out_of_bag(measure, level)
+        case Difference():
+            held_still = stand_ins.difference(measure, level)
+            return held_still.shifted(value - measure.estimate, measure.possible)
+    raise NotImplementedError(f"no out-of-bag interval is set for {measure.label}")

@@ -1,0 +1,91 @@
+"""The interval of `method="auto"` for a paired difference: the percentile one, made safe."""
+
+import math
+
+import numpy as np
+
+from grayzone._proportions import normal_quantile
+from grayzone._statistics import CLASSES, Share
+from grayzone.inference import _automatic as automatic
+from grayzone.inference._limits import Limits
+from grayzone.inference._measures import Area, Difference, OfBand
+from grayzone.inference._quantiles import percentile
+from grayzone.inference._score import student_stretch
+
+# These two are the least that hold on the coverage grid.
+_OF_A_UNIT = 0.6
+_RANK_DISAGREEMENTS = 2.0
+
+
+def difference_limits(measure: Difference, level: float) -> Limits:
+    found, (first, second) = percentile(measure, level), measure.parts
+    if not math.isfinite(measure.estimate) or math.isnan(found.low):
+        a, b = _own_limits(measure, level)  # as for a likelihood ratio that is infinite
+        return Limits(a.low - b.high, a.high - b.low, "extremes").reaching(found)
+    if (ideal := measure.unguarded()) is not None:
+        found = percentile(ideal, level).reaching(found)
+    arms = np.maximum([measure.estimate - found.low, found.high - measure.estimate], 0)
+    unseen = max(_unseen_margin(each, level, found.has_width) for each in measure.parts)
+    if isinstance(first, Area) and found.has_width:
+        unseen *= min(_RANK_DISAGREEMENTS * _rank_disagreement(measure), 1)
+    if measure.is_tuned:  # bands that are chosen again already spread the resamples too widely
+        limits = _around(measure, *np.maximum(arms, unseen))
+        if first.is_tuned and second.is_tuned:
+            return limits
+        return limits.reaching(limits.shifted(second.optimism - first.optimism, measure.possible))
+    shares = CLASSES if isinstance(first, Area) else first.statistic.shares
+    units = min(each.model.cells.kish_size(share) for each in measure.parts for share in shares)
+    limits = _around(measure, *np.hypot(arms * student_stretch(units, level), unseen))
+    if measure.ranking.weights is not None:
+        # Heavy rows can make one model far less certain than the other, and so the difference.
+        a, b = _own_limits(measure, level)
+        for gap in filter(math.isfinite, (a.low - b.low, a.high - b.high)):
+            limits = limits.holding(gap)
+    return limits
+
+
+def _around(measure: Difference, below: float, above: float) -> Limits:
+    return Limits(-below, above, "widened-percentile").shifted(measure.estimate, measure.possible)
+
+
+def _own_limits(measure: Difference, level: float) -> list[Limits]:
+    return [
+        automatic.area(each, level) if isinstance(each, Area) else automatic.score(each, level)
+        for each in measure.parts
+    ]
+
+
+def _unseen_margin(measure: OfBand | Area, level: float, ever_disagree: bool) -> float:
+    """How far disagreements that went unseen could move the statistic.
+
+    A row of any zone may be the one that a model puts in another. Whole clusters are allowed for
+    where the resamples cannot show their part.
+    """
+
+    def margin(share: Share) -> float:
+        heaviest = np.repeat(cells.unseen_rows.reshape(2, 3).max(axis=1), 3)
+        unit = float(np.nanmax(share.unit_shares(cells.weights) * heaviest))
+        if isinstance(measure, Area) or not ever_disagree:
+            unit = max(unit, cells.unseen_cluster_share(share))
+        unit *= _OF_A_UNIT if ever_disagree else 1
+        reach = normal_quantile(level) ** 2 * unit
+        return reach / (1 + reach)  # Wilson's upper limit for no events
+
+    cells = measure.model.cells
+    if isinstance(measure, Area):
+        return max(map(margin, CLASSES))
+    share, divisor = measure.statistic.share, measure.statistic.divided_by
+    if divisor is None:
+        return margin(share)
+    bottom = divisor.of(cells.weights)
+    return max(margin(share) / bottom, measure.estimate / (1 + bottom / margin(divisor)))
+
+
+def _rank_disagreement(measure: Difference) -> float:
+    """How far apart the scores typically rank a unit within its class, from 0 to 1.
+
+    An unseen case among the other class would be placed that differently by the two.
+    """
+    a, b = (each.ranking.by_unit(each.ranking.ranks_in_class()) for each in measure.parts)
+    sizes = measure.ranking.by_unit(np.ones(len(measure.ranking.scores)))
+    return math.sqrt(np.sum((a - b) ** 2) / np.sum(sizes**2))

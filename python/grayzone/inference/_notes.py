@@ -1,0 +1,213 @@
+"""What a reader of a result is told, and when. docs/intervals.md lists the codes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from grayzone._text import percent
+from grayzone.inference import _stand_ins as stand_ins
+from grayzone.inference._cells import Cells
+from grayzone.inference._engine import Options
+from grayzone.inference._model import BandModel
+from grayzone.inference._note import Note
+from grayzone.inference._ranking import Ranking
+from grayzone.inference._results import Estimate
+from grayzone.inference._thresholds import is_loosely_placed
+
+FEW_CASES = 20
+_FEW_CLUSTERS = 100
+_UNEQUAL_WEIGHTS = 1.25
+"""Kish's design effect, above which textbook and resampled intervals start to fall short."""
+_USE_AUTO = 'The method "auto" allows for that.'
+
+
+def on_rows(ranking: Ranking, shape: tuple[int, ...]) -> Iterator[Note]:
+    """`shape` is that of the labels as they were given."""
+    yield from _on_classes(ranking.negatives, len(ranking.scores) - ranking.negatives)
+    yield from on_axes(ranking, shape)
+
+
+def on_counts(cells: Cells, is_2x3: bool) -> Iterator[Note]:
+    if is_2x3:
+        yield Note(
+            "The columns of counts were read as called negative, called positive, indeterminate, "
+            "as in a result's table. A paper's order may differ.",
+            "table-order",
+        )
+    yield from _on_classes(*cells.rows.reshape(2, 3).sum(axis=1))
+    yield from _on_zones(cells)
+
+
+def _on_classes(negatives: float, positives: float) -> Iterator[Note]:
+    if not (negatives and positives):
+        missing = "positive" if negatives else "negative"
+        yield Note(
+            f"The rows hold one class only: there is no {missing} case, so many statistics are "
+            "undefined. Check how the labels are coded.",
+            "one-class",
+        )
+
+
+def on_axes(ranking: Ranking, shape: tuple[int, ...]) -> Iterator[Note]:
+    if sum(length > 1 for length in shape) > 1 and not ranking.is_clustered:
+        yield Note(
+            f"The labels have shape {shape}, and were pooled as {np.prod(shape):,} independent "
+            "cases. If a row is one patient, give the bootstrap clusters, or take a column at a "
+            "time.",
+            "pooled",
+        )
+
+
+def on_band(ranking: Ranking, cells: Cells, of_model: str = "") -> Iterator[Note]:
+    """`of_model` tells two models apart, as in " of model a"."""
+    if len(ranking.scores) > 1 and ranking.scores.min() == ranking.scores.max():
+        yield Note(
+            f"Every row has the same score{of_model}, so it cannot tell the classes apart.",
+            "constant-score",
+        )
+    yield from _on_zones(cells, of_model)
+
+
+def _on_zones(cells: Cells, of_model: str = "") -> Iterator[Note]:
+    if zones := cells.empty_zones():
+        verb = "in" if zones == ["positive"] else "out" if zones == ["negative"] else "in or out"
+        yield Note(
+            f"The band{of_model} calls nobody {' or '.join(zones)}, so it rules no case {verb}, "
+            "and a perfect sensitivity or specificity means nothing. Use a band or a rule that "
+            "the scores can meet.",
+            "empty-zone",
+        )
+
+
+def on_prevalence(prevalence: float | None) -> Iterator[Note]:
+    if prevalence:
+        yield Note(
+            f"The predictive values are for a prevalence of {percent(prevalence)}, not the "
+            "sample's. Accuracy and the indeterminate share are given at both.",
+            "prevalence",
+        )
+
+
+def on_tuning(models: Sequence[BandModel], options: Options) -> Iterator[Note]:
+    tuned = [model.rule is not None for model in models]
+    if tuned == [True] and options.method == "auto":
+        yield Note(
+            "The band was tuned on these rows, which flatters the estimates. The intervals allow "
+            "for that: they say how this band will do on new cases.",
+            "tuned",
+        )
+    elif tuned == [True]:
+        yield Note(
+            "The band was tuned on these rows, which flatters the estimates and their intervals. "
+            f"{_USE_AUTO} The out-of-bag figures show how a band chosen in this way does on "
+            "new rows.",
+            "tuned",
+        )
+    elif all(tuned):
+        caveat = f" The out-of-bag intervals leave out how the bands vary. {_USE_AUTO}"
+        yield Note(
+            "Both bands were tuned on these rows, and again in every resample. So the intervals "
+            "compare the scores, each at its ideal band, and not these two bands."
+            + ("" if options.method == "auto" else caveat),
+            "tuned",
+        )
+    elif any(tuned):
+        allowance = "The intervals allow for that." if options.method == "auto" else _USE_AUTO
+        yield Note(
+            f"Only the band of model {'ab'[tuned.index(True)]} was tuned on these rows, which "
+            f"flatters it in the differences. {allowance}",
+            "tuned",
+        )
+
+
+def on_ideal_bands(models: Sequence[BandModel]) -> Iterator[Note]:
+    if any(is_loosely_placed(model.unguarded or model) for model in models if model.rule):
+        what, remedy = "thresholds'", "Add cases before you rely on them"
+        if len(models) > 1:
+            what, remedy = (
+                "differences'",
+                "Compare the AUROC, or bands that were tuned on other rows",
+            )
+        yield Note(
+            "With so few errors or so many tied scores, the ideal band may be far from any that "
+            f"these rows suggest, so the {what} intervals may be too narrow. {remedy}.",
+            "loose-band",
+        )
+
+
+def on_resamples(
+    estimates: Mapping[str, Estimate], models: Sequence[BandModel], options: Options
+) -> Iterator[Note]:
+    if by_formula := {n: "" for n, each in estimates.items() if each.method in stand_ins.METHODS}:
+        yield Note(
+            "Resampling shows too little uncertainty for a value at its limit or held at a "
+            "target, so these have an exact or a formula's interval",
+            "stand-in",
+            by_formula,
+        )
+    failed = int(np.sum(np.any([np.isnan(model.resamples.cells[0]) for model in models], axis=0)))
+    if failed:
+        yield Note(
+            f"No band met the rule in {failed:,} of the {options.resamples:,} resamples. What "
+            "rests on resamples comes from the others, so it is too hopeful.",
+            "no-band",
+        )
+    gaps = {
+        name: f" in {each.num_undefined:,}"
+        for name, each in estimates.items()
+        if each.num_undefined > failed
+        and each.method.startswith(("percentile", "basic", "bca", "widened"))
+    }
+    if gaps:
+        yield Note(
+            "Some resamples left a statistic undefined, and its interval omits them",
+            "undefined",
+            gaps,
+        )
+    is_by_formula = options.method == "auto" and [model.rule for model in models] == [None]
+    if options.resamples * (1 - options.level) < 20 and not is_by_formula:
+        yield Note(
+            f"{options.resamples:,} resamples are too few for steady limits at this level.",
+            "few-resamples",
+        )
+
+
+def on_design(ranking: Ranking, method: str) -> Iterator[Note]:
+    if len(ranking.strata) > max(1, ranking.num_units / 10):
+        yield Note(
+            "The strata average under 10 rows or clusters, which makes resampled intervals too "
+            "narrow. Merge them, or give matched sets as clusters.",
+            "small-strata",
+        )
+    if method == "auto":
+        return
+    if ranking.units_in_smaller_class() < FEW_CASES:
+        yield Note(
+            f"A class has under {FEW_CASES} rows or clusters, so these intervals may be too "
+            f"narrow. {_USE_AUTO}",
+            "few-cases",
+        )
+    elif ranking.is_clustered and ranking.num_units < _FEW_CLUSTERS:
+        yield Note(
+            f"With under {_FEW_CLUSTERS} clusters, these intervals may be too narrow. {_USE_AUTO}",
+            "few-cases",
+        )
+    if ranking.weights is not None and any(
+        len(each) * np.sum(each**2) > _UNEQUAL_WEIGHTS * each.sum() ** 2
+        for each in np.split(ranking.weights, [ranking.negatives])
+    ):
+        yield Note(
+            "The weights are so unequal that one heavy case, seen or not, can move a figure far. "
+            f"These intervals may be much too narrow. {_USE_AUTO}",
+            "unequal-weights",
+        )
+
+
+def on_few_events(names: Sequence[str]) -> Iterator[Note]:
+    if names:
+        yield Note(
+            'These rest on so few events that their intervals may be too narrow; the method "auto" '
+            "allows for that",
+            "few-events",
+            dict.fromkeys(names, ""),
+        )

@@ -1,0 +1,126 @@
+"""Score intervals at an effective size, which `method="auto"` builds on.
+
+A variance that is estimated from the sample is smallest just when the sample is lucky: no heavy row
+or large cluster among the errors. So the size here allows for such a unit that went unseen. For
+plain rows it is the number of rows, and the interval is Wilson's.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from grayzone._proportions import normal_quantile
+from grayzone._statistics import Share, Statistic
+from grayzone.inference._cells import Cells
+from grayzone.inference._limits import NO_LIMITS, Limits
+
+_FEW_EVENTS = 3.5
+"""Below this count Wilson's near limit is too tight (Brown, Cai and DasGupta, 2001)."""
+# How much of an unseen unit is counted. Less falls short on the coverage grid, and more is wider.
+_OF_A_ROW, _OF_A_CLUSTER = 0.8, 0.5
+
+
+class Proportion(NamedTuple):
+    """A value from 0 to 1, and the numbers of cases that its lower and upper limits rest on."""
+
+    value: float
+    cases: tuple[float, float]
+
+    def limits(self, level: float) -> Limits:
+        low, is_low_modified = _lower_limit(self.value, self.cases[0], level)
+        rest, is_high_modified = _lower_limit(1 - self.value, self.cases[1], level)
+        method = "modified-wilson" if is_low_modified or is_high_modified else "wilson"
+        return Limits(low, max(1 - rest, self.value), method)
+
+
+def proportion_in(share: Share, cells: Cells) -> Proportion:
+    value, variance = share.of(cells.weights), cells.variance(share.gradient(cells.weights))
+    if cells.has_whole_clusters(share):  # each is then one case, and their sizes give the variance
+        variance = max(variance, value * (1 - value) / cells.kish_size(share))
+    return Proportion(float(value), _effective_sizes(value, variance, share, cells))
+
+
+def statistic_limits(
+    statistic: Statistic, cells: Cells, level: float, *others: Sequence[float]
+) -> Limits:
+    """Each of `others` is other values for the statistic's shares, whose interval is included."""
+    if math.isnan(statistic.of(cells.weights)):
+        return NO_LIMITS
+    own = [proportion_in(share, cells) for share in statistic.shares]
+    moved = [list(map(Proportion, values, (each.cases for each in own))) for values in others]
+    if statistic.divided_by is None:
+        found = [share.limits(level) for (share,) in (own, *moved)]
+    else:
+        # The two shares have no row in common, but clusters tie them. That is allowed to widen.
+        correlation = min(cells.correlation(*statistic.shares), 0.0)
+        found = [_ratio_limits(top, bottom, correlation, level) for top, bottom in (own, *moved)]
+    return Limits(
+        min(each.low for each in found), max(each.high for each in found), found[0].method
+    )
+
+
+def mean_limits(
+    value: float, variance: float, wholes: Iterable[Share], cells: Cells, level: float
+) -> Limits:
+    """For a mean of terms from 0 to 1, which one unit can move by its share of one of `wholes`."""
+    if math.isnan(value):
+        return NO_LIMITS
+    cases = min(_effective_sizes(value, variance, whole, cells)[1] for whole in wholes)
+    return Proportion(float(value), (cases, cases)).limits(level)
+
+
+def student_stretch(units: float, level: float) -> float:
+    """Student's quantile over the normal one, as resamples of few units spread too little."""
+    from scipy.special import stdtrit
+
+    return float(-stdtrit(units, (1 - level) / 2)) / normal_quantile(level)
+
+
+def _effective_sizes(
+    value: float, variance: float, share: Share, cells: Cells
+) -> tuple[float, float]:
+    """For the lower limit and the upper one."""
+    spread = value * (1 - value)
+    cluster, unsteadiness = cells.unseen_cluster_share(share), cells.unsteadiness(share)
+
+    def blend(unit: float, credit: float) -> float:
+        """Between the size that the variance shows, and the one that such units would make up."""
+        return float((spread + credit) / (variance + credit * unit))
+
+    # A unit that went unseen is a reason for a wider interval, and never for a narrower one.
+    most = float(spread / variance) if spread > 0 and variance > 0 else math.inf
+    most = min(most, blend(cluster, _OF_A_CLUSTER * cluster)) if cluster else most
+    rows = cells.unseen_row_shares(share)
+    low, high = (min(most, blend(row, _OF_A_ROW * max(row, unsteadiness))) for row in rows)
+    return low, high
+
+
+def _lower_limit(value: float, cases: float, level: float) -> tuple[float, bool]:
+    """Wilson's, or with few events the one-sided exact limit if that is lower; and which it is."""
+    if value <= 0:
+        return 0.0, False
+    spread = normal_quantile(level) ** 2 / cases
+    margin = math.sqrt(spread * (value * (1 - value) + spread / 4))
+    wilson, events = value * min(value / (value + spread / 2 + margin), 1), value * cases
+    if events >= _FEW_EVENTS:
+        return wilson, False
+    from scipy.special import betaincinv
+
+    exact = float(betaincinv(events, cases - events + 1, 1 - level))
+    return (exact, True) if exact < wilson else (wilson, False)
+
+
+def _ratio_limits(top: Proportion, bottom: Proportion, correlation: float, level: float) -> Limits:
+    """MOVER for a ratio (Donner and Zou, 2012): Fieller's limits, from those of the two shares."""
+
+    def lowest(a: float, a_low: float, b: float, b_high: float) -> float:
+        # The lesser root r of (a - r b)**2 = da**2 + (r db)**2 - 2 r correlation da db.
+        da, db = a - a_low, b_high - b
+        constant, half = a_low * (a + da), a * b - correlation * da * db
+        divisor = half + math.sqrt(max(half * half - constant * (b * b - db * db), 0))
+        return constant / divisor if divisor > 0 else 0.0
+
+    of_top, of_bottom = top.limits(level), bottom.limits(level)
+    low = lowest(top.value, of_top.low, bottom.value, of_bottom.high)
+    inverse = lowest(bottom.value, of_bottom.low, top.value, of_top.high)
+    return Limits(low, 1 / inverse if inverse else math.inf, "mover")

@@ -1,0 +1,104 @@
+"""What a report tells its reader beside the figures: what to quote, warnings and notes."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+
+import grayzone as gz
+from grayzone._text import percent, with_interval
+from grayzone.report._analysis import Analysis, notes_of
+from grayzone.report._prose import cluster_keys
+
+_WARNING_CODES = "one-class", "constant-score", "empty-zone"
+"""These go at the top of the report."""
+_FOOTNOTE_CODE = "stand-in"
+_MOST_GROUPS_NAMED = 5
+
+
+def quotes_out_of_bag(result: gz.Evaluation) -> bool:
+    """Only the intervals of "auto" allow for tuning."""
+    return result.rule is not None and result.method != "auto"
+
+
+def to_quote(analysis: Analysis) -> str:
+    result, rule = analysis.result, analysis.study.choice
+
+    def quoted(name: str) -> str:
+        each = result[name]
+        own = each.estimate, each.low, each.high
+        held_out = each.out_of_bag, each.out_of_bag_low, each.out_of_bag_high
+        chosen = held_out if quotes_out_of_bag(result) else own
+        return with_interval(*(float(number) for number in chosen if number is not None))
+
+    text = (
+        f"To quote: sensitivity {quoted('sn')} and specificity {quoted('sp')} among determinate "
+        f"cases, with a share of {quoted('indet_frac')} indeterminate."
+    )
+    if isinstance(rule, gz.Targets) and rule.sn:
+        text += (
+            f" Rule-out sensitivity is {quoted('sn_rule_out')}, and rule-in specificity "
+            f"{quoted('sp_rule_in')}."
+        )
+    elif isinstance(rule, gz.Targets):
+        stated = analysis.study.prevalence
+        where = f"At {percent(stated)} prevalence, " if stated else ""
+        text += f" {where}NPV is {quoted('npv')}, and PPV {quoted('ppv')}."
+    text += (
+        f" In brackets are {percent(result.confidence_level)} intervals for how this band will do "
+        "on new cases like these."
+    )
+    if quotes_out_of_bag(result):
+        return f"{text} These are the out-of-bag figures, as the band was tuned on the same rows."
+    return f"{text} They allow for its being tuned on the same rows." if result.rule else text
+
+
+def warnings(analysis: Analysis) -> Iterator[str]:
+    study, comparison = analysis.study, analysis.comparison
+    yield from (note for note in notes_of(analysis.result) if note.code in _WARNING_CODES)
+    if study.other and comparison:
+        for note in notes_of(comparison.result):
+            if note.code in _WARNING_CODES and note.code != "one-class":
+                yield f"For {study.other.name}: {note}"
+    for marker, result in (
+        (study.marker, analysis.result),
+        (study.other, comparison and comparison.result),
+    ):
+        if marker and result and result["auroc"].estimate < 0.5:
+            side = "high" if marker.low_is_positive else "low"
+            yield f"The AUROC of {marker.name} is below 0.5. Do {side} values mean positive?"
+    if study.tuning and (shared := cluster_keys(study.cases) & cluster_keys(study.tuning)):
+        yield (
+            f"{len(shared):,} cluster ids are in both the tuning and the test rows. If they are "
+            "the same patients, the test rows are not truly held out."
+        )
+
+
+def notes(
+    result: gz.Evaluation, shown: Collection[str], without: Collection[str] = _WARNING_CODES
+) -> list[str]:
+    """Those that bear on the statistics `shown`, but for the codes that are told elsewhere."""
+    labels = {name: f'"{each.label}"' for name, each in result.items()}
+    kept = (n.about(shown) for n in notes_of(result) if n.code not in (*without, _FOOTNOTE_CODE))
+    return [note.with_labels(labels) for note in kept if note]
+
+
+def on_subgroups(analysis: Analysis, shown: Collection[str]) -> Iterator[str]:
+    """Each note once, with the groups that it is about."""
+    groups = defaultdict(list)
+    for name, result in analysis.subgroups.items():
+        for text in notes(result, shown, without=("prevalence", "few-resamples")):
+            groups[text].append(name)
+    for text, names in groups.items():
+        more = len(names) - _MOST_GROUPS_NAMED
+        listed = ", ".join(names[:_MOST_GROUPS_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+        yield f"For {listed}: {text}"
+
+
+def on_comparison(analysis: Analysis, shown: Collection[str]) -> Iterator[str]:
+    study, comparison = analysis.study, analysis.comparison
+    assert comparison is not None
+    assert study.other is not None
+    of_the_study = *_WARNING_CODES, "prevalence", "few-resamples", "few-cases", "unequal-weights"
+    for text in notes(comparison.result, shown, without=(*of_the_study, "tuned", "loose-band")):
+        yield f"For {study.other.name}: {text}"
+    for text in notes(comparison.difference, shown, without=of_the_study):
+        yield f"For the differences: {text}"

@@ -1,0 +1,120 @@
+"""A result as people and programs read it."""
+
+import json
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import grayzone as gz
+from helpers import binormal
+
+COUNTS = {"tn": 45, "fp": 5, "indet_neg": 10, "fn": 4, "tp": 1300, "indet_pos": 8}
+
+
+def cells(line):
+    return [cell.strip() for cell in line.split("  ") if cell.strip()]
+
+
+def test_the_printed_table_has_the_zones_in_the_order_of_the_scores():
+    result = gz.evaluate(counts=COUNTS, confidence_level=0.9)
+    assert list(map(cells, str(result).splitlines()[:5])) == [
+        ["called negative", "indeterminate", "called positive"],
+        ["negatives", "45", "10", "5"],
+        ["positives", "4", "8", "1,300"],
+        ["statistic", "estimate", "90% interval", "method"],
+        ["sn", "0.997", "0.993 to 0.999", "wilson"],
+    ]
+    assert result._repr_html_().startswith(
+        "<table><tr><th></th><th>called negative</th><th>indeterminate</th><th>called positive</th>"
+        "</tr><tr><td>negatives</td><td>45</td><td>10</td><td>5</td></tr>"
+    )
+    assert json.loads(result.to_json())["table"] == COUNTS
+
+
+def test_a_tuned_result_prints_its_band_its_seed_and_its_notes():
+    data = binormal(1000) | {"weights": 0.1}
+    result = gz.bootstrap_ci(gz.Budget(0.2), **data, num_bootstrap=1000, rng=12)
+    lines, sn, upper = str(result).splitlines(), result["sn"], result["upper"]
+    assert lines[0] == f"{result.band!r}, chosen by Budget(indet_frac=0.2)"
+    below = np.sum((data["y_score"] < result.band.lower) & (data["y_true"] == 0))
+    assert cells(lines[2])[1] == str(below / 10)
+    assert cells(lines[4])[-1] == "out of bag"
+    interval = f"{sn.low:.3f} to {sn.high:.3f}"
+    out_of_bag = f"{sn.out_of_bag:.3f} ({interval})"
+    assert cells(lines[5]) == ["sn", f"{sn.estimate:.3f}", interval, "wilson+optimism", out_of_bag]
+    interval = f"{upper.low:.6g} to {upper.high:.6g}"
+    assert cells(lines[-3]) == ["upper", f"{upper.estimate:.6g}", interval, "percentile"]
+    assert lines[-2:] == ["1,000 resamples, seed 12", result.notes[0]]
+    assert result._repr_html_().endswith(f"</table><p>{lines[-2]}</p><p>{lines[-1]}</p>")
+    record = json.loads(result.to_json())
+    del record["statistics"], record["table"]
+    assert record == {
+        "format": "grayzone.evaluation",
+        "version": 1,
+        "grayzone": gz.__version__,
+        "band": vars(result.band),
+        "rule": {"name": "Budget", "indet_frac": 0.2},
+        "confidence_level": 0.95,
+        "method": "auto",
+        "seed": 12,
+        "num_bootstrap": 1000,
+        "notes": list(result.notes),
+        "note_codes": ["tuned"],
+    }
+    fixed = gz.evaluate(gz.Band(0, 1), **data)
+    assert str(fixed).splitlines()[0] == "Band(lower=0.0, upper=1.0)"
+
+
+def test_results_with_undefined_figures_are_equal():
+    def run(seed):
+        return gz.bootstrap_ci(gz.Budget(0), **binormal(50), num_bootstrap=50, rng=seed)
+
+    first = run(0)
+    assert np.isnan(first["lr_indet"].estimate)
+    assert first == run(0) == pickle.loads(pickle.dumps(first)) != run(1)
+    assert len({first["lr_indet"], run(0)["lr_indet"], replace(first["lr_indet"], low=0.0)}) == 2
+    assert first["sn"] != first["sn"].estimate
+
+
+def test_a_results_table_can_be_evaluated():
+    result = gz.evaluate(counts=COUNTS)
+    for table in result.table, result.table.tolist():
+        again = gz.evaluate(counts=table)
+        assert again == result
+        assert "read as called negative, called positive, indeterminate" in again.notes[0]
+
+
+@pytest.mark.parametrize("method", ["auto", "percentile", "basic", "bca"])
+def test_every_function_follows_the_confidence_level(method):
+    y, s = binormal(2000).values()
+    band, options = (
+        gz.Band(0.2, 1),
+        {"y_true": y, "method": method, "num_bootstrap": 1000, "rng": 0},
+    )
+    for run in (
+        lambda **more: gz.bootstrap_ci(band, y_score=s, **more)["sp"],
+        lambda **more: gz.bootstrap_difference(band, band, y_score_a=s, y_score_b=-s, **more)["sp"],
+        lambda **more: gz.bootstrap_calibration(y_prob=s % 1, **more)["brier"],
+    ):
+        half, usual = run(**options, confidence_level=0.5), run(**options)
+        ratio = (half.high - half.low) / (usual.high - usual.low)
+        assert ratio == pytest.approx(0.674 / 1.96, rel=0.12)
+
+
+@pytest.mark.parametrize("in_tasks", [False, True])
+def test_the_progress_bar_counts_every_resample(monkeypatch, capsys, in_tasks):
+    from tqdm.auto import tqdm
+
+    counts, close = [], tqdm.close
+    monkeypatch.setattr(tqdm, "close", lambda bar: (counts.append((bar.n, bar.total)), close(bar)))
+    (y, s), band = binormal(50).values(), gz.Band(0, 1)
+    with ThreadPoolExecutor(1) as pool:
+        options = {"y_score_a": s, "y_score_b": s, "executor": pool if in_tasks else None}
+        gz.bootstrap_difference(band, band, y_true=y, **options)
+        assert capsys.readouterr().err == ""
+        gz.bootstrap_difference(band, band, y_true=y, **options, progress=True)
+    assert counts[0] == (4000, 4000)
+    assert "/4000" in capsys.readouterr().err
