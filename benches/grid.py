@@ -1,0 +1,159 @@
+"""How often the default intervals hold the truth: `python benches/grid.py`.
+
+It prints a summary in Markdown, and exits with status 1 if a condition is not met. The conditions
+are in docs/intervals.md. `--help` shows how to run a part of the grid.
+"""
+
+import argparse
+import csv
+import json
+import math
+import os
+import re
+import sys
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+import grayzone as gz
+from grid_settings import FAMILIES
+from grid_studies import STATED_PREVALENCE, Setting
+from grid_summary import Cell, Trial, summarise
+
+RESAMPLES = 400
+"""Fewer than the default, for speed. More could only steady the limits."""
+WARNINGS = {
+    "evaluate": ("few-cases", "few-events", "unequal-weights"),
+    "thresholds": ("loose-band",),
+    "difference, rule": ("loose-band",),
+}
+"""The codes of the notes that say that such an interval may be too narrow, and what to do."""
+Trials = Iterator[tuple[tuple[str, str], Trial]]
+
+
+def run_setting(family: str, setting: Setting, studies: int) -> list[Cell]:
+    """A study whose rule cannot be met has no result, so another is drawn in its place."""
+    gz.set_num_threads(1)
+    rng = np.random.default_rng(zlib.crc32(str(setting).encode()))
+    trials, done = defaultdict(list), 0
+    while done < studies:
+        design, scores = setting.draw(rng)
+        options = {"num_bootstrap": RESAMPLES, "rng": int(rng.integers(2**32)), **design}
+        try:
+            found = list(_STUDIES[family](setting, scores, options))
+        except ValueError:
+            if not setting.rule or _can_be_met(setting, design, scores):
+                raise
+            continue
+        for key, trial in found:
+            trials[key].append(trial)
+        done += 1
+    return [Cell.of(kind, str(setting), name, each) for (kind, name), each in trials.items()]
+
+
+def run_once(family: str, setting: Setting, studies: int, folder: Path | None) -> list[Cell]:
+    if folder is None:
+        return run_setting(family, setting, studies)
+    path = folder / f"{setting} studies={studies}.json"
+    if not path.exists():
+        folder.mkdir(exist_ok=True)
+        path.write_text(json.dumps(run_setting(family, setting, studies)))
+    return [Cell(*cell) for cell in json.loads(path.read_text())]
+
+
+def _can_be_met(setting: Setting, design: dict[str, Any], scores: list[np.ndarray]) -> bool:
+    rows = {name: design[name] for name in ("y_true", "weights")}
+    try:
+        return all(gz.select_band(setting.choice, y_score=each, **rows) for each in scores)
+    except ValueError:
+        return False
+
+
+def _one_band(setting: Setting, scores: list[np.ndarray], options: dict[str, Any]) -> Trials:
+    rows = {"y_score": scores[0], "prevalence": STATED_PREVALENCE if setting.stated else None}
+    result = gz.bootstrap_ci(setting.choice, **rows, **options)
+    truth = setting.population.truth(result.band, setting.stated)
+    yield from _trials("tuned band" if setting.rule else "fixed band", result, truth)
+    yield from _trials("thresholds", result, setting.true_thresholds)
+    if not (setting.rule or setting.clusters or setting.by_class):
+        rows |= {name: options[name] for name in ("y_true", "weights")}
+        yield from _trials("evaluate", gz.evaluate(setting.choice, **rows), truth)
+
+
+def _difference(setting: Setting, scores: list[np.ndarray], options: dict[str, Any]) -> Trials:
+    choice, (a, b) = setting.choice, scores
+    result = gz.bootstrap_difference(choice, choice, y_score_a=a, y_score_b=b, **options)
+    truth = dict(setting.true_differences)
+    yield from _trials("difference, AUROC", result, {"auroc": truth.pop("auroc")})
+    kind = "difference, rule" if setting.rule else "difference, fixed bands"
+    yield from _trials(kind, result, truth)
+
+
+def _calibration(setting: Setting, scores: list[np.ndarray], options: dict[str, Any]) -> Trials:
+    risk = setting.population.risk(scores[0], setting.logit_error)
+    result = gz.bootstrap_calibration(y_prob=risk, **options)
+    return _trials("calibration", result, setting.true_calibration)
+
+
+_STUDIES = {
+    "fixed band": _one_band,
+    "tuned band": _one_band,
+    "difference": _difference,
+    "calibration": _calibration,
+}
+
+
+def _trials(kind: str, result: gz.Evaluation, truth: dict[str, float]) -> Trials:
+    """An undefined estimate claims nothing, so it is no trial."""
+    warnings = [note for note in result.notes if note.code in WARNINGS.get(kind, ())]
+    for name in truth.keys() & result.keys():
+        each, true = result[name], truth[name]
+        if math.isnan(each.estimate) or math.isnan(true):
+            continue
+        is_noted = any(name in note.statistics or not note.statistics for note in warnings)
+        yield (kind, name), Trial(true, each.low, each.high, *_percentile(each), is_noted)
+        if each.out_of_bag is not None and not math.isnan(each.out_of_bag):
+            limits = each.out_of_bag_low, each.out_of_bag_high, math.nan, math.nan
+            yield (f"{kind}, out of bag", name), Trial(true, *limits, is_noted)
+
+
+def _percentile(each: gz.Estimate) -> tuple[float, float]:
+    values = [] if each.distribution is None else np.sort(each.distribution)
+    last = len(values) - each.num_undefined - 1
+    if last < 0:
+        return math.nan, math.nan
+    return values[round(0.025 * last)], values[round(0.975 * last)]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--studies", type=int, default=2000, help="for each setting")
+    parser.add_argument("--only", default="", help="a regular expression for the settings to run")
+    parser.add_argument("--processes", type=int, default=os.cpu_count())
+    parser.add_argument("--csv", type=Path, help="write every cell to this file")
+    parser.add_argument("--resume", type=Path, help="keep finished settings in this folder")
+    options = parser.parse_args()
+    wanted = [
+        (family, setting, options.studies, options.resume)
+        for family, settings in FAMILIES.items()
+        for setting in settings
+        if re.search(options.only, f"{family} {setting}")
+    ]
+    with ProcessPoolExecutor(options.processes) as pool:
+        done = tqdm(pool.map(run_once, *zip(*wanted, strict=True)), total=len(wanted), disable=None)
+        cells = [cell for part in done for cell in part]
+    if options.csv:
+        with options.csv.open("w", newline="") as file:
+            csv.writer(file).writerows([Cell._fields, *cells])
+    print(f"{len(wanted)} settings, with {options.studies:,} studies each.")
+    return 0 if summarise(cells) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

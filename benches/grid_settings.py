@@ -1,0 +1,105 @@
+"""The settings of the coverage grid. Each level meets the hard levels of the others."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import cycle
+
+from grid_studies import Setting
+
+SHAPES = "normal", "skewed", "spread", "five-level"
+RULES = "budget", "rates", "predictive"
+
+PLAIN = [
+    Setting(50, 0.7, 0.5),
+    Setting(50, 0.9, 0.1),
+    Setting(50, 0.98, 0.5),
+    Setting(300, 0.7, 0.1),
+    Setting(300, 0.9, 0.5),
+    Setting(300, 0.98, 0.1),
+    Setting(3000, 0.9, 0.01),
+    Setting(3000, 0.98, 0.01),
+    Setting(3000, 0.7, 0.5),
+    Setting(3000, 0.9, 0.1),
+    Setting(300, 0.7, 0.5),
+]
+CLUSTERED = [
+    Setting(0, auroc, prevalence, clusters=clusters, mixed_labels=mixed)
+    for clusters, auroc, prevalence, mixed in [
+        (15, 0.7, 0.5, False),
+        (15, 0.98, 0.5, False),
+        (15, 0.9, 0.1, True),
+        (15, 0.9, 0.5, True),
+        (40, 0.9, 0.1, False),
+        (40, 0.9, 0.5, False),
+        (40, 0.98, 0.5, True),
+        (40, 0.7, 0.1, True),
+        (200, 0.9, 0.5, False),
+        (200, 0.98, 0.1, False),
+        (200, 0.7, 0.5, True),
+        (200, 0.98, 0.1, True),
+    ]
+]
+WEIGHTED = [
+    Setting(50, 0.9, 0.5, weight_sigma=1),
+    Setting(50, 0.7, 0.5, weight_sigma=2),
+    Setting(300, 0.98, 0.1, weight_sigma=1),
+    Setting(300, 0.9, 0.5, weight_sigma=2),
+    Setting(3000, 0.7, 0.1, weight_sigma=1),
+    Setting(3000, 0.98, 0.01, weight_sigma=2),
+    Setting(300, 0.9, 0.5, verified=0.05),
+    Setting(3000, 0.9, 0.1, verified=0.05),
+    Setting(3000, 0.7, 0.1, verified=0.02),
+    Setting(3000, 0.98, 0.1, verified=0.02),
+    Setting(3000, 0.9, 0.01, verified=0.02),
+]
+BY_CLASS = [Setting(50, 0.9, 0.5, by_class=True), Setting(300, 0.7, 0.1, by_class=True)]
+DESIGNS = [CLUSTERED[k] for k in (0, 3, 5, 6, 8)] + [WEIGHTED[k] for k in (0, 3, 7, 9)]
+"""Those that meet every rule and every pair."""
+
+
+def in_turn(settings: list[Setting], first: int, **changes: object) -> Iterator[Setting]:
+    """The settings, which take the shapes in turn."""
+    shapes = cycle(SHAPES[first % 4 :] + SHAPES[: first % 4])
+    return (replace(each, shape=next(shapes), **changes) for each in settings)
+
+
+def fixed_bands() -> Iterator[Setting]:
+    for first in range(4):
+        yield from in_turn(PLAIN, first)
+    for first in (0, 2):
+        yield from in_turn(CLUSTERED + WEIGHTED, first)
+    yield from BY_CLASS
+    yield from in_turn([*PLAIN[:4], DESIGNS[2], DESIGNS[7]], 1, stated=True)
+
+
+def tuned_bands() -> Iterator[Setting]:
+    for first, rule in enumerate(RULES):
+        yield from in_turn(PLAIN + DESIGNS, first, rule=rule)
+    yield from in_turn([PLAIN[k] for k in (3, 4, 5, 6)], 0, rule="assured")
+    yield from in_turn([PLAIN[k] for k in (0, 4, 5)], 0, rule="cut-off")
+    yield from in_turn([PLAIN[k] for k in (0, 3, 4)], 1, rule="wide budget")
+    yield from in_turn([PLAIN[k] for k in (0, 5)], 0, rule="budget", stated=True)
+
+
+def differences() -> Iterator[Setting]:
+    for first, pair in enumerate(["exchangeable", "seldom disagree"]):
+        yield from in_turn(PLAIN + DESIGNS, first, pair=pair)
+        for turn, rule in enumerate(RULES):
+            some = [PLAIN[0], PLAIN[4], PLAIN[5], DESIGNS[2], DESIGNS[7]]
+            yield from in_turn((some * 2)[first + turn :][:3], first + turn, pair=pair, rule=rule)
+    yield from in_turn(PLAIN[:6], 0, pair="unequal")
+    for rule in ("budget", "rates", "assured"):
+        yield Setting(300, 0.9, 0.5, pair="unequal", rule=rule)
+
+
+def calibration() -> Iterator[Setting]:
+    errors = cycle([0.0, 0.5, -1.0, 1.0])
+    return (replace(each, logit_error=next(errors)) for each in PLAIN + DESIGNS)
+
+
+FAMILIES = {
+    "fixed band": list(fixed_bands()),
+    "tuned band": list(tuned_bands()),
+    "difference": list(differences()),
+    "calibration": list(calibration()),
+}

@@ -1,0 +1,200 @@
+"""Simulated studies whose truth is known, for the coverage grid."""
+
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, log_ndtr, logit, ndtr, ndtri
+
+import grayzone as gz
+
+STATED_PREVALENCE = 0.2
+_WIDE_SPREAD = 3.0
+_SHARED_IN_CLUSTER = 0.6
+_LATENT = np.linspace(-6.5, 6.5, 100_001)
+_PAIRS = {"exchangeable": (0.5, 1.0), "seldom disagree": (0.995, 0.97), "unequal": (0.5, 0.7)}
+"""The second score's correlation with the first, and its separation as a share of the first's."""
+
+
+@dataclass(frozen=True)
+class Population:
+    """A score is a rising function of a standard normal value, one for each class."""
+
+    shape: str
+    auroc: float
+    prevalence: float
+    strength: float = 1.0
+
+    @property
+    def shift(self) -> float:
+        spread = _WIDE_SPREAD if self.shape == "spread" else 1
+        return ndtri(self.auroc) * np.hypot(1, spread)
+
+    def scores(self, latent: np.ndarray, positive: Any) -> np.ndarray:
+        if self.shape == "skewed":  # exponential in each class
+            mean = (self.auroc / (1 - self.auroc)) ** self.strength
+            return -log_ndtr(-latent) * np.where(positive, mean, 1)
+        spread = _WIDE_SPREAD if self.shape == "spread" else 1
+        scores = np.where(positive, spread * latent + self.strength * self.shift, latent)
+        if self.shape == "five-level":
+            return 1.0 + np.linspace(-0.3, self.shift + 0.3, 4).searchsorted(scores)
+        return scores
+
+    @cached_property
+    def classes(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For negatives and positives: a fine grid of scores, and the share below each and all."""
+        below = np.r_[0, ndtr((_LATENT[1:] + _LATENT[:-1]) / 2), 1]
+        return [(self.scores(_LATENT, label), below) for label in (False, True)]
+
+    @cached_property
+    def everyone(self) -> dict[str, np.ndarray]:
+        (negatives, below), (positives, _) = self.classes
+        return {
+            "y_true": np.repeat([0, 1], len(negatives)),
+            "y_score": np.r_[negatives, positives],
+            "weights": np.outer([1 - self.prevalence, self.prevalence], np.diff(below)).ravel(),
+        }
+
+    @cached_property
+    def area(self) -> float:
+        (negatives, below), (positives, _) = self.classes
+        beaten = sum(below[negatives.searchsorted(positives, side)] for side in ("left", "right"))
+        return float(np.diff(below) @ beaten / 2)
+
+    @cached_property
+    def fixed_band(self) -> gz.Band:
+        """It holds the middle fifth of a population with as many positives as negatives."""
+        if self.shape == "five-level":
+            return gz.Band(2.5, 3.5)
+        even = np.r_[tuple(self.scores(ndtri(np.arange(1, 1000) / 1000), y) for y in (0, 1))]
+        return gz.Band(*np.quantile(even, [0.4, 0.6]))
+
+    def truth(self, band: gz.Band, is_stated: bool = False) -> dict[str, float]:
+        def statistics(prevalence: float) -> dict[str, Any]:
+            return gz.cms_to_stats((shares * [[1 - prevalence], [prevalence]]).ravel())
+
+        ends = [
+            below[scores.searchsorted([band.lower, band.upper])] for scores, below in self.classes
+        ]
+        shares = np.array([[lower, 1 - upper, upper - lower] for lower, upper in ends])
+        found = statistics(self.prevalence) | {"auroc": self.area}
+        if is_stated:
+            stated = statistics(STATED_PREVALENCE)
+            found |= {name: stated[name] for name in ("ppv", "npv")}
+            found |= {f"{name}_at_prevalence": stated[name] for name in ("accuracy", "indet_frac")}
+        return found
+
+    def risk(self, scores: np.ndarray, error: float) -> np.ndarray:
+        """For normal scores, the true risk with `error` added to its logit."""
+        return expit(self.shift * (scores - self.shift / 2) + logit(self.prevalence) + error)
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One way to run a study. With one statistic, it makes a cell of the grid."""
+
+    rows: int = 0
+    auroc: float = 0.9
+    prevalence: float = 0.5
+    shape: str = "normal"
+    rule: str = ""
+    clusters: int = 0
+    mixed_labels: bool = False
+    weight_sigma: float = 0
+    verified: float = 0
+    """The share of low scores whose label is verified, in a two-phase design."""
+    by_class: bool = False
+    """Whether the classes are sampled as strata."""
+    stated: bool = False
+    """Whether the analysis states a prevalence."""
+    pair: str = ""
+    logit_error: float | None = None
+    """If given, the scores become probabilities, and calibration is measured."""
+
+    def __str__(self) -> str:
+        named = [
+            f"{each.name}={getattr(self, each.name)}"
+            for each in fields(self)
+            if getattr(self, each.name) != each.default or each.name in ("auroc", "prevalence")
+        ]
+        return " ".join(named)
+
+    @cached_property
+    def population(self) -> Population:
+        return Population(self.shape, self.auroc, self.prevalence)
+
+    @cached_property
+    def second_population(self) -> Population:
+        return replace(self.population, strength=_PAIRS[self.pair][1])
+
+    @cached_property
+    def choice(self) -> gz.Band | gz.Budget | gz.Targets:
+        band = self.population.fixed_band
+        if self.rule == "predictive":  # a little below what one band is known to reach
+            true = self.population.truth(band)
+            return gz.Targets(**{name: expit(logit(true[name]) - 0.3) for name in ("npv", "ppv")})
+        return {
+            "": band,
+            "cut-off": gz.Budget(0),
+            "budget": gz.Budget(0.2),
+            "wide budget": gz.Budget(0.4),
+            "rates": gz.Targets(sn=0.9, sp=0.9),
+            "assured": gz.Targets(sn=0.9, sp=0.9, confidence=0.8),
+        }[self.rule]
+
+    def ideal_band(self, population: Population) -> gz.Band:
+        """What the rule chooses with unlimited data, where a confidence costs nothing."""
+        choice = replace(self.choice, confidence=None) if self.rule == "assured" else self.choice
+        if isinstance(choice, gz.Band):
+            return choice
+        return gz.select_band(choice, **population.everyone)
+
+    @cached_property
+    def true_thresholds(self) -> dict[str, float]:
+        return vars(self.ideal_band(self.population)) if self.rule else {}
+
+    @cached_property
+    def true_differences(self) -> dict[str, float]:
+        a, b = (p.truth(self.ideal_band(p)) for p in (self.population, self.second_population))
+        with np.errstate(invalid="ignore"):
+            return {name: a[name] - b[name] for name in a}
+
+    @cached_property
+    def true_calibration(self) -> dict[str, float]:
+        y, scores, weights = self.population.everyone.values()
+        risk = self.population.risk(scores, self.logit_error)
+        return {
+            "ece": gz.reliability(y_true=y, y_prob=risk, weights=weights).ece,
+            "brier": np.average((y - risk) ** 2, weights=weights),
+        }
+
+    def draw(self, rng: np.random.Generator) -> tuple[dict[str, Any], list[np.ndarray]]:
+        """The labels with the design, as arguments, and one or two scores."""
+        ids = np.arange(self.rows)
+        if self.clusters:
+            sizes = np.ceil(rng.lognormal(1.2, 1, self.clusters)).astype(int)
+            ids = np.repeat(np.arange(self.clusters), sizes)
+
+        def normal(shared: float = _SHARED_IN_CLUSTER) -> np.ndarray:
+            of_cluster, own = rng.normal(size=ids[-1] + 1)[ids], rng.normal(size=len(ids))
+            return shared**0.5 * of_cluster + (1 - shared) ** 0.5 * own
+
+        y = ndtr(normal(0.3 if self.mixed_labels else 1)) < self.prevalence
+        if self.by_class:
+            y = ids < self.prevalence * self.rows
+        latent = normal()
+        scores = [self.population.scores(latent, y)]
+        if self.pair:
+            alike = _PAIRS[self.pair][0]
+            other = alike * latent + (1 - alike**2) ** 0.5 * normal()
+            scores.append(self.second_population.scores(other, y))
+        weights = rng.lognormal(0, self.weight_sigma, len(y)) if self.weight_sigma else None
+        if self.verified:
+            is_low = scores[0] <= self.population.scores(ndtri(0.8), False)
+            kept = ~is_low | (rng.random(len(y)) < self.verified)
+            weights = np.where(is_low, 1 / self.verified, 1)[kept]
+            y, scores = y[kept], [each[kept] for each in scores]
+        design = {"y_true": y, "weights": weights}
+        design |= {"clusters": ids} if self.clusters else {}
+        return design | ({"strata": y} if self.by_class else {}), scores
