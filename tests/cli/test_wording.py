@@ -11,7 +11,7 @@ import pytest
 import grayzone as gz
 
 EXPECTED = Path(__file__).parent / "expected"
-LOW, ELSE = " --low-is-positive", "; otherwise indeterminate."
+LOW, OR = " --low-is-positive", "; otherwise indeterminate."
 REPORTS = {
     "tuned": "--sn 0.85 --sp 0.9 --score risk --compare other --by site --probabilities "
     "--cluster patient --weight weight --prevalence 0.05 --level 0.9 --seed 3 --resamples 1000",
@@ -61,17 +61,17 @@ def test_whole_reports(report, text, name):
 @pytest.mark.parametrize(
     ("options", "sentence", "negatives", "positives"),
     [
-        ("2 4", "Negative if marker < 2; positive if marker >= 4" + ELSE, "37 23 12", "2 13 26"),
+        ("2 4", "Negative if marker < 2; positive if marker >= 4" + OR, "37 23 12", "2 13 26"),
         (
             "2 4" + LOW,
-            "Positive if marker <= 2; negative if marker > 4" + ELSE,
+            "Positive if marker <= 2; negative if marker > 4" + OR,
             "4 11 57",
             "18 9 14",
         ),
         ("3 3", "Negative if marker < 3; positive if marker >= 3.", "57 0 15", "14 0 27"),
-        ("2 inf", "Negative if marker < 2; never positive" + ELSE, "37 35 0", "2 39 0"),
-        ("-inf 5", "Never negative; positive if marker >= 5" + ELSE, "0 68 4", "0 23 18"),
-        ("-inf 4" + LOW, "Never positive; negative if marker > 4" + ELSE, "4 68 0", "18 23 0"),
+        ("2 inf", "Negative if marker < 2; never positive" + OR, "37 35 0", "2 39 0"),
+        ("-inf 5", "Never negative; positive if marker >= 5" + OR, "0 68 4", "0 23 18"),
+        ("-inf 4" + LOW, "Never positive; negative if marker > 4" + OR, "4 68 0", "18 23 0"),
         ("inf inf", "Always negative.", "72 0 0", "41 0 0"),
         ("-inf -inf", "Always positive.", "0 0 72", "0 0 41"),
         ("inf inf" + LOW, "Always positive.", "0 0 72", "0 0 41"),
@@ -112,7 +112,7 @@ def test_what_to_quote_comes_first_and_is_the_tables_own(report, columns):
     [
         (
             "--sn 0.8 --sp 0.9",
-            "rule-out sensitivity and rule-in specificity of at least 80% and 90%.",
+            "sensitivity and rule-in specificity of at least 80% and 90%.",
         ),
         ("--npv 0.9 --ppv 0.8", "NPV and PPV of at least 90% and 80% at the sample's prevalence."),
         ("--budget 0.25", "among determinate cases, with at most 25% of cases indeterminate."),

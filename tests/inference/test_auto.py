@@ -380,14 +380,16 @@ def test_an_infinite_ratio_takes_its_difference_from_each_models_limits():
 
 def test_differences_under_a_rule():
     y, a = binormal(300).values()
-    b, rule = a + 2 * np.sin(99 * a), gz.Targets(sn=0.97, sp=0.9)
+    b, rule = a + 2 * np.sin(99 * a), gz.Targets(sn=0.9, sp=0.9)
     result = gz.bootstrap_difference(rule, rule, y_true=y, y_score_a=a, y_score_b=b, **OPTIONS)
     first, second = (gz.bootstrap_ci(rule, y_true=y, y_score=s, **OPTIONS) for s in (a, b))
-    share, held = result["indet_frac"], result["sn_rule_out"]
+    close = gz.bootstrap_difference(
+        rule, rule, y_true=y, y_score_a=a, y_score_b=a + b / 99, **OPTIONS
+    )
+    share, held = result["indet_frac"], close["sn_itd"]
     assert limits(share) == pytest.approx(percentiles(share))
-    arms, least = np.abs(np.subtract(percentiles(held), held.estimate)), unseen(0.6 / y.sum())
-    assert arms.min() < least
-    assert limits(held) == pytest.approx(held.estimate + np.maximum(arms, least) * [-1, 1])
+    assert held.low == pytest.approx(held.estimate - unseen(0.6 / y.sum()))
+    assert (held.low < percentiles(held)[0], held.high) == (True, percentiles(held)[1])
     assert share.out_of_bag < -0.1
     gap = first["indet_frac"].out_of_bag - second["indet_frac"].out_of_bag
     assert share.out_of_bag == pytest.approx(gap, abs=0.01)
