@@ -22,11 +22,12 @@ import numpy as np
 from tqdm import tqdm
 
 import grayzone as gz
+from grayzone.inference._results import notes_of
 from grid_settings import FAMILIES
 from grid_studies import STATED_PREVALENCE, Setting
 from grid_summary import Cell, Trial, summarise
 
-RESAMPLES = 400
+RESAMPLES = 300
 """Fewer than the default, for speed. More could only steady the limits."""
 WARNINGS = {
     "evaluate": ("few-cases", "few-events", "unequal-weights"),
@@ -37,10 +38,10 @@ WARNINGS = {
 Trials = Iterator[tuple[tuple[str, str], Trial]]
 
 
-def run_setting(family: str, setting: Setting, studies: int) -> list[Cell]:
+def run_setting(family: str, setting: Setting, studies: int, seed: int) -> list[Cell]:
     """A study whose rule cannot be met has no result, so another is drawn in its place."""
     gz.set_num_threads(1)
-    rng = np.random.default_rng(zlib.crc32(str(setting).encode()))
+    rng = np.random.default_rng([seed, zlib.crc32(str(setting).encode())])
     trials, done = defaultdict(list), 0
     while done < studies:
         design, scores = setting.draw(rng)
@@ -57,13 +58,15 @@ def run_setting(family: str, setting: Setting, studies: int) -> list[Cell]:
     return [Cell.of(kind, str(setting), name, each) for (kind, name), each in trials.items()]
 
 
-def run_once(family: str, setting: Setting, studies: int, folder: Path | None) -> list[Cell]:
+def run_once(
+    family: str, setting: Setting, studies: int, seed: int, folder: Path | None
+) -> list[Cell]:
     if folder is None:
-        return run_setting(family, setting, studies)
-    path = folder / f"{setting} studies={studies}.json"
+        return run_setting(family, setting, studies, seed)
+    path = folder / f"{setting} studies={studies} seed={seed}.json"
     if not path.exists():
         folder.mkdir(exist_ok=True)
-        path.write_text(json.dumps(run_setting(family, setting, studies)))
+        path.write_text(json.dumps(run_setting(family, setting, studies, seed)))
     return [Cell(*cell) for cell in json.loads(path.read_text())]
 
 
@@ -87,8 +90,8 @@ def _one_band(setting: Setting, scores: list[np.ndarray], options: dict[str, Any
 
 
 def _difference(setting: Setting, scores: list[np.ndarray], options: dict[str, Any]) -> Trials:
-    choice, (a, b) = setting.choice, scores
-    result = gz.bootstrap_difference(choice, choice, y_score_a=a, y_score_b=b, **options)
+    choices, (a, b) = (setting.choice, setting.second_choice), scores
+    result = gz.bootstrap_difference(*choices, y_score_a=a, y_score_b=b, **options)
     truth = dict(setting.true_differences)
     yield from _trials("difference, AUROC", result, {"auroc": truth.pop("auroc")})
     kind = "difference, rule" if setting.rule else "difference, fixed bands"
@@ -111,7 +114,7 @@ _STUDIES = {
 
 def _trials(kind: str, result: gz.Evaluation, truth: dict[str, float]) -> Trials:
     """An undefined estimate claims nothing, so it is no trial."""
-    warnings = [note for note in result.notes if note.code in WARNINGS.get(kind, ())]
+    warnings = [note for note in notes_of(result) if note.code in WARNINGS.get(kind, ())]
     for name in truth.keys() & result.keys():
         each, true = result[name], truth[name]
         if math.isnan(each.estimate) or math.isnan(true):
@@ -137,10 +140,13 @@ def main() -> int:
     parser.add_argument("--only", default="", help="a regular expression for the settings to run")
     parser.add_argument("--processes", type=int, default=os.cpu_count())
     parser.add_argument("--csv", type=Path, help="write every cell to this file")
-    parser.add_argument("--resume", type=Path, help="keep finished settings in this folder")
+    parser.add_argument(
+        "--resume", type=Path, help="keep finished settings here; empty it after a change"
+    )
+    parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     wanted = [
-        (family, setting, options.studies, options.resume)
+        (family, setting, options.studies, options.seed, options.resume)
         for family, settings in FAMILIES.items()
         for setting in settings
         if re.search(options.only, f"{family} {setting}")

@@ -64,18 +64,23 @@ def in_turn(settings: list[Setting], first: int, **changes: object) -> Iterator[
 
 
 def fixed_bands() -> Iterator[Setting]:
-    for first in range(4):
-        yield from in_turn(PLAIN, first)
     for first in (0, 2):
-        yield from in_turn(CLUSTERED + WEIGHTED, first)
+        yield from in_turn(PLAIN, first)
+    yield from in_turn(CLUSTERED + WEIGHTED, 0)
+    yield from in_turn(DESIGNS, 2)
+    yield Setting(300, 0.9, 0.5, "spread", verified=0.05)
+    yield Setting(300, 0.9, 0.1, by_class=True, weight_sigma=1)
     yield from BY_CLASS
     yield from in_turn([*PLAIN[:4], DESIGNS[2], DESIGNS[7]], 1, stated=True)
 
 
 def tuned_bands() -> Iterator[Setting]:
     for first, rule in enumerate(RULES):
-        yield from in_turn(PLAIN + DESIGNS, first, rule=rule)
-    yield from in_turn([PLAIN[k] for k in (3, 4, 5, 6)], 0, rule="assured")
+        # Each setting meets two of the three rules.
+        some = [each for k, each in enumerate(PLAIN + DESIGNS) if (k + first) % 3 != 2]
+        yield from in_turn(some, first, rule=rule)
+    yield replace(BY_CLASS[1], rule="rates")
+    yield from in_turn([PLAIN[k] for k in (3, 4, 5)], 0, rule="assured")
     yield from in_turn([PLAIN[k] for k in (0, 4, 5)], 0, rule="cut-off")
     yield from in_turn([PLAIN[k] for k in (0, 3, 4)], 1, rule="wide budget")
     yield from in_turn([PLAIN[k] for k in (0, 5)], 0, rule="budget", stated=True)
@@ -84,12 +89,18 @@ def tuned_bands() -> Iterator[Setting]:
 def differences() -> Iterator[Setting]:
     for first, pair in enumerate(["exchangeable", "seldom disagree"]):
         yield from in_turn(PLAIN + DESIGNS, first, pair=pair)
-        for turn, rule in enumerate(RULES):
-            some = [PLAIN[0], PLAIN[4], PLAIN[5], DESIGNS[2], DESIGNS[7]]
-            yield from in_turn((some * 2)[first + turn :][:3], first + turn, pair=pair, rule=rule)
+    for first, rule in enumerate(RULES):
+        # A much weaker score could not meet the predictive values.
+        pairs = cycle(
+            ["exchangeable", "seldom disagree", "unequal"][: 2 if rule == "predictive" else 3]
+        )
+        some = [PLAIN[k] for k in (0, 4, 5)] + DESIGNS[first::3] + [PLAIN[6]][first:]
+        yield from (replace(each, pair=next(pairs)) for each in in_turn(some, first, rule=rule))
     yield from in_turn(PLAIN[:6], 0, pair="unequal")
-    for rule in ("budget", "rates", "assured"):
-        yield Setting(300, 0.9, 0.5, pair="unequal", rule=rule)
+    yield Setting(300, 0.9, 0.5, pair="unequal", rule="assured")
+    yield Setting(300, 0.9, 0.5, "five-level", pair="seldom disagree", rule="rates")
+    yield Setting(50, 0.7, 0.5, pair="unequal", rule="budget", against_fixed=True)
+    yield Setting(300, 0.9, 0.1, "skewed", pair="exchangeable", rule="rates", against_fixed=True)
 
 
 def calibration() -> Iterator[Setting]:

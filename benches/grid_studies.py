@@ -109,6 +109,8 @@ class Setting:
     stated: bool = False
     """Whether the analysis states a prevalence."""
     pair: str = ""
+    against_fixed: bool = False
+    """Whether the second score has the fixed band, whatever the rule of the first."""
     logit_error: float | None = None
     """If given, the scores become probabilities, and calibration is measured."""
 
@@ -143,6 +145,10 @@ class Setting:
             "assured": gz.Targets(sn=0.9, sp=0.9, confidence=0.8),
         }[self.rule]
 
+    @property
+    def second_choice(self) -> gz.Band | gz.Budget | gz.Targets:
+        return self.population.fixed_band if self.against_fixed else self.choice
+
     def ideal_band(self, population: Population) -> gz.Band:
         """What the rule chooses with unlimited data, where a confidence costs nothing."""
         choice = replace(self.choice, confidence=None) if self.rule == "assured" else self.choice
@@ -156,7 +162,9 @@ class Setting:
 
     @cached_property
     def true_differences(self) -> dict[str, float]:
-        a, b = (p.truth(self.ideal_band(p)) for p in (self.population, self.second_population))
+        first, second = self.population, self.second_population
+        a = first.truth(self.ideal_band(first))
+        b = second.truth(self.second_choice if self.against_fixed else self.ideal_band(second))
         with np.errstate(invalid="ignore"):
             return {name: a[name] - b[name] for name in a}
 

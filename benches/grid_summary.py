@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from grayzone._statistics import statistics_at
+
 LEAST_COVERAGE, MEDIAN_COVERAGE, MOST_FLATTERED = 0.92, (0.94, 0.97), 0.055
 PERCENTILE_HOLDS, MOST_WIDTH, LEAST_NOTED = 0.93, 1.25, 0.9
 _ROUNDING = 1e-9
-_LOWER_IS_BETTER = "indet_frac", "lr_neg", "ece", "brier"
-_NEITHER_IS_BETTER = "prevalence", "lr_indet", "lower", "upper"
+_HIGHER_IS_BETTER = {name: each.higher_is_better for name, each in statistics_at(0.5).items()}
+_HIGHER_IS_BETTER |= {"auroc": True, "ece": False, "brier": False, "lower": None, "upper": None}
 
 
 class Trial(NamedTuple):
@@ -42,10 +44,10 @@ class Cell(NamedTuple):
     def of(cls, kind: str, setting: str, statistic: str, trials: Sequence[Trial]) -> "Cell":
         truth, low, high, plain_low, plain_high, noted = np.array(trials, float).T
         above, below = ~(low <= truth + _ROUNDING), ~(high >= truth - _ROUNDING)
-        flattered = below.mean() if statistic.startswith(_LOWER_IS_BETTER) else above.mean()
+        flattered = above.mean() if _HIGHER_IS_BETTER[statistic] else below.mean()
         if kind.startswith("difference"):  # each side flatters one of the models
             flattered = max(above.mean(), below.mean())
-        elif statistic in _NEITHER_IS_BETTER:
+        elif _HIGHER_IS_BETTER[statistic] is None:
             flattered = 0.0
         # A single point is no interval, even where it hits the truth.
         plain_covers = (
@@ -64,14 +66,13 @@ class Cell(NamedTuple):
 
     @property
     def has_rival(self) -> bool:
-        return self.percentile_coverage >= PERCENTILE_HOLDS and np.isfinite(self.width)
+        return self.percentile_coverage >= PERCENTILE_HOLDS and not np.isnan(self.width)
 
 
 def summarise(every: list[Cell]) -> bool:
     """Print the summary, and say whether the conditions hold."""
     enough = max(cell.trials for cell in every) / 4
     cells = [cell for cell in every if cell.trials >= enough]
-    print(f"{len(every) - len(cells)} cells were defined in under a quarter of their studies.\n")
     kinds = defaultdict(list)
     for cell in cells:
         kinds[cell.kind].append(cell)
@@ -95,12 +96,17 @@ def summarise(every: list[Cell]) -> bool:
     wide = sorted((c for c in auto if c.has_rival and c.width > MOST_WIDTH), key=lambda c: -c.width)
     _list_cells('Cells of "auto" that miss 1 or 2', missed)
     _list_cells("Cells that miss 1 or 2 without a note", silent)
+    seldom = [cell for cell in every if cell.trials < enough]
+    _list_cells(
+        "Cells that are defined in under a quarter of their studies, and not judged", seldom
+    )
     _list_cells("Cells wider than 1.25", wide)
     median = np.median([cell.coverage for cell in auto])
-    width = np.median([cell.width for cell in auto if cell.has_rival])
+    widths = [[cell.width for cell in some if cell.has_rival] for some in kinds.values()]
+    width = max(np.median(some) for some in widths if some)
     conditions = {
         "The median cell covers 94% to 97%": MEDIAN_COVERAGE[0] <= median <= MEDIAN_COVERAGE[1],
-        "The median width is at most 1.25": width <= MOST_WIDTH,
+        "Each kind's median width is at most 1.25": width <= MOST_WIDTH,
         "Every cell meets 1 and 2, or carries a note": not silent,
     }
     print()

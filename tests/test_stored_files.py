@@ -28,6 +28,7 @@ def test_pickles_of_version_1():
     result = stored["evaluation"]
     assert (result.band, result.seed, result["auroc"].estimate) == (gz.Band(0.25, 0.65), 7, 0.75)
     assert result["sn"].distribution.shape == (8,)
+    assert (len(result.notes) > 0, result.note_codes) == (True, ())
     assert '"Budget"' in result.to_json()
     assert "out of bag" in repr(result)
 

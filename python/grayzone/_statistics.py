@@ -157,8 +157,7 @@ def statistics_at(prevalence: float | None) -> dict[str, Statistic]:
 
 
 def label_at(statistic: Statistic, prevalence: float) -> str:
-    name, comma, cases = statistic.label.partition(",")
-    return f"{name} at {percent(prevalence)} prevalence{comma}{cases}"
+    return f"{statistic.label} at {percent(prevalence)} prevalence"
 
 
 def cms_to_stats(cms: ArrayLike) -> dict[str, Floats]:

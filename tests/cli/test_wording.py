@@ -103,7 +103,8 @@ def test_what_to_quote_comes_first_and_is_the_tables_own(report, columns):
         assert sn == "{:.3f} ({:.3f} to {:.3f})".format(*(own, out_of_bag)[column])
         assert (
             f"To quote: sensitivity {sn} and specificity {sp} among determinate cases, with a "
-            f"share of {share} indeterminate. In brackets are 95% intervals for how this band will"
+            f"share of {share} indeterminate. In brackets are 95% intervals for how "
+            + ("this band will do", "bands chosen in this way do")[column]
         ) in flowing(printed.partition("called negative")[0])
 
 

@@ -89,6 +89,34 @@ def test_a_further_error_never_raises_a_limit(cases):
     assert (np.diff(one_more_case, axis=0) < 0).all()
 
 
+@pytest.mark.parametrize("design", ["clusters", "weights"])
+def test_a_first_error_raises_no_limit_with_clusters_or_weights(design):
+    rows = (
+        {"clusters": np.arange(80) % 20}
+        if design == "clusters"
+        else {"weights": 1 + np.arange(80) // 70 * 9}
+    )
+    y, lows = np.arange(80) % 2, []
+    for errors in range(5):
+        s = np.where(np.arange(80) < 2 * errors, -y, 2 * y)
+        result = gz.bootstrap_ci(BAND, y_true=y, y_score=s, **rows, **OPTIONS)
+        lows.append([result["sn"].low, result["auroc"].low])
+    assert (np.array(lows[1:]) <= np.add(lows[0], 1e-12)).all()
+
+
+@pytest.mark.parametrize("span", [20, 150])
+def test_weights_of_any_size_give_ordered_limits(span):
+    for seed in range(10):
+        data = binormal(30, seed=seed) | {
+            "weights": 10 ** np.random.default_rng(seed).uniform(-span, span, 30)
+        }
+        for name, each in gz.bootstrap_ci(gz.Budget(0.2), **data, **OPTIONS).items():
+            assert np.isnan(each.estimate) or each.low <= each.estimate * (
+                1 + 1e-12 * np.sign(each.estimate)
+            ), name
+            assert np.isnan(each.estimate) or each.low <= each.high, name
+
+
 def test_forty_nine_of_fifty_does_not_pass_a_goal_of_ninety_percent():
     found = gz.bootstrap_ci(BAND, y_true=[1] * 50, y_score=[0] + [2] * 49)["sn"]
     assert found.low == pytest.approx(0.8950, abs=1e-4)
@@ -162,7 +190,7 @@ def test_strata_narrow_what_they_hold_steady():
     influence = called * (y - found.estimate) / called.sum()
     variance = influence[0] ** 2
     variance += sum(np.var(influence[strata == k], ddof=1) * np.sum(strata == k) for k in (0, 1))
-    n = size(found.estimate, variance, 1 / called.sum(), 0.8 / called.sum())
+    n = size(found.estimate, variance, 1 / called.sum(), 1 / called.sum())
     assert n > 1.2 * called.sum()
     assert limits(found) == pytest.approx(score(found.estimate, n))
 
@@ -172,7 +200,7 @@ def test_strata_narrow_what_they_hold_steady():
     variance = sum(np.var(influence[halves == k], ddof=1) * 200 for k in (0, 1))
     assert variance < influence @ influence
     assert limits(found) == pytest.approx(
-        score(area, size(area, variance, 1 / y.sum(), 0.8 / y.sum()))
+        score(area, size(area, variance, 1 / y.sum(), 1 / y.sum()))
     )
 
 
@@ -195,7 +223,7 @@ def test_weights_that_follow_nothing_allow_for_a_heavy_row():
         seen = [typical((y == 1) & (zone == k)) for k in zones]
         borrowed = [scale * typical((y == 0) & (zone == k)) for k in zones]
         unit = max(typical(y == 1), *seen, *borrowed) / w[y == 1].sum()
-        return size(p, variance, unit, 0.8 * max(unit, unsteadiness))
+        return size(p, variance, unit, max(unit, unsteadiness))
 
     assert limits(result["sn_itd"]) == pytest.approx(score(p, cases([0, 2]), cases([1])))
 
@@ -231,8 +259,17 @@ def test_the_brier_score():
     risk = 1 / (1 + np.exp(-s))
     found = gz.bootstrap_calibration(y_true=y, y_prob=risk, **OPTIONS)["brier"]
     squares = (y - risk) ** 2
-    n = size(squares.mean(), squares.var() / 80, 1 / 80, 0.8 / 80)
+    n = size(squares.mean(), squares.var() / 80, 1 / 80, 1 / 80)
     assert limits(found) == pytest.approx(score(squares.mean(), n))
+
+
+def test_forecasts_whose_errors_are_all_alike():
+    coin = gz.bootstrap_calibration(y_true=[0, 0, 1] * 40, y_prob=[0.5] * 120, **OPTIONS)["brier"]
+    assert limits(coin) == pytest.approx(score(0.25, size(0.25, 1e-300, 1 / 120, 1 / 120)))
+    y = np.arange(120) % 3 == 0
+    ece = gz.bootstrap_calibration(y_true=y, y_prob=np.where(y, 0.9, 0.1), **OPTIONS)["ece"]
+    # An accuracy at Wilson's lower limit would leave a smaller gap.
+    assert ece.low == pytest.approx(score(1, 120)[0] - 0.9, abs=0.004)
 
 
 @pytest.mark.parametrize("weighted", [False, True])
@@ -256,6 +293,25 @@ def test_a_tuned_band_reaches_down_to_its_corrected_value(weighted):
     low = mover(a, score(a, y.sum()), b, score(b, 120 - y.sum()))[0]
     assert (result["lr_pos"].low, result["lr_pos"].method) == (pytest.approx(low), "mover+optimism")
     assert (result["prevalence"].out_of_bag, result["auroc"].out_of_bag) == (None, None)
+
+
+def test_only_what_cannot_vary_is_called_fixed():
+    y, s = binormal(200).values()
+    result = gz.bootstrap_ci(gz.Budget(0), y_true=y, y_score=s, strata=s > 0, **OPTIONS)
+    fixed = [name for name, each in result.items() if each.method == "fixed"]
+    assert fixed == ["indet_frac", "indet_frac_pos", "indet_frac_neg"]
+    # Every cluster has one case of each class, but the next one might not.
+    pairs = {"y_true": np.arange(200) % 2, "y_score": s, "clusters": np.arange(200) // 2}
+    assert gz.bootstrap_ci(BAND, **pairs, **OPTIONS)["prevalence"].method == "wilson"
+
+
+def test_few_clusters_push_the_eces_upper_limit_out():
+    y, s, ids = in_clusters()
+    rows = {"y_true": y, "y_prob": 1 / (1 + np.exp(-s)), "clusters": ids % 4}
+    ece = gz.bootstrap_calibration(**rows, **OPTIONS)["ece"]
+    sizes = np.bincount(ids % 4)
+    tail = stats.norm.cdf(stats.t.ppf(0.95, sizes.sum() ** 2 / (sizes @ sizes)))
+    assert ece.high >= np.quantile(ece.distribution, tail) > percentiles(ece)[1]
 
 
 def test_a_tuned_band_with_one_threshold_leaves_nothing_indeterminate():
@@ -292,10 +348,20 @@ def test_thresholds_with_few_errors_span_the_ranks_that_could_be_right(rule):
             low, high = (int(limit * len(scores)) for limit in score(rate, cases))
         ends = sign * np.array([outwards[low - 1] if low else -np.inf, outwards[high]])
         ends = np.r_[ends, percentiles(each)]
+        if isinstance(rule, gz.Budget):
+            ends = np.r_[ends, 2 * each.estimate - ends[2:]]
         assert (limits(each), each.method) == (
             pytest.approx((min(ends), max(ends))),
             "percentile+ranks",
         )
+
+
+def test_a_budgets_thresholds_reach_as_far_outwards_as_inwards():
+    result = gz.bootstrap_ci(gz.Budget(0.2), **binormal(1000), **OPTIONS)
+    for each in result["lower"], result["upper"]:
+        arm = np.abs(np.subtract(percentiles(each), each.estimate)).max()
+        assert limits(each) == pytest.approx((each.estimate - arm, each.estimate + arm))
+        assert each.method == "mirrored-percentile"
 
 
 def test_with_no_error_a_threshold_has_no_outer_limit():
@@ -358,16 +424,22 @@ def test_models_that_never_disagree_might_on_a_whole_cluster():
         assert limits(result[name]) == pytest.approx((-unseen(1 / clusters), unseen(1 / clusters)))
 
 
-def test_a_difference_is_as_uncertain_as_one_model_alone_makes_it():
-    y = np.repeat([0, 0, 1], [30, 200, 100])
-    a = np.repeat([0, 2, 2.0], [30, 200, 100])
-    b, w = np.where(np.arange(330) % 30 == 0, 2 - a, a), np.where(a == 0, 20, 1)
-    rows = {"y_true": y, "weights": w, **OPTIONS}
-    found = gz.bootstrap_difference(BAND, BAND, y_score_a=a, y_score_b=b, **rows)
-    first, second = (gz.bootstrap_ci(BAND, y_score=s, **rows) for s in (a, b))
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_difference_is_as_uncertain_as_one_model_alone_makes_it(sign):
+    """Only the second model calls a few of the heavy rows positive."""
+    y, w = np.repeat([0, 0, 1], [30, 200, 100]), np.repeat([20, 1, 1], [30, 200, 100])
+    a = np.repeat([0, 0.5, 2.0], [30, 190, 110])
+    scores, rows = (
+        (a, np.where(np.arange(330) < 1, 2, a))[::sign],
+        {"y_true": y, "weights": w, **OPTIONS},
+    )
+    found = gz.bootstrap_difference(BAND, BAND, y_score_a=scores[0], y_score_b=scores[1], **rows)
+    first, second = (gz.bootstrap_ci(BAND, y_score=s, **rows) for s in scores)
     for name, each in found.items():
         gaps = np.subtract(limits(first[name]), limits(second[name]))
         assert not np.any((gaps < each.low) | (gaps > each.high)), name
+    # The two agree on every positive, but one of weight 20 may have gone unseen.
+    assert limits(found["sn_itd"]) == pytest.approx((-unseen(20 / 100), unseen(20 / 100)))
 
 
 def test_an_infinite_ratio_takes_its_difference_from_each_models_limits():
@@ -390,7 +462,7 @@ def test_differences_under_a_rule():
     assert limits(share) == pytest.approx(percentiles(share))
     assert held.low == pytest.approx(held.estimate - unseen(0.6 / y.sum()))
     assert (held.low < percentiles(held)[0], held.high) == (True, percentiles(held)[1])
-    assert share.out_of_bag < -0.1
+    assert share.out_of_bag < -0.05
     gap = first["indet_frac"].out_of_bag - second["indet_frac"].out_of_bag
     assert share.out_of_bag == pytest.approx(gap, abs=0.01)
 
@@ -411,6 +483,13 @@ def test_a_rule_against_a_fixed_band_allows_for_its_optimism(sign):
     assert optimism > 0.005
     assert (reach.tolist(), found.out_of_bag) == (pytest.approx([-optimism, 0], abs=1e-9), None)
 
+    ratio = gz.bootstrap_difference(*bands, y_true=y, y_score_a=s, y_score_b=s, **OPTIONS)["lr_neg"]
+    missed, cleared = 1 - tuned["sn_rule_out"].estimate, tuned["sp_itd"].estimate
+    missed -= np.mean(1 - tuned["sn_rule_out"].distribution - np.mean(s[y == 1] < lower, axis=1))
+    cleared -= np.mean(tuned["sp_itd"].distribution - np.mean(s[y == 0] < lower, axis=1))
+    reach = np.subtract(limits(ratio), percentiles(ratio))[::sign] * sign
+    assert reach[1] == pytest.approx(missed / cleared - tuned["lr_neg"].estimate)
+
 
 @pytest.mark.parametrize("method", ["auto", "percentile"])
 def test_accuracy_and_the_indeterminate_share_at_a_prevalence(method):
@@ -427,7 +506,7 @@ def test_accuracy_and_the_indeterminate_share_at_a_prevalence(method):
         assert result[name].estimate == pytest.approx(expected[name])
         assert limits(result[name]) == pytest.approx(percentiles(result[name]), abs=0.001)
     assert result["ppv"].label == "Positive predictive value at 2% prevalence"
-    assert result["accuracy_at_prevalence"].label == "Accuracy at 2% prevalence, determinate cases"
+    assert result["accuracy_at_prevalence"].label == "Accuracy, determinate cases at 2% prevalence"
 
 
 @pytest.mark.parametrize("method", ["auto", "wilson", "clopper-pearson"])

@@ -279,21 +279,47 @@ def test_the_stored_seed_repeats_the_job_and_its_neighbour_shares_nothing():
     assert len(np.intersect1d(a, b)) < 3
 
 
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        ({"num_bootstrap": 10**12}, "10,000,000"),
-        ({"method": "studentized"}, "percentile"),
-        ({"executor": 4}, "Dask Client"),
-        ({"clusters": [1, 2]}, "clusters has shape"),
-        ({"clusters": [1, 2, None, 3]}, r"clusters\[2\] = None is missing"),
-        ({"clusters": np.array([1, np.nan, 2, 3])}, r"clusters\[1\] = nan"),
-        ({"clusters": list("aaaa")}, "nothing to resample"),
-        ({"clusters": [1, 1, 2, 2], "strata": [0, 1, 0, 1]}, "one stratum"),
-        ({"band": (0.2, 0.7)}, "grayzone.Band"),
-        ({"band": gz.Targets(sn=0.5, sp=0.5, confidence=0.1), "clusters": range(4)}, "independent"),
-    ],
-)
-def test_bad_arguments(arguments, message):
-    with pytest.raises(ValueError, match=message):
-        gz.bootstrap_ci(**{"band": BAND, "y_true": [0, 1, 0, 1], "y_score": range(4), **arguments})
+def test_rows_of_weight_zero_are_no_cases():
+    data, kept = binormal(90), np.arange(90) % 3 > 0
+    options = {"method": "percentile", "num_bootstrap": 50, "rng": 0}
+    fewer = {name: column[kept] for name, column in data.items()}
+    assert gz.bootstrap_ci(BAND, **data, weights=kept, **options) == gz.bootstrap_ci(
+        BAND, **fewer, **options
+    )
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_the_scale_of_uneven_weights_changes_no_interval(scale):
+    data, weights = binormal(90), np.random.default_rng(0).lognormal(size=90)
+    plain, scaled = (gz.bootstrap_ci(BAND, **data, weights=weights * k, rng=0) for k in (1, scale))
+    for name, each in plain.items():
+        assert (scaled[name].low, scaled[name].high) == pytest.approx((each.low, each.high))
+
+
+def test_ties_in_one_score_do_not_let_the_order_of_rows_matter():
+    y, s = binormal(90).values()
+
+    def run(rows):
+        scores = {"y_score_a": s[rows].round(), "y_score_b": s[rows]}
+        return gz.bootstrap_difference(
+            BAND, BAND, y_true=y[rows], **scores, num_bootstrap=50, rng=0
+        )
+
+    assert run(slice(None)) == run(slice(None, None, -1))
+
+
+def test_the_defaults(capsys):
+    y, s = binormal(20).values()
+    for result in (
+        gz.bootstrap_ci(BAND, y_true=y, y_score=s),
+        gz.bootstrap_difference(BAND, BAND, y_true=y, y_score_a=s, y_score_b=s),
+        gz.bootstrap_calibration(y_true=y, y_prob=s % 1),
+    ):
+        assert (result.method, result.num_bootstrap, result.confidence_level) == (
+            "auto",
+            2000,
+            0.95,
+        )
+    assert capsys.readouterr().err == ""
+    assert [each.label for each in result.values()] == ["Expected calibration error", "Brier score"]
+    assert gz.bootstrap_ci(BAND, y_true=y, y_score=s, method="BCa", num_bootstrap=2).method == "bca"

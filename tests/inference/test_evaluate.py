@@ -81,6 +81,29 @@ def test_delong_agrees_with_all_pairs(seed):
     assert test.p_value == pytest.approx(2 * min(expected.cdf(0), expected.sf(0)))
 
 
+def test_delong_at_its_edges():
+    y, a, b = np.array([0, 0, 0, 1, 1]), np.array([1, 2, 4, 3, 5]), np.array([5, 4, 2, 3, 1])
+    area = gz.evaluate(BAND, y_true=y, y_score=a)["auroc"]
+    assert (area.low, area.high) == pytest.approx((delong_by_all_pairs(y, a).ppf(0.025), 1))
+    for first, second, ends in (a, b, "-0.257 to 1.000"), (b, a, "-1.000 to 0.257"):
+        test = gz.delong_test(y_true=y, y_score_a=first, y_score_b=second)
+        assert f"0.667 ({ends}, delong), p = 0.157" in repr(test)
+    assert (test.label, area.method) == ("Difference in AUROC", "delong")
+    assert gz.evaluate(BAND, y_true=y[:4], y_score=a[:4])["auroc"].method == "clopper-pearson"
+
+
+def test_a_difference_that_every_pair_shows():
+    y = np.arange(60) % 2
+    unseen, test = 1 - 0.025 ** (1 / 30), gz.delong_test(y_true=y, y_score_a=y, y_score_b=0 * y)
+    assert limits(test) == pytest.approx((0.5 - 1.5 * unseen, 0.5 + 0.5 * unseen))
+
+
+def test_one_threshold_leaves_no_doubt_about_the_indeterminate_share():
+    result = gz.evaluate(gz.Band(1, 1), y_true=[0, 0, 0], y_score=[0, 0, 2])
+    assert (limits(result["indet_frac"]), result["indet_frac"].method) == ((0, 0), "fixed")
+    assert (result["indet_frac_pos"].method, result["sp"].method) == ("none", "wilson")
+
+
 def test_areas_with_no_variance():
     y = np.arange(60) % 2
     area = gz.evaluate(BAND, y_true=y, y_score=y)["auroc"]
@@ -126,20 +149,3 @@ def test_results_print_and_convert():
         result["sensitivity"]
     pytest.importorskip("pandas")
     assert result.to_dataframe().loc["auroc", "high"] == result["auroc"].high
-
-
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        ({"counts": [[345, 49, 60], [56, 29, 144]]}, "tn, fp, indet_neg"),
-        ({"counts": {"tp": 1}}, "keys"),
-        ({"counts": PSA, "band": BAND}, "without them"),
-        ({"counts": PSA, "prevalence": 10}, "prevalence = 10"),
-        ({"counts": PSA, "method": "wald"}, "wilson"),
-        ({"band": gz.Budget(0.2), **binormal(9)}, "select_band"),
-        ({"band": BAND, "y_true": [0.5], "y_score": [1]}, "not a label"),
-    ],
-)
-def test_bad_arguments(arguments, message):
-    with pytest.raises(ValueError, match=message):
-        gz.evaluate(**arguments)

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import os
 import pickle
 import re
 
@@ -17,21 +18,28 @@ Y, S = DATA.values()
 PAIR = {"y_true": Y, "y_score_a": S, "y_score_b": S + np.sin(99 * S)}
 QUICK = {"num_bootstrap": 400, "rng": 0}
 NAMED = {"method": "percentile", **QUICK}
+WORDING = ROOT / "tests/inference/notes.txt"
 RULE = gz.Budget(0.2)
 
 
 def codes(result):
-    return [note.code for note in result.notes]
+    """Each note must also be in notes.txt. GRAYZONE_REWRITE=1 adds new wording there."""
+    approved = set(WORDING.read_text("utf-8").splitlines())
+    lines = {f"{code}: {text}" for code, text in zip(result.note_codes, result.notes, strict=True)}
+    if os.environ.get("GRAYZONE_REWRITE"):
+        approved |= lines
+        WORDING.write_text("".join(f"{line}\n" for line in sorted(approved)), "utf-8")
+    assert lines <= approved
+    return list(result.note_codes)
 
 
 def said(result, code):
-    (note,) = (note for note in result.notes if note.code == code)
-    return note
+    return result.notes[codes(result).index(code)]
 
 
 def test_an_ordinary_study_has_no_notes():
     for options in QUICK, NAMED:
-        assert gz.bootstrap_ci(BAND, **DATA, strata=Y, **options).notes == ()
+        assert gz.bootstrap_ci(BAND, **DATA, strata=S > 0, **options).notes == ()
         assert gz.bootstrap_difference(BAND, BAND, **PAIR, **options).notes == ()
     assert gz.evaluate(BAND, **binormal(300)).notes == gz.evaluate(counts=[9] * 6).notes == ()
 
@@ -41,6 +49,7 @@ def test_notes_are_strings_that_keep_their_codes():
     record = json.loads(result.to_json())
     assert record["note_codes"] == ["few-events", "prevalence"]
     assert record["notes"] == list(result.notes)
+    assert set(map(type, result.notes)) == {str}
     assert record["notes"][1] == (
         "The predictive values are for a prevalence of 2.5%, not the sample's. Accuracy and the "
         "indeterminate share are given at both."
@@ -256,6 +265,10 @@ def test_evaluate_names_what_rests_on_few_events():
     assert listed(counts=[45, 3, 10, 4, 30, 8], method="clopper-pearson") == "lr_pos."
     assert gz.evaluate(counts=[45, 5, 10, 4, 30, 8]).notes == ()
     assert gz.evaluate(counts=[45, 5, 10, 0, 30, 8], method="auto").notes == ()
+    y = np.arange(200) < 100
+    for misranked, is_noted in (9, True), (10.5, False):  # in the AUROC, out of 100
+        s = np.where(y, 1, np.where(np.arange(200) % 100 < 2 * misranked, 1, 0))
+        assert ("auroc" in gz.evaluate(BAND, y_true=y, y_score=s).notes[-1]) == is_noted
     for sign in (1, -1):
         y, s = binormal(300, 2).values()
         assert (
@@ -278,8 +291,27 @@ def test_small_strata_and_few_resamples():
         (BAND, {"method": "bca"}, True),
         (BAND, {}, False),  # no limit rests on the resamples
     ):
-        result = gz.bootstrap_ci(band, **DATA, num_bootstrap=40, **options)
+        result = gz.bootstrap_ci(band, **DATA, num_bootstrap=40, rng=0, **options)
         assert ("few-resamples" in codes(result)) == is_noted
+
+
+def test_a_case_control_study_is_told_to_state_a_prevalence():
+    note = said(gz.bootstrap_ci(BAND, **DATA, strata=Y, **QUICK), "sampled-prevalence")
+    assert note.endswith("those of this mix of cases. For a population's, state its prevalence.")
+    assert codes(gz.bootstrap_ci(BAND, **DATA, strata=Y, prevalence=0.1, **QUICK)) == ["prevalence"]
+
+
+def test_differences_that_say_little():
+    rule = gz.Targets(sn=0.9, sp=0.9)
+    held = said(gz.bootstrap_difference(rule, rule, **PAIR, **QUICK), "held-at-target")
+    assert held.endswith("does not show that the scores are alike: sn_rule_out, sp_rule_in.")
+    other = gz.bootstrap_difference(rule, gz.Targets(sn=0.8, sp=0.9), **PAIR, **QUICK)
+    assert "held-at-target" not in codes(other)
+    few, enough = (
+        gz.bootstrap_difference(BAND, BAND, **PAIR, clusters=np.arange(1000) % n, **QUICK)
+        for n in (9, 10)
+    )
+    assert ("Go by each model's own" in said(few, "few-cases"), enough.notes) == (True, ())
 
 
 def test_notes_on_calibration():

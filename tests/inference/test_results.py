@@ -46,7 +46,7 @@ def test_a_tuned_result_prints_its_band_its_seed_and_its_notes():
     out_of_bag = f"{sn.out_of_bag:.3f} ({interval})"
     assert cells(lines[5]) == ["sn", f"{sn.estimate:.3f}", interval, "wilson+optimism", out_of_bag]
     interval = f"{upper.low:.6g} to {upper.high:.6g}"
-    assert cells(lines[-3]) == ["upper", f"{upper.estimate:.6g}", interval, "percentile"]
+    assert cells(lines[-3]) == ["upper", f"{upper.estimate:.6g}", interval, "mirrored-percentile"]
     assert lines[-2:] == ["1,000 resamples, seed 12", result.notes[0]]
     assert result._repr_html_().endswith(f"</table><p>{lines[-2]}</p><p>{lines[-1]}</p>")
     record = json.loads(result.to_json())

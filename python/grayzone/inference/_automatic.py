@@ -15,8 +15,8 @@ def score_less_optimism(measure: OfBand, level: float) -> Limits:
     """For the band in the result. The correction is noisy itself, so both intervals count."""
     model, statistic = measure.model, measure.statistic
     corrected = list(map(model.less_optimism, statistic.shares))
-    low, high, method = statistic_limits(statistic, model.cells, level, corrected)
-    return Limits(low, high, f"{method.removeprefix('modified-')}+optimism")
+    low, high, _ = statistic_limits(statistic, model.cells, level, corrected)
+    return Limits(low, high, "mover+optimism" if statistic.divided_by else "wilson+optimism")
 
 
 def area(measure: Area, level: float) -> Limits:

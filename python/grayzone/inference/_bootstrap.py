@@ -21,7 +21,7 @@ from grayzone.inference._measures import Measure, differences_of, measures_of
 from grayzone.inference._model import BandModel, resampled_models
 from grayzone.inference._note import Note
 from grayzone.inference._prevalence import at_prevalence
-from grayzone.inference._results import Estimate, Evaluation
+from grayzone.inference._results import Estimate, Evaluation, noted
 from grayzone.thresholds._band import Band
 from grayzone.thresholds._rules import Rule, is_assured
 
@@ -100,7 +100,11 @@ def bootstrap_ci(
         *notes.on_ideal_bands([model]),
         *notes.on_resamples(estimates, [model], options),
         *notes.on_design(model.ranking, options.method),
-        *notes.on_prevalence(prevalence),
+        *(
+            notes.on_prevalence(prevalence)
+            if prevalence
+            else notes.on_sampled_prevalence(estimates)
+        ),
     ]
     return replace(
         _result(estimates, remarks, options),
@@ -163,6 +167,7 @@ def bootstrap_difference(
         *notes.on_band(a.ranking, a.cells, " of model a"),
         *notes.on_band(b.ranking, b.cells, " of model b"),
         *notes.on_tuning([a, b], options),
+        *notes.on_pairing(a, b, options),
         *notes.on_ideal_bands([a, b]),
         *notes.on_resamples(estimates, [a, b], options),
         *notes.on_design(a.ranking, options.method),
@@ -225,7 +230,7 @@ def bootstrap_calibration(
     (values,) = resample([(ranking, bins)], options)
     estimates = _summaries(calibration_measures(ranking, bins, values), options)
     remarks = [
-        *notes.on_axes(ranking, shape),
+        *notes.on_rows(ranking, shape),
         *notes.on_resamples(estimates, [], options),
         *notes.on_design(ranking, options.method),
     ]
@@ -268,5 +273,5 @@ def _result(
         method=options.method,
         seed=options.seed,
         num_bootstrap=options.resamples,
-        notes=tuple(remarks),
+        **noted(remarks),
     )

@@ -1,5 +1,6 @@
 """The ECE and the Brier score as resampled statistics, and what resampling misses about them."""
 
+import math
 from dataclasses import replace
 from statistics import NormalDist
 
@@ -13,7 +14,7 @@ from grayzone.inference._measures import Mean, Measure
 from grayzone.inference._note import Note
 from grayzone.inference._ranking import Ranking
 from grayzone.inference._results import Estimate
-from grayzone.inference._score import student_stretch
+from grayzone.inference._score import student_stretch, unseen_reach
 
 # The rows of what Rust returns. The ECEs are under truths spaced evenly from 0 to the estimate.
 _BRIER, _ECES, _ECE = 0, slice(1, None), -1
@@ -50,6 +51,9 @@ def allow_for_noise(
         tail = NormalDist().cdf(stretch * normal_quantile(level))
     reach = np.quantile(values[_ECES], tail, axis=1)
     least = _least_true_ece(ece.estimate, np.maximum(reach, _model_noise(ranking, bins, level)))
+    if options.method == "auto":  # misjudged cases that went unseen can close a gap, too
+        unseen = unseen_reach(1 / _kish_size(ranking), level)
+        ece = replace(ece, low=max(ece.estimate - math.hypot(ece.estimate - ece.low, unseen), 0.0))
     # The basic and BCa methods take too much noise off the upper limit.
     estimates["ece"] = replace(ece, low=min(ece.low, least), high=max(ece.high, float(reach[_ECE])))
     if least == 0:

@@ -1,14 +1,15 @@
 """Which interval each measure gets. In each table, the first case that fits decides.
 
 docs/intervals.md gives the same tables in words, and `benches/grid.py` measures their coverage.
+Whatever the method, `_calibration.py` then extends an ECE's interval for noise.
 """
 
 import math
 from dataclasses import replace
 
 from grayzone.inference import _automatic as automatic
+from grayzone.inference import _differences as differences
 from grayzone.inference import _stand_ins as stand_ins
-from grayzone.inference._differences import difference_limits
 from grayzone.inference._limits import NO_LIMITS, Limits, fixed_at
 from grayzone.inference._measures import Area, Difference, Mean, Measure, OfBand, Threshold
 from grayzone.inference._quantiles import QUANTILE_METHODS
@@ -47,8 +48,14 @@ def _auto(measure: Measure, level: float) -> Limits:
             return automatic.mean(measure, level)
         case Threshold():
             return threshold_limits(measure, level)
+        case Difference() if differences.has_no_percentile(measure):
+            return differences.between_extremes(measure, level)
+        case Difference() if measure.first.is_tuned and measure.second.is_tuned:
+            return differences.of_two_rules(measure, level)
+        case Difference(is_tuned=True):
+            return differences.of_one_rule(measure, level)
         case Difference():
-            return difference_limits(measure, level)
+            return differences.of_fixed_bands(measure, level)
     raise NotImplementedError(f"no interval is set for {measure.label}")
 
 

@@ -61,15 +61,16 @@ class Cells:
     def unseen_row_shares(self, share: Share) -> tuple[float, float]:
         """How much of the whole one more row would be, if it lowered the share or raised it."""
         of_rows = (share.unit_shares(self.weights) * self.unseen_rows).tolist()
+        raising = max(of_rows[k] for k in share.part)
         lowering = [of_rows[k] for k in share.whole if k not in share.part]
-        return max(lowering, default=0.0), max(of_rows[k] for k in share.part)
+        return max(lowering, default=raising), raising
 
     def unseen_cluster_share(self, share: Share) -> float:
         """A cluster is met at a random row, so large ones more often. Without clusters, 0."""
         return 1 / self.kish_size(share) if self.are_clustered else 0.0
 
     def unsteadiness(self, share: Share) -> float:
-        """One over the number of rows that a variance rests on, which heavy rows cut down."""
+        """Σw⁴ / (Σw²)²: one over the number of rows that a variance really rests on."""
         squared = share.unit_shares(self.weights) ** 2
         return float(squared**2 @ self.fourth_powers / (squared @ self.squares) ** 2)
 

@@ -1,47 +1,69 @@
-"""The interval of `method="auto"` for a paired difference: the percentile one, made safe."""
+"""The intervals of `method="auto"` for a paired difference: the percentile one, made safe."""
 
 import math
 
 import numpy as np
 
-from grayzone._proportions import normal_quantile
+from grayzone._inputs.arrays import Floats
 from grayzone._statistics import CLASSES, Share
 from grayzone.inference import _automatic as automatic
 from grayzone.inference._limits import Limits
 from grayzone.inference._measures import Area, Difference, OfBand
 from grayzone.inference._quantiles import percentile
-from grayzone.inference._score import student_stretch
+from grayzone.inference._score import student_stretch, unseen_reach
 
-# These two are the least that hold on the coverage grid.
+# These two are about the least that hold on the coverage grid.
 _OF_A_UNIT = 0.6
+"""The part of an unseen unit that counts, once the resamples show some disagreement."""
 _RANK_DISAGREEMENTS = 2.0
+"""How many typical disagreements in rank an unseen unit is allowed."""
 
 
-def difference_limits(measure: Difference, level: float) -> Limits:
-    found, (first, second) = percentile(measure, level), measure.parts
-    if not math.isfinite(measure.estimate) or math.isnan(found.low):
-        a, b = _own_limits(measure, level)  # as for a likelihood ratio that is infinite
-        return Limits(a.low - b.high, a.high - b.low, "extremes").reaching(found)
-    if (ideal := measure.unguarded()) is not None:
-        found = percentile(ideal, level).reaching(found)
-    arms = np.maximum([measure.estimate - found.low, found.high - measure.estimate], 0)
-    unseen = max(_unseen_margin(each, level, found.has_width) for each in measure.parts)
-    if isinstance(first, Area) and found.has_width:
-        unseen *= min(_RANK_DISAGREEMENTS * _rank_disagreement(measure), 1)
-    if measure.is_tuned:  # bands that are chosen again already spread the resamples too widely
-        limits = _around(measure, *np.maximum(arms, unseen))
-        if first.is_tuned and second.is_tuned:
-            return limits
-        return limits.reaching(limits.shifted(second.optimism - first.optimism, measure.possible))
-    shares = CLASSES if isinstance(first, Area) else first.statistic.shares
+def has_no_percentile(measure: Difference) -> bool:
+    return not (math.isfinite(measure.estimate) and len(measure.ordered))
+
+
+def between_extremes(measure: Difference, level: float) -> Limits:
+    """The widest gaps between the two models' own intervals."""
+    a, b = _own_limits(measure, level)
+    return Limits(a.low - b.high, a.high - b.low, "extremes").reaching(percentile(measure, level))
+
+
+def of_two_rules(measure: Difference, level: float) -> Limits:
+    """Bands that are chosen again already spread the resamples widely, so only a floor is set."""
+    return _around(measure, *np.maximum(*_arms_and_margin(measure, level)))
+
+
+def of_one_rule(measure: Difference, level: float) -> Limits:
+    limits, optimism = (
+        of_two_rules(measure, level),
+        measure.first.optimism - measure.second.optimism,
+    )
+    return limits.reaching(limits.shifted(-optimism, measure.possible))
+
+
+def of_fixed_bands(measure: Difference, level: float) -> Limits:
+    arms, margin = _arms_and_margin(measure, level)
+    shares = CLASSES if isinstance(measure.first, Area) else measure.first.statistic.shares
     units = min(each.model.cells.kish_size(share) for each in measure.parts for share in shares)
-    limits = _around(measure, *np.hypot(arms * student_stretch(units, level), unseen))
+    limits = _around(measure, *np.hypot(arms * student_stretch(units, level), margin))
     if measure.ranking.weights is not None:
         # Heavy rows can make one model far less certain than the other, and so the difference.
         a, b = _own_limits(measure, level)
         for gap in filter(math.isfinite, (a.low - b.low, a.high - b.high)):
             limits = limits.holding(gap)
     return limits
+
+
+def _arms_and_margin(measure: Difference, level: float) -> tuple[Floats, float]:
+    """How far the percentile limits lie from the estimate, and the margin for what went unseen."""
+    found = percentile(measure, level)
+    if (plain := measure.without_confidence()) is not None:
+        found = percentile(plain, level).reaching(found)
+    margin = max(_unseen_margin(each, level, found.has_width) for each in measure.parts)
+    if isinstance(measure.first, Area) and found.has_width:
+        margin *= min(_RANK_DISAGREEMENTS * _rank_disagreement(measure), 1)
+    return np.maximum([measure.estimate - found.low, found.high - measure.estimate], 0), margin
 
 
 def _around(measure: Difference, below: float, above: float) -> Limits:
@@ -67,9 +89,7 @@ def _unseen_margin(measure: OfBand | Area, level: float, ever_disagree: bool) ->
         unit = float(np.nanmax(share.unit_shares(cells.weights) * heaviest))
         if isinstance(measure, Area) or not ever_disagree:
             unit = max(unit, cells.unseen_cluster_share(share))
-        unit *= _OF_A_UNIT if ever_disagree else 1
-        reach = normal_quantile(level) ** 2 * unit
-        return reach / (1 + reach)  # Wilson's upper limit for no events
+        return unseen_reach(_OF_A_UNIT * unit if ever_disagree else unit, level)
 
     cells = measure.model.cells
     if isinstance(measure, Area):

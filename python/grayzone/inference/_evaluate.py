@@ -18,12 +18,11 @@ from grayzone.inference._design import rank
 from grayzone.inference._limits import NO_LIMITS, Limits, fixed_at
 from grayzone.inference._prevalence import at_prevalence
 from grayzone.inference._ranking import Ranking
-from grayzone.inference._results import AUROC_LABEL, Estimate, Evaluation, estimate_of
-from grayzone.inference._score import mean_limits, statistic_limits
+from grayzone.inference._results import AUROC_LABEL, Estimate, Evaluation, estimate_of, noted
+from grayzone.inference._score import FEW_EVENTS, mean_limits, statistic_limits
 from grayzone.thresholds._band import Band
 
 _METHODS = *formulas.PROPORTION_METHODS, "auto"
-_FEW_EVENTS = 3
 _FEW_MISRANKED = 10
 
 
@@ -104,7 +103,7 @@ def evaluate(
         if band and band.lower == band.upper and name in INDETERMINATE_SHARES:
             limits = limits if limits is NO_LIMITS else fixed_at(0)
         estimates[name] = estimate_of(statistic.label, statistic.of(cells.weights), limits)
-        if limits.method in ("wilson", "koopman") and _events(statistic, cells) <= _FEW_EVENTS:
+        if limits.method in ("wilson", "koopman") and _events(statistic, cells) < FEW_EVENTS:
             sparse.append(name)
     if ranking:
         estimates["auroc"] = area = _auroc(ranking, cells, method, level)
@@ -122,7 +121,7 @@ def evaluate(
         method=method,
         band=band,
         table=cells.weights.reshape(2, 3) * (ranking.weight_unit if ranking else 1),
-        notes=tuple(remarks),
+        **noted(remarks),
     )
 
 

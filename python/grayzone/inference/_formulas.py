@@ -25,8 +25,8 @@ def limits_by_formula(
     if not cases:
         return NO_LIMITS
     if isinstance(share, ShareAtPrevalence):  # a case of the rarer class can count for a lot
-        below, above = proportion_in(share, cells).cases
-        low, high = formula(value, below, level)[0], formula(value, above, level)[1]
+        _, below, above = proportion_in(share, cells)
+        low, high = formula(value, below.cases, level)[0], formula(value, above.cases, level)[1]
         return Limits(float(low), float(high), method)
     if other is None:
         low, high = formula(value, cases, level)

@@ -162,12 +162,14 @@ class Difference(Measure):
         first, second = self.first.out_of_bag, self.second.out_of_bag
         return None if first is None or second is None else first - second
 
-    def unguarded(self) -> "Difference | None":
+    def without_confidence(self) -> "Difference | None":
         """The same without the rules' confidence, if either has one."""
         first, second = self.first, self.second
-        if isinstance(first, Area) or not (first.model.unguarded or second.model.unguarded):
+        if isinstance(first, Area) or not (
+            first.model.without_confidence or second.model.without_confidence
+        ):
             return None
-        models = (each.model.unguarded or each.model for each in (first, second))
+        models = (each.model.without_confidence or each.model for each in (first, second))
         return Difference(*(OfBand(model, first.name, first.statistic) for model in models))
 
     def influence(self) -> Floats:

@@ -37,7 +37,7 @@ class BandModel:
     band: Band
     rule: Rule | None
     resamples: Resamples
-    unguarded: "BandModel | None" = None
+    without_confidence: "BandModel | None" = None
     """For a rule with a confidence: the same without it, which is what aims at the ideal band."""
 
     @cached_property
@@ -84,14 +84,14 @@ def resampled_models(
 ) -> list[BandModel]:
     """A model for each score, all from the same resamples."""
     asked = list(zip(choices, samples, rankings, strict=True))
-    unguarded = {
+    without_confidence = {
         k: (replace(choice, confidence=None), sample, ranking)
         for k, (choice, sample, ranking) in enumerate(asked)
         if options.method == "auto" and isinstance(choice, Targets) and choice.confidence
     }
-    models = _resampled([*asked, *unguarded.values()], options)
-    extra = dict(zip(unguarded, models[len(asked) :], strict=True))
-    return [replace(models[k], unguarded=extra.get(k)) for k in range(len(asked))]
+    models = _resampled([*asked, *without_confidence.values()], options)
+    extra = dict(zip(without_confidence, models[len(asked) :], strict=True))
+    return [replace(models[k], without_confidence=extra.get(k)) for k in range(len(asked))]
 
 
 def _resampled(

@@ -10,28 +10,32 @@ from grayzone.inference._cells import Cells
 from grayzone.inference._engine import Options
 from grayzone.inference._model import BandModel
 from grayzone.inference._note import Note
+from grayzone.inference._quantiles import QUANTILE_METHODS
 from grayzone.inference._ranking import Ranking
 from grayzone.inference._results import Estimate
 from grayzone.inference._thresholds import is_loosely_placed
 
 FEW_CASES = 20
 _FEW_CLUSTERS = 100
+_FEWEST_PAIRED = 10
 _UNEQUAL_WEIGHTS = 1.25
 """Kish's design effect, above which textbook and resampled intervals start to fall short."""
+_FROM_RESAMPLES = *QUANTILE_METHODS, "mirrored-percentile", "percentile+ranks", "widened-percentile"
 _USE_AUTO = 'The method "auto" allows for that.'
 
 
 def on_rows(ranking: Ranking, shape: tuple[int, ...]) -> Iterator[Note]:
     """`shape` is that of the labels as they were given."""
     yield from _on_classes(ranking.negatives, len(ranking.scores) - ranking.negatives)
-    yield from on_axes(ranking, shape)
+    yield from _on_axes(ranking, shape)
 
 
 def on_counts(cells: Cells, is_2x3: bool) -> Iterator[Note]:
     if is_2x3:
         yield Note(
             "The columns of counts were read as called negative, called positive, indeterminate, "
-            "as in a result's table. A paper's order may differ.",
+            "as in a result's table, and its cells as numbers of cases. The figures are wrong for "
+            "a paper's table in another order, and the intervals for sums of weights.",
             "table-order",
         )
     yield from _on_classes(*cells.rows.reshape(2, 3).sum(axis=1))
@@ -43,12 +47,12 @@ def _on_classes(negatives: float, positives: float) -> Iterator[Note]:
         missing = "positive" if negatives else "negative"
         yield Note(
             f"The rows hold one class only: there is no {missing} case, so many statistics are "
-            "undefined. Check how the labels are coded.",
+            "undefined or say little. Check how the labels are coded.",
             "one-class",
         )
 
 
-def on_axes(ranking: Ranking, shape: tuple[int, ...]) -> Iterator[Note]:
+def _on_axes(ranking: Ranking, shape: tuple[int, ...]) -> Iterator[Note]:
     if sum(length > 1 for length in shape) > 1 and not ranking.is_clustered:
         yield Note(
             f"The labels have shape {shape}, and were pooled as {np.prod(shape):,} independent "
@@ -88,6 +92,31 @@ def on_prevalence(prevalence: float | None) -> Iterator[Note]:
         )
 
 
+def on_sampled_prevalence(estimates: Mapping[str, Estimate]) -> Iterator[Note]:
+    if estimates["prevalence"].method == "fixed":
+        yield Note(
+            "The strata set the prevalence, so the predictive values, accuracy and indeterminate "
+            "share are those of this mix of cases. For a population's, state its prevalence.",
+            "sampled-prevalence",
+        )
+
+
+def on_pairing(a: BandModel, b: BandModel, options: Options) -> Iterator[Note]:
+    if a.rule == b.rule and a.held_at_target and b.held_at_target:
+        yield Note(
+            "The rule holds these at the same target for both scores, so a difference near 0 does "
+            "not show that the scores are alike",
+            "held-at-target",
+            dict.fromkeys(a.held_at_target, ""),
+        )
+    if options.method == "auto" and a.ranking.is_clustered and a.ranking.num_units < _FEWEST_PAIRED:
+        yield Note(
+            f"Resamples of under {_FEWEST_PAIRED} clusters vary too little, so these intervals may "
+            "be too narrow. Go by each model's own interval.",
+            "few-cases",
+        )
+
+
 def on_tuning(models: Sequence[BandModel], options: Options) -> Iterator[Note]:
     tuned = [model.rule is not None for model in models]
     if tuned == [True] and options.method == "auto":
@@ -121,7 +150,7 @@ def on_tuning(models: Sequence[BandModel], options: Options) -> Iterator[Note]:
 
 
 def on_ideal_bands(models: Sequence[BandModel]) -> Iterator[Note]:
-    if any(is_loosely_placed(model.unguarded or model) for model in models if model.rule):
+    if any(is_loosely_placed(model.without_confidence or model) for model in models if model.rule):
         what, remedy = "thresholds'", "Add cases before you rely on them"
         if len(models) > 1:
             what, remedy = (
@@ -129,8 +158,8 @@ def on_ideal_bands(models: Sequence[BandModel]) -> Iterator[Note]:
                 "Compare the AUROC, or bands that were tuned on other rows",
             )
         yield Note(
-            "With so few errors or so many tied scores, the ideal band may be far from any that "
-            f"these rows suggest, so the {what} intervals may be too narrow. {remedy}.",
+            "With so few independent errors or distinct scores, the ideal band may be far from any "
+            f"that these rows suggest, so the {what} intervals may be too narrow. {remedy}.",
             "loose-band",
         )
 
@@ -155,8 +184,7 @@ def on_resamples(
     gaps = {
         name: f" in {each.num_undefined:,}"
         for name, each in estimates.items()
-        if each.num_undefined > failed
-        and each.method.startswith(("percentile", "basic", "bca", "widened"))
+        if each.num_undefined > failed and each.method in _FROM_RESAMPLES
     }
     if gaps:
         yield Note(

@@ -1,7 +1,7 @@
 """What the interval functions return. Pickles name this module, so it must stay."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from html import escape
 from typing import Any
@@ -11,6 +11,7 @@ from grayzone._inputs.arrays import Floats
 from grayzone._inputs.binary import CELL_NAMES
 from grayzone._text import aligned, figure, interval, percent, with_interval
 from grayzone.inference._limits import Limits
+from grayzone.inference._note import Note
 from grayzone.thresholds._band import Band, json_number
 from grayzone.thresholds._rules import Rule
 
@@ -111,8 +112,9 @@ class Evaluation(Mapping[str, Estimate]):
     seed, num_bootstrap : int or None
         Pass them as ``rng`` and ``num_bootstrap`` to get the same result.
     notes : tuple of str
-        What a reader of the figures should know. The wording may change, so let programs go by
-        each note's ``code``, which docs/intervals.md lists.
+        What a reader of the figures should know. The wording may change.
+    note_codes : tuple of str
+        For programs: the code of each note, as docs/intervals.md lists them.
 
     Examples
     --------
@@ -130,6 +132,8 @@ class Evaluation(Mapping[str, Estimate]):
     seed: int | None = None
     num_bootstrap: int | None = None
     notes: tuple[str, ...] = ()
+    note_codes: tuple[str, ...] = ()
+    _notes: tuple[Note, ...] = ()
 
     def __getitem__(self, name: str) -> Estimate:
         if name not in self._estimates:
@@ -174,10 +178,8 @@ class Evaluation(Mapping[str, Estimate]):
             "table": dict(zip(CELL_NAMES, cells, strict=False)) or None,
             "statistics": {name: estimate_record(each) for name, each in self.items()},
         }
-        settings = "confidence_level", "method", "seed", "num_bootstrap", "notes"
+        settings = "confidence_level", "method", "seed", "num_bootstrap", "notes", "note_codes"
         record |= {name: getattr(self, name) for name in settings}
-        # The first pickles hold notes without a code.
-        record["note_codes"] = [getattr(note, "code", None) for note in self.notes]
         return json.dumps(for_json(record), indent=2, allow_nan=False)
 
     def __repr__(self) -> str:
@@ -215,6 +217,17 @@ class Evaluation(Mapping[str, Estimate]):
         if self.num_bootstrap:
             yield f"{self.num_bootstrap:,} resamples, seed {self.seed}"
         yield from self.notes
+
+
+def noted(notes: Iterable[Note]) -> dict[str, Any]:
+    """The fields of an `Evaluation` that hold these notes. Users get plain strings."""
+    kept = tuple(notes)
+    texts, codes = tuple(note.text() for note in kept), tuple(note.code for note in kept)
+    return {"notes": texts, "note_codes": codes, "_notes": kept}
+
+
+def notes_of(result: Evaluation) -> tuple[Note, ...]:
+    return result._notes
 
 
 def count_rows(table: Floats) -> list[list[str]]:

@@ -6,6 +6,7 @@ plain rows it is the number of rows, and the interval is Wilson's.
 """
 
 import math
+import sys
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -14,21 +15,30 @@ from grayzone._statistics import Share, Statistic
 from grayzone.inference._cells import Cells
 from grayzone.inference._limits import NO_LIMITS, Limits
 
-_FEW_EVENTS = 3.5
+_MOST_CASES = 1e19
+FEW_EVENTS = 3.5
 """Below this count Wilson's near limit is too tight (Brown, Cai and DasGupta, 2001)."""
-# How much of an unseen unit is counted. Less falls short on the coverage grid, and more is wider.
-_OF_A_ROW, _OF_A_CLUSTER = 0.8, 0.5
+_OF_A_CLUSTER = 0.5
+"""An unseen cluster counts for less than an unseen row, as its rows would seldom all be errors."""
+
+
+class Precision(NamedTuple):
+    """What one limit of a proportion rests on."""
+
+    cases: float
+    """The effective size."""
+    unit: float
+    """The share of the largest unit that could have gone unseen."""
 
 
 class Proportion(NamedTuple):
-    """A value from 0 to 1, and the numbers of cases that its lower and upper limits rest on."""
-
     value: float
-    cases: tuple[float, float]
+    below: Precision
+    above: Precision
 
     def limits(self, level: float) -> Limits:
-        low, is_low_modified = _lower_limit(self.value, self.cases[0], level)
-        rest, is_high_modified = _lower_limit(1 - self.value, self.cases[1], level)
+        low, is_low_modified = _lower_limit(self.value, self.below, level)
+        rest, is_high_modified = _lower_limit(1 - self.value, self.above, level)
         method = "modified-wilson" if is_low_modified or is_high_modified else "wilson"
         return Limits(low, max(1 - rest, self.value), method)
 
@@ -37,7 +47,7 @@ def proportion_in(share: Share, cells: Cells) -> Proportion:
     value, variance = share.of(cells.weights), cells.variance(share.gradient(cells.weights))
     if cells.has_whole_clusters(share):  # each is then one case, and their sizes give the variance
         variance = max(variance, value * (1 - value) / cells.kish_size(share))
-    return Proportion(float(value), _effective_sizes(value, variance, share, cells))
+    return Proportion(float(value), *_precisions(value, variance, share, cells))
 
 
 def statistic_limits(
@@ -47,7 +57,7 @@ def statistic_limits(
     if math.isnan(statistic.of(cells.weights)):
         return NO_LIMITS
     own = [proportion_in(share, cells) for share in statistic.shares]
-    moved = [list(map(Proportion, values, (each.cases for each in own))) for values in others]
+    moved = [[p._replace(value=v) for p, v in zip(own, values, strict=True)] for values in others]
     if statistic.divided_by is None:
         found = [share.limits(level) for (share,) in (own, *moved)]
     else:
@@ -65,8 +75,19 @@ def mean_limits(
     """For a mean of terms from 0 to 1, which one unit can move by its share of one of `wholes`."""
     if math.isnan(value):
         return NO_LIMITS
-    cases = min(_effective_sizes(value, variance, whole, cells)[1] for whole in wholes)
-    return Proportion(float(value), (cases, cases)).limits(level)
+    least = weakest(_precisions(value, variance, whole, cells)[0] for whole in wholes)
+    return Proportion(float(value), least, least).limits(level)
+
+
+def weakest(precisions: Iterable[Precision]) -> Precision:
+    cases, units = zip(*precisions, strict=True)
+    return Precision(min(cases), max(units))
+
+
+def unseen_reach(unit: float, level: float) -> float:
+    """How large a share could go unseen among units of this share: Wilson's limit for no events."""
+    reach = normal_quantile(level) ** 2 * unit
+    return reach / (1 + reach)
 
 
 def student_stretch(units: float, level: float) -> float:
@@ -76,33 +97,35 @@ def student_stretch(units: float, level: float) -> float:
     return float(-stdtrit(units, (1 - level) / 2)) / normal_quantile(level)
 
 
-def _effective_sizes(
-    value: float, variance: float, share: Share, cells: Cells
-) -> tuple[float, float]:
+def _precisions(value: float, variance: float, share: Share, cells: Cells) -> list[Precision]:
     """For the lower limit and the upper one."""
     spread = value * (1 - value)
     cluster, unsteadiness = cells.unseen_cluster_share(share), cells.unsteadiness(share)
 
-    def blend(unit: float, credit: float) -> float:
-        """Between the size that the variance shows, and the one that such units would make up."""
-        return float((spread + credit) / (variance + credit * unit))
+    def size(unit: float, credit: float) -> float:
+        """(p(1 - p) + c) / (v + c t): from p(1 - p) / v towards 1 / t as the credit c grows."""
+        return float((spread + credit) / max(variance + credit * unit, sys.float_info.min))
 
     # A unit that went unseen is a reason for a wider interval, and never for a narrower one.
-    most = float(spread / variance) if spread > 0 and variance > 0 else math.inf
-    most = min(most, blend(cluster, _OF_A_CLUSTER * cluster)) if cluster else most
-    rows = cells.unseen_row_shares(share)
-    low, high = (min(most, blend(row, _OF_A_ROW * max(row, unsteadiness))) for row in rows)
-    return low, high
+    most = float(spread / variance) if spread > 0 and variance > 0 else _MOST_CASES
+    most = min(most, size(cluster, _OF_A_CLUSTER * cluster)) if cluster else most
+    return [
+        Precision(max(1.0, min(most, size(row, max(row, unsteadiness)))), min(max(row, cluster), 1))
+        for row in cells.unseen_row_shares(share)
+    ]
 
 
-def _lower_limit(value: float, cases: float, level: float) -> tuple[float, bool]:
+def _lower_limit(value: float, precision: Precision, level: float) -> tuple[float, bool]:
     """Wilson's, or with few events the one-sided exact limit if that is lower; and which it is."""
     if value <= 0:
         return 0.0, False
+    cases = precision.cases
     spread = normal_quantile(level) ** 2 / cases
     margin = math.sqrt(spread * (value * (1 - value) + spread / 4))
     wilson, events = value * min(value / (value + spread / 2 + margin), 1), value * cases
-    if events >= _FEW_EVENTS:
+    # The first errors can raise the effective size, but must not raise the limit.
+    wilson = min(wilson, 1 - unseen_reach(precision.unit, level))
+    if events >= FEW_EVENTS:
         return wilson, False
     from scipy.special import betaincinv
 

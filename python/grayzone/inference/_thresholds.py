@@ -15,7 +15,7 @@ from grayzone.inference._limits import Limits
 from grayzone.inference._measures import Threshold
 from grayzone.inference._model import BandModel
 from grayzone.inference._quantiles import percentile
-from grayzone.inference._score import Proportion, proportion_in
+from grayzone.inference._score import Proportion, proportion_in, weakest
 from grayzone.thresholds._rules import Budget
 
 _FEW_ERRORS = 12
@@ -24,8 +24,12 @@ _ERROR_RATES = {"lower": Share((FN,), POSITIVES), "upper": Share((FP,), NEGATIVE
 
 
 def threshold_limits(measure: Threshold, level: float) -> Limits:
-    model = measure.model.unguarded or measure.model
+    model = measure.model.without_confidence or measure.model
     found = percentile(Threshold(model, measure.name), level)
+    if isinstance(model.rule, Budget) and math.isfinite(found.low + found.high + measure.estimate):
+        # A sample's best band seldom spends its whole budget, so the resamples lean inwards.
+        mirrored = Limits(2 * measure.estimate - found.high, 2 * measure.estimate - found.low, "")
+        found = found.reaching(mirrored, "mirrored-percentile")
     for name in _ERROR_RATES if model.has_one_threshold else [measure.name]:
         if _has_few_errors(model, name):
             found = found.reaching(_by_ranks(model, name, level), "percentile+ranks")
@@ -41,7 +45,7 @@ def is_loosely_placed(model: BandModel) -> bool:
 
 def _has_few_errors(model: BandModel, name: str) -> bool:
     rate = _error_rate(model, name)
-    return rate.value * min(rate.cases) < _FEW_ERRORS
+    return rate.value * min(rate.below.cases, rate.above.cases) < _FEW_ERRORS
 
 
 def _error_rate(model: BandModel, name: str) -> Proportion:
@@ -49,12 +53,12 @@ def _error_rate(model: BandModel, name: str) -> Proportion:
     if not isinstance(model.rule, Budget):
         return rates[name]
     # A budget balances the two rates, so the less certain one moves both thresholds.
-    low, high = map(min, *(each.cases for each in rates.values()))
-    return Proportion(rates[name].value, (low, high))
+    _, below, above = zip(*rates.values(), strict=True)
+    return Proportion(rates[name].value, weakest(below), weakest(above))
 
 
 def _by_ranks(model: BandModel, name: str, level: float) -> Limits:
-    """The percentile interval joins this one, so it is taken at a lower level: 90% for 95%."""
+    """A miss needs the percentile interval to miss too, so a lower level does: 90% for 95%."""
     ranking, rate = model.ranking, _error_rate(model, name).limits(level**2)
     scores, weights = (
         np.split(a, [ranking.negatives]) for a in (ranking.scores, ranking.row_weights())

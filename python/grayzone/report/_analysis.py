@@ -12,6 +12,7 @@ import numpy as np
 import grayzone as gz
 from grayzone._inputs.arrays import Array
 from grayzone.inference._note import Note
+from grayzone.inference._results import noted, notes_of
 from grayzone.report._cases import Cases
 from grayzone.thresholds._band import mirrored
 from grayzone.thresholds._rules import Rule, is_assured
@@ -151,7 +152,7 @@ def _evaluated(study: Study, choice: gz.Band | Rule, cases: Cases, scores: Array
     without = {
         name: replace(e, low=np.nan, high=np.nan, method="none") for name, e in alone.items()
     }
-    return replace(alone, _estimates=without, method="none", notes=(_ONE_UNIT,))
+    return replace(alone, _estimates=without, method="none", **noted([_ONE_UNIT]))
 
 
 def _comparison(study: Study, choice: gz.Band | Rule) -> Comparison | None:
@@ -178,11 +179,7 @@ def _comparison(study: Study, choice: gz.Band | Rule) -> Comparison | None:
 def _auroc_alone(result: gz.Evaluation) -> gz.Evaluation:
     notes = (note.about(["auroc"]) for note in notes_of(result) if note.code not in _ON_THE_BAND)
     kept = {"auroc": result["auroc"]}
-    return replace(result, _estimates=kept, band=None, table=None, notes=tuple(filter(None, notes)))
-
-
-def notes_of(result: gz.Evaluation) -> list[Note]:
-    return [note for note in result.notes if isinstance(note, Note)]
+    return replace(result, _estimates=kept, band=None, table=None, **noted(filter(None, notes)))
 
 
 def _calibration(study: Study) -> tuple[gz.Reliability, gz.Evaluation]:

@@ -121,8 +121,8 @@ def _statistics(analysis: Analysis) -> Iterator[str | Table]:
     yield from _remarks.notes(result, shown=result)
     if result.rule and not _remarks.quotes_out_of_bag(result):
         yield (
-            "Out of bag is a second estimate, without the flattery: how bands chosen in this way "
-            "did on rows that they had not seen."
+            "Out of bag is how the resamples' bands did on rows that they had not seen. It is free "
+            "of flattery, but it describes those bands, and not this very one."
         )
     if result.rule:
         yield "The thresholds' intervals are for the band that unlimited data would give."

@@ -32,17 +32,10 @@ def threshold_texts(
 
 def decision_rule(study: Study, marker: Marker, band: gz.Band, column: str = "score") -> str:
     lower, upper = threshold_texts(study, marker, band, column)
-    if marker.low_is_positive:
-        below, above = (
-            f"positive if {marker.name} <= {lower}",
-            f"negative if {marker.name} > {upper}",
-        )
-    else:
-        below, above = (
-            f"negative if {marker.name} < {lower}",
-            f"positive if {marker.name} >= {upper}",
-        )
-    low_call, high_call = below.split()[0], above.split()[0]
+    low_call, high_call = ("positive", "negative")[:: 1 if marker.low_is_positive else -1]
+    under, over = ("<=", ">") if marker.low_is_positive else ("<", ">=")
+    below = f"{low_call} if {marker.name} {under} {lower}"
+    above = f"{high_call} if {marker.name} {over} {upper}"
     if band.upper == -math.inf or band.lower == math.inf:
         return f"Always {high_call if band.upper == -math.inf else low_call}."
     parts = [
@@ -129,9 +122,10 @@ def _resamples(analysis: Analysis) -> str:
 def _auto_methods(analysis: Analysis) -> Iterator[str]:
     result, cases = analysis.result, analysis.study.cases
     yield (
-        f"Proportions have {percent(result.confidence_level)} Wilson intervals, with the near "
-        "limit made exact for three events or fewer, and likelihood ratios combine those by "
-        "the method of variance estimates recovery (MOVER)."
+        f"Proportions have {percent(result.confidence_level)} Wilson intervals, extended to "
+        "the one-sided exact limit toward 0 or 1 with three events or fewer (after Brown, Cai and "
+        "DasGupta, 2001). Likelihood ratios combine those by the method of variance estimates "
+        "recovery (MOVER)."
     )
     means = "AUROC and the calibration measures have" if analysis.calibration else "AUROC has"
     yield f"The {means} Wilson's interval at an effective sample size."
@@ -142,7 +136,8 @@ def _auto_methods(analysis: Analysis) -> Iterator[str]:
         yield (
             f"The thresholds were chosen again in each of {_resamples(analysis)}, and each "
             "interval was extended to cover that of the optimism-corrected estimate. The "
-            "thresholds have percentile intervals, widened by ranks where errors are few. "
+            "thresholds have percentile intervals, mirrored for a budget and widened by ranks "
+            "where errors are few. "
             "Out-of-bag estimates pool the rows that each resample left out."
         )
     if analysis.comparison:

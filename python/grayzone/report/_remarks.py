@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator
 
 import grayzone as gz
 from grayzone._text import percent, with_interval
-from grayzone.report._analysis import Analysis, notes_of
+from grayzone.inference._results import notes_of
+from grayzone.report._analysis import Analysis
 from grayzone.report._prose import cluster_keys
 
 _WARNING_CODES = "one-class", "constant-score", "empty-zone"
@@ -38,26 +39,26 @@ def to_quote(analysis: Analysis) -> str:
             f" Rule-out sensitivity is {quoted('sn_rule_out')}, and rule-in specificity "
             f"{quoted('sp_rule_in')}."
         )
-    elif isinstance(rule, gz.Targets):
-        stated = analysis.study.prevalence
+    if (stated := analysis.study.prevalence) or (isinstance(rule, gz.Targets) and rule.npv):
         where = f"At {percent(stated)} prevalence, " if stated else ""
         text += f" {where}NPV is {quoted('npv')}, and PPV {quoted('ppv')}."
-    text += (
-        f" In brackets are {percent(result.confidence_level)} intervals for how this band will do "
-        "on new cases like these."
-    )
+    text += f" In brackets are {percent(result.confidence_level)} intervals for how "
     if quotes_out_of_bag(result):
-        return f"{text} These are the out-of-bag figures, as the band was tuned on the same rows."
+        return text + (
+            "bands chosen in this way do on new cases: these are the out-of-bag figures. For this "
+            "very band, use --method auto."
+        )
+    text += "this band will do on new cases like these."
     return f"{text} They allow for its being tuned on the same rows." if result.rule else text
 
 
 def warnings(analysis: Analysis) -> Iterator[str]:
     study, comparison = analysis.study, analysis.comparison
-    yield from (note for note in notes_of(analysis.result) if note.code in _WARNING_CODES)
+    yield from (note.text() for note in notes_of(analysis.result) if note.code in _WARNING_CODES)
     if study.other and comparison:
         for note in notes_of(comparison.result):
             if note.code in _WARNING_CODES and note.code != "one-class":
-                yield f"For {study.other.name}: {note}"
+                yield f"For {study.other.name}: {note.text()}"
     for marker, result in (
         (study.marker, analysis.result),
         (study.other, comparison and comparison.result),
@@ -78,7 +79,7 @@ def notes(
     """Those that bear on the statistics `shown`, but for the codes that are told elsewhere."""
     labels = {name: f'"{each.label}"' for name, each in result.items()}
     kept = (n.about(shown) for n in notes_of(result) if n.code not in (*without, _FOOTNOTE_CODE))
-    return [note.with_labels(labels) for note in kept if note]
+    return [note.text(labels) for note in kept if note]
 
 
 def on_subgroups(analysis: Analysis, shown: Collection[str]) -> Iterator[str]:
@@ -97,8 +98,9 @@ def on_comparison(analysis: Analysis, shown: Collection[str]) -> Iterator[str]:
     study, comparison = analysis.study, analysis.comparison
     assert comparison is not None
     assert study.other is not None
-    of_the_study = *_WARNING_CODES, "prevalence", "few-resamples", "few-cases", "unequal-weights"
-    for text in notes(comparison.result, shown, without=(*of_the_study, "tuned", "loose-band")):
-        yield f"For {study.other.name}: {text}"
-    for text in notes(comparison.difference, shown, without=of_the_study):
-        yield f"For the differences: {text}"
+    # Two scores can fail in as many resamples, so that note is never a repeat.
+    told = {note.text() for note in notes_of(analysis.result) if note.code != "no-band"}
+    own = notes(comparison.result, shown, (*_WARNING_CODES, "loose-band"))
+    yield from (f"For {study.other.name}: {text}" for text in own if text not in told)
+    if on_both := [text for text in notes(comparison.difference, shown) if text not in told]:
+        yield f"For the differences: {' '.join(on_both)}"
