@@ -68,7 +68,6 @@ def fixed_bands() -> Iterator[Setting]:
         yield from in_turn(PLAIN, first)
     yield from in_turn(CLUSTERED + WEIGHTED, 0)
     yield from in_turn(DESIGNS, 2)
-    yield Setting(300, 0.9, 0.5, "spread", verified=0.05)
     yield Setting(300, 0.9, 0.1, by_class=True, weight_sigma=1)
     yield from BY_CLASS
     yield from in_turn([*PLAIN[:4], DESIGNS[2], DESIGNS[7]], 1, stated=True)

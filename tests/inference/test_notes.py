@@ -265,9 +265,12 @@ def test_evaluate_names_what_rests_on_few_events():
     assert listed(counts=[45, 3, 10, 4, 30, 8], method="clopper-pearson") == "lr_pos."
     assert gz.evaluate(counts=[45, 5, 10, 4, 30, 8]).notes == ()
     assert gz.evaluate(counts=[45, 5, 10, 0, 30, 8], method="auto").notes == ()
-    y = np.arange(200) < 100
-    for misranked, is_noted in (9, True), (10.5, False):  # in the AUROC, out of 100
-        s = np.where(y, 1, np.where(np.arange(200) % 100 < 2 * misranked, 1, 0))
+    y = np.arange(2000) < 1000
+    for lost, is_noted in (30, True), (35, False):  # positives below every negative
+        s = np.where(np.arange(2000) < lost, -1, y)
+        assert ("auroc" in gz.evaluate(BAND, y_true=y, y_score=s).notes[-1]) == is_noted
+    for tied, is_noted in (95, True), (105, False):  # positives below a tenth of the negatives
+        s = np.where(y, np.where(np.arange(2000) < tied, 0.5, 2), np.arange(2000) < 1100)
         assert ("auroc" in gz.evaluate(BAND, y_true=y, y_score=s).notes[-1]) == is_noted
     for sign in (1, -1):
         y, s = binormal(300, 2).values()

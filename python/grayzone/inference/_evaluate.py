@@ -24,6 +24,7 @@ from grayzone.thresholds._band import Band
 
 _METHODS = *formulas.PROPORTION_METHODS, "auto"
 _FEW_MISRANKED = 10
+_FEW_STANDARD_ERRORS = 5.75
 
 
 @np.errstate(all="ignore")
@@ -106,9 +107,11 @@ def evaluate(
         if limits.method in ("wilson", "koopman") and _events(statistic, cells) < FEW_EVENTS:
             sparse.append(name)
     if ranking:
-        estimates["auroc"] = area = _auroc(ranking, cells, method, level)
-        misranked = ranking.units_in_smaller_class() * min(area.estimate, 1 - area.estimate)
-        sparse += ["auroc"] if misranked < _FEW_MISRANKED else []
+        area, of_rows = ranking.auroc()
+        influence = ranking.by_unit(of_rows)
+        limits = _auroc_limits(area, influence, ranking, cells, method, level)
+        estimates["auroc"] = estimate_of(AUROC_LABEL, area, limits)
+        sparse += ["auroc"] if _is_skewed(area, influence, ranking) else []
     if prevalence:
         estimates = at_prevalence(estimates, prevalence)
     remarks += [
@@ -194,13 +197,18 @@ def _events(statistic: Statistic, cells: Cells) -> float:
     return float(min(min(part, whole - part) for part, whole in counts))
 
 
-def _auroc(ranking: Ranking, cells: Cells, method: str, level: float) -> Estimate:
-    area, of_rows = ranking.auroc()
-    influence = ranking.by_unit(of_rows)
+def _auroc_limits(
+    area: float, influence: Floats, ranking: Ranking, cells: Cells, method: str, level: float
+) -> Limits:
     if method == "auto":
-        limits = mean_limits(area, ranking.variance(influence), CLASSES, cells, level)
-    elif error := _standard_error(ranking, influence):
-        limits = formulas.normal_limits(area, error, level, (0, 1), "delong")
-    else:
-        limits = formulas.auroc_bound(area, cells, level)
-    return estimate_of(AUROC_LABEL, area, limits)
+        return mean_limits(area, ranking.variance(influence), CLASSES, cells, level)
+    if error := _standard_error(ranking, influence):
+        return formulas.normal_limits(area, error, level, (0, 1), "delong")
+    return formulas.auroc_bound(area, cells, level)
+
+
+def _is_skewed(area: float, influence: Floats, ranking: Ranking) -> bool:
+    """Whether the AUROC is too near 0 or 1 for a symmetric interval, as the coverage grid shows."""
+    room = min(area, 1 - area)
+    is_near = room < _FEW_STANDARD_ERRORS * math.sqrt(ranking.variance(influence))
+    return is_near or ranking.units_in_smaller_class() * room < _FEW_MISRANKED

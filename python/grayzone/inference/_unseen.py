@@ -4,7 +4,7 @@ import numpy as np
 
 from grayzone._inputs.arrays import Array, Floats
 
-_TOO_UNLIKELY = 1e-3
+_TOO_UNLIKELY = 1e-6
 _ZONES_BY_SCORE = [0, 2, 1]
 
 
