@@ -206,3 +206,9 @@ def test_the_json_describes_the_study(report):
     assert (found["comparison"]["score"]["name"], found["comparison"]["rule"]) == ("other", rule)
     given = report("--thresholds 1 3 --split fold --compare other")
     assert (given["rule"], given["tuning_rows"], given["comparison"]["table"]) == (None,) * 3
+
+
+def test_a_note_names_only_the_statistics_that_its_table_shows(report):
+    printed = flowing(report("--npv 0.8 --ppv 0.7 --compare other", prints=True))
+    assert "For the differences: Both bands" in printed
+    assert "holds these at the same target" not in printed

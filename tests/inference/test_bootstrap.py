@@ -323,3 +323,37 @@ def test_the_defaults(capsys):
     assert capsys.readouterr().err == ""
     assert [each.label for each in result.values()] == ["Expected calibration error", "Brier score"]
     assert gz.bootstrap_ci(BAND, y_true=y, y_score=s, method="BCa", num_bootstrap=2).method == "bca"
+
+
+def test_a_difference_is_fixed_only_if_neither_model_can_have_a_band():
+    y, s = binormal(200).values()
+    rows = {"y_true": y, "y_score_a": s, "y_score_b": s, "num_bootstrap": 100, "rng": 0}
+    lenient, single = gz.Targets(sn=0.7, sp=0.7), gz.Band(1, 1)
+    for other, is_fixed in (single, True), (gz.Budget(0), True), (BAND, False), (lenient, False):
+        for bands in (single, other), (other, single):
+            found = gz.bootstrap_difference(*bands, **rows)["indet_frac"]
+            assert (found.method == "fixed") == is_fixed
+
+
+def test_predictive_values_that_a_rule_holds_get_a_stand_in():
+    (y, s), rule = binormal(500).values(), gz.Targets(npv=0.9, ppv=0.7)
+    options = {"y_true": y, "method": "percentile", "num_bootstrap": 100, "rng": 0}
+    one = gz.bootstrap_ci(rule, y_score=s, **options)
+    paired = gz.bootstrap_difference(BAND, rule, y_score_a=s, y_score_b=s, **options)
+    for result, method in (one, "clopper-pearson"), (paired, "normal"):
+        assert [name for name, each in result.items() if each.method == method] == ["ppv", "npv"]
+
+
+@pytest.mark.parametrize(("positives", "method"), [(1, "clopper-pearson"), (2, "percentile")])
+def test_one_case_of_a_class_cannot_show_the_aurocs_spread(positives, method):
+    y = np.isin(np.arange(30), [10, 20][:positives])
+    result = gz.bootstrap_ci(BAND, y_true=y, y_score=range(30), method="percentile", rng=0)
+    assert result["auroc"].method == method
+
+
+@pytest.mark.parametrize("rare", [0, 2])
+def test_bca_gives_way_where_the_skew_is_too_great(rare):
+    """The acceleration is near 1/6 for one case in many, so z must stay below about 6."""
+    rows = {"y_true": [1] * 200, "y_score": [rare] + [2 - rare] * 199, "method": "bca", "rng": 0}
+    for level, method in (0.9999, "bca"), (1 - 1e-11, "percentile"):
+        assert gz.bootstrap_ci(BAND, **rows, confidence_level=level)["sn"].method == method

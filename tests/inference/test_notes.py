@@ -331,3 +331,8 @@ def test_notes_on_calibration():
         (0.01 * (1 - unseen), 0.01 + 0.99 * unseen)
     )
     assert "none-misjudged" not in codes(gz.bootstrap_calibration(**sure, **QUICK))
+
+
+def test_unequal_weights_in_one_class_are_enough():
+    weights = 1 + 9 * Y * (np.arange(1000) % 2)
+    assert "unequal-weights" in codes(gz.evaluate(BAND, **DATA, weights=weights))

@@ -118,3 +118,20 @@ def test_the_progress_bar_counts_every_resample(monkeypatch, capsys, in_tasks):
         gz.bootstrap_difference(band, band, y_true=y, **options, progress=True)
     assert counts[0] == (4000, 4000)
     assert "/4000" in capsys.readouterr().err
+
+
+def test_an_estimate_and_a_frame_as_they_print():
+    result = gz.evaluate(gz.Band(2, 3), y_true=[0, 0, 1, 1], y_score=[1, 2, 3, 4])
+    assert (
+        repr(result["auroc"]) == "Area under the ROC curve: 1.000 (0.158 to 1.000, clopper-pearson)"
+    )
+    assert result["auroc"].num_undefined == 0
+    assert result.to_json().startswith('{\n  "format": ')
+    assert "</td></tr></table><table><tr><th>statistic</th>" in result._repr_html_()
+    with pytest.raises(KeyError, match="'se' is not in this result; choose from sn, sp, "):
+        result["se"]
+    for frozen in result, result["sn"]:
+        with pytest.raises(AttributeError):
+            frozen.method = "other"
+    pytest.importorskip("pandas")
+    assert result.to_dataframe().index.name == "statistic"
