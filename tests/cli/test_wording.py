@@ -212,3 +212,91 @@ def test_a_note_names_only_the_statistics_that_its_table_shows(report):
     printed = flowing(report("--npv 0.8 --ppv 0.7 --compare other", prints=True))
     assert "For the differences: Both bands" in printed
     assert "holds these at the same target" not in printed
+
+
+def test_low_scores_mirror_both_thresholds_intervals(report, columns):
+    write(-columns["marker"], columns["outcome"] == "Poor")
+    high, low = report()["statistics"], report("--budget 0.2 --low-is-positive", file="s.csv")
+    for name, other in ("lower", "upper"), ("upper", "lower"):
+        each, mirror = low["statistics"][name], high[other]
+        assert (each["estimate"], each["low"], each["high"]) == (
+            -mirror["estimate"],
+            -mirror["high"],
+            -mirror["low"],
+        )
+        assert each["label"] == f"{name.title()} threshold"
+
+
+def test_a_second_score_and_calibration_follow_the_weights_and_the_level(report, columns):
+    options = "--thresholds 0.2 0.5 --score risk --compare other --probabilities --weight weight"
+    found = report(f"{options} --level 0.8 --prevalence 0.1")
+    rows = {
+        "y_true": columns["outcome"] == "Poor",
+        "weights": columns["weight"],
+        "confidence_level": 0.8,
+    }
+    test = gz.delong_test(**rows, y_score_a=columns["risk"], y_score_b=columns["other"])
+    table = gz.reliability(**rows, y_prob=columns["risk"])
+    assert found["comparison"]["delong"]["low"] == test.low
+    assert found["calibration"]["reliability"]["accuracy_low"][0] == table.accuracy_low[0]
+    assert (found["comparison"]["band"], found["comparison"]["notes"]) == (None, [])
+    for direction in ("low", "high"):
+        lines = report(f"{options} --compare-direction {direction}", prints=True).splitlines()
+        at = lines.index(f"{direction.title()} other counts as positive.")
+        assert lines[at + 1] == "It has no thresholds, so only the AUROC is compared."
+
+
+def test_rows_of_weight_zero_do_not_make_a_group(report):
+    scores, labels = grades()
+    site = ["big"] * 107 + ["pair"] * 3 + ["lone\x07"] * 3
+    write(scores, labels, site=site, w=[1] * 107 + [0, 0.5, 1, 0, 0, 1])
+    options = "--thresholds 2 4 --by site --weight w"
+    groups = report(options, file="s.csv")["subgroups"]
+    assert [group["method"] for group in groups.values()] == ["auto", "none", "auto"]
+    sn = groups["lone\x07"]["statistics"]["sn"]
+    assert (sn["estimate"], sn["low"], sn["high"]) == (1, None, None)
+    assert "\nFor lone\\x07: One row or cluster cannot show" in report(
+        options, file="s.csv", prints=True
+    )
+
+
+def test_extreme_results_and_errors_in_words(report):
+    y = np.arange(4000) % 2
+    write(y + np.sin(np.arange(4000)) * 0.6, y, other=-y + np.cos(np.arange(4000)))
+    lines = report(
+        "--thresholds 0 1 --compare other --resamples 9", file="s.csv", prints=True
+    ).splitlines()
+    assert lines[-1].endswith("), p < 1e-300.")
+    assert "Warning: The AUROC of other is below 0.5. Do low values mean positive?" in lines
+    error = report("--npv 0.9 --ppv 0.9 --compare other --resamples 9", file="s.csv", fails=True)
+    assert "Error: for the --compare column, no band meets" in error
+
+
+def test_each_picture_is_in_its_section(report):
+    report("--budget 0.3 --score risk --compare other --by site --probabilities --html page.html")
+    page = html.unescape(Path("page.html").read_text("utf-8"))
+    sections = re.findall(r'(?s)<section id="(\w+)">(.*?)</section>', page)
+    assert {key: re.findall("<figcaption>(.*?)<", text) for key, text in sections} == {
+        "band": [
+            "The distribution of risk in the evaluated rows.",
+            "The best ROC curves within each budget, among determinate cases in the evaluated "
+            "rows.",
+        ],
+        "statistics": [
+            "What each budget buys in the evaluated rows. New rows will do somewhat worse.",
+            "The thresholds of risk that each budget gives.",
+        ],
+        "subgroups": [
+            f"{x} by site." for x in ("Sensitivity", "Specificity", "Indeterminate", "AUROC")
+        ],
+        "comparison": ["AUROC by score."],
+        "calibration": ["Observed against predicted. The bins' intervals assume independent rows."],
+        "methods": [],
+    }
+
+
+@pytest.mark.parametrize(("method", "name"), [("percentile",) * 2, ("basic",) * 2, ("bca", "BCa")])
+def test_the_methods_paragraph_names_the_method(report, method, name):
+    assert (
+        f"95% {name} intervals from 200" in report(f"--thresholds 1 3 --method {method}")["methods"]
+    )

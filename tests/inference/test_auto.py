@@ -515,3 +515,19 @@ def test_five_positives_are_few_cases_at_a_high_prevalence(method):
     expected = stats.binomtest(10, 10).proportion_ci(0.95, "exact" if "-" in method else "wilson")
     assert limits(found["accuracy_at_prevalence"]) == pytest.approx(tuple(expected))
     assert limits(found["indet_frac_at_prevalence"]) == pytest.approx((0, 1 - expected.low))
+
+
+@pytest.mark.parametrize("counts", [[0, 0, 0, 0, 9, 0], [0, 0, 0, 9, 0, 0]])
+def test_none_or_all_is_plain_wilson(counts):
+    assert gz.evaluate(counts=counts, method="auto")["sn"].method == "wilson"
+
+
+def test_one_case_bounds_little():
+    found = gz.evaluate(counts=[0, 0, 0, 0, 1, 0], method="auto")["sn"]
+    assert limits(found) == pytest.approx((0.05, 1))
+
+
+def test_a_perfect_auroc_rests_on_the_smaller_class():
+    y = np.arange(100) < 20
+    found = gz.evaluate(BAND, y_true=y, y_score=y, method="auto", confidence_level=LEVEL)["auroc"]
+    assert limits(found) == pytest.approx(score(1, 20))
