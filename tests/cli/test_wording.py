@@ -300,3 +300,19 @@ def test_the_methods_paragraph_names_the_method(report, method, name):
     assert (
         f"95% {name} intervals from 200" in report(f"--thresholds 1 3 --method {method}")["methods"]
     )
+
+
+def test_given_thresholds_keep_their_digits_and_tuned_ones_are_short(report):
+    scores, labels = grades()
+    write(scores / 7, labels, site=np.arange(113) % 7)
+    given = report("--thresholds 0.123456789012345 0.5", file="s.csv")["methods"]
+    assert given.startswith(
+        "The thresholds were given, and evaluated on 113 rows (41 positive, 72 negative). "
+        "Negative if marker < 0.123456789012345; "
+    )
+    tuned = report("--budget 0", file="s.csv")["methods"]
+    assert " chose the pair that maximised the lesser of sensitivity and specificity" in tuned
+    assert re.search(r"Negative if marker < 0\.\d{6};", tuned)
+    printed = report("--thresholds 5 9 --by site --resamples 9", file="s.csv", prints=True)
+    assert "For 0, 1, 2, 3, 4 and 2 more: The band calls nobody positive" in printed
+    assert report("--budget 0 --json -", prints=True).startswith('{\n  "command": ')
