@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import cycle
+from itertools import cycle, product
 
 from grid_studies import Setting
 
@@ -64,8 +64,10 @@ def in_turn(settings: list[Setting], first: int, **changes: object) -> Iterator[
 
 
 def fixed_bands() -> Iterator[Setting]:
-    for first in (0, 2):
-        yield from in_turn(PLAIN, first)
+    # These are quick, so they get the full product. Only 3,000 rows give 30 positives at 1%.
+    sizes = [*product((50, 300, 3000), (0.1, 0.5)), (3000, 0.01)]
+    for (rows, prevalence), auroc, shape in product(sizes, (0.7, 0.9, 0.98), SHAPES):
+        yield Setting(rows, auroc, prevalence, shape)
     yield from in_turn(CLUSTERED + WEIGHTED, 0)
     yield from in_turn(DESIGNS, 2)
     yield Setting(300, 0.9, 0.1, by_class=True, weight_sigma=1)

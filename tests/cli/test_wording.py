@@ -148,7 +148,7 @@ def test_the_second_scores_notes_reach_the_terminal_and_the_page(report):
     assert note.startswith(
         f"No band met the rule in {record['statistics']['lower']['num_undefined']} of"
     )
-    assert f"For marker: {note}" in flowing(report(options, prints=True))
+    assert f" For marker: {note}" in flowing(report(options, prints=True))
     assert f"<p>For marker: {note}</p>" in html.unescape(Path("page.html").read_text("utf-8"))
 
 
@@ -212,6 +212,16 @@ def test_a_note_names_only_the_statistics_that_its_table_shows(report):
     printed = flowing(report("--npv 0.8 --ppv 0.7 --compare other", prints=True))
     assert "For the differences: Both bands" in printed
     assert "holds these at the same target" not in printed
+    write(np.arange(8), np.arange(8) % 2, other=[0, 5, 1, 2, 6, 3, 4, 7])
+    printed = flowing(
+        report("--sn 0.75 --sp 0.75 --compare other --method bca", file="s.csv", prints=True)
+    )
+    second = printed.partition("marker against other")[2].partition("For the differences")[0]
+    assert (
+        'For other: Some resamples left a statistic undefined, and its interval omits them: "S'
+        in second
+    )
+    assert "Likelihood ratio" not in second
 
 
 def test_low_scores_mirror_both_thresholds_intervals(report, columns):
@@ -316,3 +326,12 @@ def test_given_thresholds_keep_their_digits_and_tuned_ones_are_short(report):
     printed = report("--thresholds 5 9 --by site --resamples 9", file="s.csv", prints=True)
     assert "For 0, 1, 2, 3, 4 and 2 more: The band calls nobody positive" in printed
     assert report("--budget 0 --json -", prints=True).startswith('{\n  "command": ')
+
+
+def test_warnings_about_direction_and_shared_patients(report):
+    low = report("--budget 0 --low-is-positive --split fold --cluster patient")["warnings"]
+    assert low == ["The AUROC of marker is below 0.5. Do high values mean positive?"]
+    (shared,) = report("--budget 0 --split fold --cluster site")["warnings"]
+    assert shared.startswith("2 cluster ids are in both the tuning and the test rows.")
+    printed = flowing(report("--sn 0.9 --sp 0.9 --compare other --method bca", prints=True))
+    assert "For other: With so few" not in printed  # its thresholds' intervals are not shown

@@ -531,3 +531,31 @@ def test_a_perfect_auroc_rests_on_the_smaller_class():
     y = np.arange(100) < 20
     found = gz.evaluate(BAND, y_true=y, y_score=y, method="auto", confidence_level=LEVEL)["auroc"]
     assert limits(found) == pytest.approx(score(1, 20))
+
+
+def test_two_infinite_resampled_ratios_leave_the_extremes_alone():
+    y = np.arange(40) % 2
+    scores = {"y_score_a": np.where(np.arange(40) == 0, 2, 2 * y), "y_score_b": 2 * y}
+    options = {"y_true": y, "num_bootstrap": 2, "confidence_level": LEVEL}
+    results = [
+        gz.bootstrap_difference(BAND, BAND, **scores, **options, rng=k)["lr_pos"] for k in range(40)
+    ]
+    assert any(each.num_undefined == 2 for each in results)
+    assert len(set(map(limits, results))) == 1
+
+
+def test_classes_in_separate_clusters_are_not_correlated():
+    ids = np.arange(200) // 2
+    y, s = ids % 2, np.where(ids % 2, 2, ids % 8 // 6 * 2)
+    found = gz.bootstrap_ci(BAND, y_true=y, y_score=s, clusters=ids, **OPTIONS)["lr_pos"]
+    alone = gz.bootstrap_ci(BAND, y_true=y[::2], y_score=s[::2], **OPTIONS)["lr_pos"]
+    assert limits(found) == pytest.approx(limits(alone))
+
+
+def test_a_heavier_class_borrows_no_more_than_the_weight_seen():
+    y, s = np.repeat([0, 0, 1], [30, 200, 100]), np.repeat([0, 0.5, 2], [30, 200, 100])
+    weights = np.repeat([20, 1, 3], [30, 200, 100])
+    result = gz.evaluate(
+        BAND, y_true=y, y_score=s, weights=weights, method="auto", confidence_level=LEVEL
+    )
+    assert limits(result["sn_rule_out"]) == pytest.approx(score(1, 300 / 20))
