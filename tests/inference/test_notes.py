@@ -269,7 +269,7 @@ def test_evaluate_names_what_rests_on_few_events():
     for lost, is_noted in (30, True), (35, False):  # positives below every negative
         s = np.where(np.arange(2000) < lost, -1, y)
         assert ("auroc" in gz.evaluate(BAND, y_true=y, y_score=s).notes[-1]) == is_noted
-    for tied, is_noted in (95, True), (105, False):  # positives below a tenth of the negatives
+    for tied, is_noted in (125, True), (135, False):  # positives below a tenth of the negatives
         s = np.where(y, np.where(np.arange(2000) < tied, 0.5, 2), np.arange(2000) < 1100)
         assert ("auroc" in gz.evaluate(BAND, y_true=y, y_score=s).notes[-1]) == is_noted
     for sign in (1, -1):

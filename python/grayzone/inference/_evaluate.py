@@ -23,7 +23,7 @@ from grayzone.inference._score import FEW_EVENTS, mean_limits, statistic_limits
 from grayzone.thresholds._band import Band
 
 _METHODS = *formulas.PROPORTION_METHODS, "auto"
-_FEW_MISRANKED = 10
+_FEW_MISRANKED = 13
 _FEW_STANDARD_ERRORS = 5.75
 
 
