@@ -121,7 +121,7 @@ def test_a_bad_cell_is_located_or_dropped_and_counted(report, text, cell):
         ("s.csv", b'outcome,marker,note\nGood,1\nPoor,2,"see\nPoor,3', "never closed, near row 3"),
         ("s.csv", b"", "it is empty"),
         ("s.csv", bytes(range(256)), "not text"),
-        ("s.csv.gz", gzip.compress(b"outcome,marker\n")[:-9], "cannot read"),
+        ("s.csv.gz", gzip.compress(b"outcome,marker\n", mtime=0)[:-9], "cannot read"),
         ("s.xlsx", b"outcome,marker\n", "cannot read"),
         ("s.parquet", b"outcome,marker\n", "cannot read"),
     ],
