@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grayzone._statistics import statistics_at
+from grayzone.stats._ratios import ratios_at
 
 LEAST_COVERAGE, MEDIAN_COVERAGE, MOST_FLATTERED = 0.92, (0.94, 0.97), 0.055
 PERCENTILE_HOLDS, MOST_WIDTH, LEAST_NOTED = 0.93, 1.25, 0.9
 _ROUNDING = 1e-9
-_HIGHER_IS_BETTER = {name: each.higher_is_better for name, each in statistics_at(0.5).items()}
+_HIGHER_IS_BETTER = {name: each.higher_is_better for name, each in ratios_at(0.5).items()}
 _HIGHER_IS_BETTER |= {"auroc": True, "ece": False, "brier": False, "lower": None, "upper": None}
 
 

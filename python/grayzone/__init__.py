@@ -1,8 +1,8 @@
 """Exact thresholds, honest intervals and calibration for classifiers with an indeterminate zone."""
 
+from grayzone._band import Band
 from grayzone._core import VERSION as _VERSION
 from grayzone._settings import get_max_pairs, get_num_threads, set_max_pairs, set_num_threads
-from grayzone._statistics import cms_to_stats
 from grayzone.calibration._functions import (
     brier_decomposition,
     brier_score,
@@ -13,8 +13,8 @@ from grayzone.calibration._reliability import Reliability, reliability, top_labe
 from grayzone.inference._bootstrap import bootstrap_calibration, bootstrap_ci, bootstrap_difference
 from grayzone.inference._evaluate import delong_test, evaluate
 from grayzone.inference._results import Estimate, Evaluation
+from grayzone.stats._ratios import cms_to_stats
 from grayzone.thresholds._arrays import IndetRocCurve, IndetSnEqSpGraph, IndetSnSpArray
-from grayzone.thresholds._band import Band
 from grayzone.thresholds._functions import (
     binary_indet_confusion_matrix,
     bootstrap_confusion_matrix,

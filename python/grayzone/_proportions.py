@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from grayzone._inputs.arrays import Floats
+from grayzone._types import Floats
 
 
 @lru_cache(16)

@@ -6,10 +6,9 @@ from decimal import Decimal
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
-Array = NDArray[Any]
-Floats = NDArray[np.float64]
+from grayzone._types import Array, Floats
 
 _EXACT_INTEGERS = 2**53
 

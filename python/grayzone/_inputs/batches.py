@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from grayzone._inputs.arrays import Array, as_numbers, as_ordered, refuse
+from grayzone._inputs.arrays import as_numbers, as_ordered, refuse
 from grayzone._inputs.binary import as_weights
 from grayzone._inputs.classes import (
     Shape,
@@ -15,6 +15,7 @@ from grayzone._inputs.classes import (
     require_usable_logits,
     same_shape,
 )
+from grayzone._types import Array
 
 SUM_TOLERANCE = 0.05
 

@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 
 from grayzone._inputs.arrays import (
-    Array,
-    Floats,
     as_numbers,
     as_ordered,
     contiguous,
@@ -22,6 +20,7 @@ from grayzone._inputs.arrays import (
     require_same_rows,
 )
 from grayzone._messages import warn
+from grayzone._types import Array, Floats
 
 CELL_NAMES = "tn", "fp", "indet_neg", "fn", "tp", "indet_pos"
 

@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 
 from grayzone._inputs.arrays import (
-    Array,
-    Floats,
     as_numbers,
     contiguous,
     extremes,
@@ -18,6 +16,7 @@ from grayzone._inputs.arrays import (
 )
 from grayzone._inputs.binary import as_labels, as_row_weights
 from grayzone._inputs.scalars import as_count
+from grayzone._types import Array, Floats
 
 Shape = tuple[int | None, ...]
 """None is a length that a compiled step does not know yet."""

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from grayzone._inputs.arrays import Array, refuse, require_same_rows, to_numpy
+from grayzone._inputs.arrays import refuse, require_same_rows, to_numpy
+from grayzone._types import Array
 
 
 def as_groups(name: str, values: Any, shape: tuple[int, ...]) -> Array:

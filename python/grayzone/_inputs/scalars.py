@@ -6,7 +6,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from grayzone._inputs.arrays import Array, as_ordered, refuse
+from grayzone._inputs.arrays import as_ordered, refuse
+from grayzone._types import Array
 
 Rng: TypeAlias = "int | np.random.Generator | np.random.SeedSequence | np.random.RandomState | None"
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from grayzone._inputs.arrays import Array, Floats
+from grayzone._types import Array, Floats
 
 STRATEGIES = ("uniform", "quantile")
 

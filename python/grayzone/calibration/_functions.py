@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from grayzone import _core
-from grayzone._inputs.arrays import Floats, contiguous, require_rows
+from grayzone._inputs.arrays import contiguous, require_rows
 from grayzone._inputs.classes import (
     as_axis,
     as_bin_count,
@@ -17,6 +17,7 @@ from grayzone._inputs.classes import (
     explaining,
     require_decomposable,
 )
+from grayzone._types import Floats
 from grayzone.calibration._bins import quantile_ranks
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from grayzone._inputs.arrays import Array, Floats
+from grayzone._types import Array, Floats
 
 
 def recalibration(outcomes: Array, probabilities: Array, weights: Floats) -> tuple[float, ...]:

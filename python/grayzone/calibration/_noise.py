@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from grayzone._inputs.arrays import Floats
+from grayzone._types import Floats
 
 _NORMAL_FROM_VARIANCE = 1e4
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from grayzone._inputs.arrays import Array, Floats, refuse
+from grayzone._inputs.arrays import refuse
 from grayzone._inputs.classes import (
     as_bin_count,
     as_classes,
@@ -15,6 +15,7 @@ from grayzone._inputs.classes import (
 )
 from grayzone._inputs.scalars import as_choice, as_share
 from grayzone._proportions import wilson
+from grayzone._types import Array, Floats
 from grayzone.calibration._bins import STRATEGIES, assign_bins, bin_edges
 from grayzone.calibration._logistic import recalibration
 from grayzone.calibration._noise import debiased_gap, expected_gap

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from grayzone import _core
-from grayzone._inputs.arrays import Array, Floats
+from grayzone._types import Array, Floats
 
 _MOST_VALUES = 1 << 16
 

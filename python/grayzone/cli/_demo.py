@@ -9,9 +9,9 @@ import click
 import numpy as np
 
 import grayzone as gz
-from grayzone._files import write_whole
 from grayzone._messages import needs_extra
 from grayzone._text import aligned, percent, with_interval
+from grayzone._writing import write_whole
 from grayzone.report._analysis import Marker, Study, analyse
 from grayzone.report._cases import Cases
 from grayzone.report._prose import data_sentences, threshold_texts

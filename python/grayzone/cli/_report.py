@@ -12,13 +12,13 @@ from typing import Any
 import click
 
 import grayzone as gz
-from grayzone._files import require_writable, write_whole
+from grayzone._band import band_file_text
 from grayzone._messages import needs_extra
+from grayzone._writing import require_writable, write_whole
 from grayzone.cli._options import OPTIONS
 from grayzone.report._analysis import Marker, Study, analyse
-from grayzone.report._cases import Cases, Columns, read_cases, split_cases
+from grayzone.report._cases import Cases, ColumnRoles, read_cases, split_cases
 from grayzone.report._document import json_text, sections, terminal_text
-from grayzone.thresholds._band import band_file_text
 from grayzone.thresholds._rules import Rule
 
 _STANDARD_OUTPUT = Path("-")
@@ -63,7 +63,9 @@ def _study(options: Options) -> Study:
         )
         other = Marker(options.compare, is_low)
     choice = _choice(options, marker)
-    columns = Columns(**{field.name: getattr(options, field.name) for field in fields(Columns)})
+    columns = ColumnRoles(
+        **{field.name: getattr(options, field.name) for field in fields(ColumnRoles)}
+    )
     own_columns = replace(columns, by=None) if options.test else columns
     cases, dropped, negatives = _read(options.file, own_columns, options)
     tuning = None
@@ -96,9 +98,9 @@ def _study(options: Options) -> Study:
     )
 
 
-def _read(path: Path, columns: Columns, options: Options) -> tuple[Cases, int, list[str]]:
+def _read(path: Path, columns: ColumnRoles, options: Options) -> tuple[Cases, int, list[str]]:
     with needs_extra("report", "grayzone report"):
-        from grayzone.report._files import open_sheet
+        from grayzone.report._reading import open_sheet
     with open_sheet(path, columns.wanted(), options.sheet, options.decimal) as sheet:
         return read_cases(sheet, columns)
 

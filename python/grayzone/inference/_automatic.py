@@ -1,10 +1,10 @@
 """The intervals that `method="auto"` chooses among."""
 
-from grayzone._statistics import CLASSES, EVERYONE, Share
+from grayzone._band import Band
 from grayzone.inference._limits import Limits
 from grayzone.inference._measures import Area, Mean, OfBand
 from grayzone.inference._score import mean_limits, statistic_limits
-from grayzone.thresholds._band import Band
+from grayzone.stats._ratios import CLASSES, EVERYONE, Share
 
 
 def score(measure: OfBand, level: float) -> Limits:

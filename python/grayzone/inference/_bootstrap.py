@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from grayzone._band import Band
 from grayzone._inputs.arrays import to_numpy
 from grayzone._inputs.binary import Sample, as_sample
 from grayzone._inputs.classes import as_bin_count, as_forecasts
@@ -16,13 +17,12 @@ from grayzone.inference import _notes as notes
 from grayzone.inference._calibration import allow_for_noise, calibration_measures
 from grayzone.inference._cases import summary
 from grayzone.inference._design import rank
-from grayzone.inference._engine import Options, resample
+from grayzone.inference._engine import Resampling, resample
 from grayzone.inference._measures import Measure, differences_of, measures_of
 from grayzone.inference._model import BandModel, resampled_models
 from grayzone.inference._note import Note
 from grayzone.inference._prevalence import at_prevalence
 from grayzone.inference._results import Estimate, Evaluation, noted
-from grayzone.thresholds._band import Band
 from grayzone.thresholds._rules import Rule, is_assured
 
 
@@ -85,21 +85,21 @@ def bootstrap_ci(
     >>> result["lr_pos"].method, result["lr_pos"].distribution.shape
     ('mover', (2000,))
     """
-    options = Options(num_bootstrap, method, confidence_level, rng, executor, progress)
+    resampling = Resampling(num_bootstrap, method, confidence_level, rng, executor, progress)
     prevalence = None if prevalence is None else as_share("prevalence", prevalence)
     bands, scores = {"band": band}, {"y_score": y_score}
-    (model,), shape = _models(bands, scores, y_true, weights, clusters, strata, options)
+    (model,), shape = _models(bands, scores, y_true, weights, clusters, strata, resampling)
     measures = measures_of(model, prevalence)
-    estimates = _summaries(measures, options)
+    estimates = _summaries(measures, resampling)
     if prevalence:
         estimates = at_prevalence(estimates, prevalence)
     remarks = [
         *notes.on_rows(model.ranking, shape),
         *notes.on_band(model.ranking, model.cells),
-        *notes.on_tuning([model], options),
+        *notes.on_tuning([model], resampling),
         *notes.on_ideal_bands([model]),
-        *notes.on_resamples(estimates, [model], options),
-        *notes.on_design(model.ranking, options.method),
+        *notes.on_resamples(estimates, [model], resampling),
+        *notes.on_design(model.ranking, resampling.method),
         *(
             notes.on_prevalence(prevalence)
             if prevalence
@@ -107,7 +107,7 @@ def bootstrap_ci(
         ),
     ]
     return replace(
-        _result(estimates, remarks, options),
+        _result(estimates, remarks, resampling),
         band=model.band,
         rule=model.rule,
         table=model.cells.weights.reshape(2, 3) * model.ranking.weight_unit,
@@ -157,22 +157,22 @@ def bootstrap_difference(
     >>> result["auroc"].estimate, result["auroc"].low > 0
     (0.25, True)
     """
-    options = Options(num_bootstrap, method, confidence_level, rng, executor, progress)
+    resampling = Resampling(num_bootstrap, method, confidence_level, rng, executor, progress)
     scores = {"y_score_a": y_score_a, "y_score_b": y_score_b}
     bands = {"band_a": band_a, "band_b": band_b}
-    (a, b), shape = _models(bands, scores, y_true, weights, clusters, strata, options)
-    estimates = _summaries(differences_of(a, b), options)
+    (a, b), shape = _models(bands, scores, y_true, weights, clusters, strata, resampling)
+    estimates = _summaries(differences_of(a, b), resampling)
     remarks = [
         *notes.on_rows(a.ranking, shape),
         *notes.on_band(a.ranking, a.cells, " of model a"),
         *notes.on_band(b.ranking, b.cells, " of model b"),
-        *notes.on_tuning([a, b], options),
-        *notes.on_pairing(a, b, options),
+        *notes.on_tuning([a, b], resampling),
+        *notes.on_pairing(a, b, resampling),
         *notes.on_ideal_bands([a, b]),
-        *notes.on_resamples(estimates, [a, b], options),
-        *notes.on_design(a.ranking, options.method),
+        *notes.on_resamples(estimates, [a, b], resampling),
+        *notes.on_design(a.ranking, resampling.method),
     ]
-    return _result(estimates, remarks, options)
+    return _result(estimates, remarks, resampling)
 
 
 @np.errstate(all="ignore")
@@ -214,7 +214,7 @@ def bootstrap_calibration(
     >>> result["ece"].estimate, result["brier"].estimate
     (0.0, 0.125)
     """
-    options = Options(num_bootstrap, method, confidence_level, rng, executor, progress)
+    resampling = Resampling(num_bootstrap, method, confidence_level, rng, executor, progress)
     count, strategy = (
         as_bin_count("num_bins", num_bins),
         as_choice("strategy", strategy, STRATEGIES),
@@ -227,15 +227,15 @@ def bootstrap_calibration(
     bins = assign_bins(ranking.scores.astype(predicted.dtype), edges, strategy)
     # Empty bins would cost time in every resample.
     bins = (np.cumsum(np.bincount(bins) > 0) - 1).astype(np.uint32)[bins]
-    (values,) = resample([(ranking, bins)], options)
-    estimates = _summaries(calibration_measures(ranking, bins, values), options)
+    (values,) = resample([(ranking, bins)], resampling)
+    estimates = _summaries(calibration_measures(ranking, bins, values), resampling)
     remarks = [
         *notes.on_rows(ranking, shape),
-        *notes.on_resamples(estimates, [], options),
-        *notes.on_design(ranking, options.method),
+        *notes.on_resamples(estimates, [], resampling),
+        *notes.on_design(ranking, resampling.method),
     ]
-    estimates, on_noise = allow_for_noise(estimates, ranking, bins, values, options)
-    return _result(estimates, remarks + on_noise, options)
+    estimates, on_noise = allow_for_noise(estimates, ranking, bins, values, resampling)
+    return _result(estimates, remarks + on_noise, resampling)
 
 
 def _models(
@@ -245,7 +245,7 @@ def _models(
     weights: Any,
     clusters: Any,
     strata: Any,
-    options: Options,
+    resampling: Resampling,
 ) -> tuple[list[BandModel], tuple[int, ...]]:
     """Check the arguments and resample. Also give the shape that the labels came in."""
     for name, band in bands.items():
@@ -257,21 +257,23 @@ def _models(
             )
     samples = [as_sample(y_true, s, weights, soft=False, score_name=n) for n, s in scores.items()]
     rankings = rank(samples, clusters, strata)
-    return resampled_models(list(bands.values()), samples, rankings, options), samples[0].shape
+    return resampled_models(list(bands.values()), samples, rankings, resampling), samples[0].shape
 
 
-def _summaries(measures: dict[str, Measure], options: Options) -> dict[str, Estimate]:
-    return {name: summary(each, options.method, options.level) for name, each in measures.items()}
+def _summaries(measures: dict[str, Measure], resampling: Resampling) -> dict[str, Estimate]:
+    return {
+        name: summary(each, resampling.method, resampling.level) for name, each in measures.items()
+    }
 
 
 def _result(
-    estimates: dict[str, Estimate], remarks: Iterable[Note], options: Options
+    estimates: dict[str, Estimate], remarks: Iterable[Note], resampling: Resampling
 ) -> Evaluation:
     return Evaluation(
         _estimates=estimates,
-        confidence_level=options.level,
-        method=options.method,
-        seed=options.seed,
-        num_bootstrap=options.resamples,
+        confidence_level=resampling.level,
+        method=resampling.method,
+        seed=resampling.seed,
+        num_bootstrap=resampling.count,
         **noted(remarks),
     )

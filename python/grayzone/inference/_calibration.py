@@ -6,10 +6,10 @@ from statistics import NormalDist
 
 import numpy as np
 
-from grayzone._inputs.arrays import Array, Floats
 from grayzone._proportions import clopper_pearson, normal_quantile
+from grayzone._types import Array, Floats
 from grayzone.calibration._noise import expected_gap
-from grayzone.inference._engine import Options
+from grayzone.inference._engine import Resampling
 from grayzone.inference._measures import Mean, Measure
 from grayzone.inference._note import Note
 from grayzone.inference._ranking import Ranking
@@ -30,12 +30,16 @@ def calibration_measures(ranking: Ranking, bins: Array, values: Floats) -> dict[
 
 
 def allow_for_noise(
-    given: dict[str, Estimate], ranking: Ranking, bins: Array, values: Floats, options: Options
+    given: dict[str, Estimate],
+    ranking: Ranking,
+    bins: Array,
+    values: Floats,
+    resampling: Resampling,
 ) -> tuple[dict[str, Estimate], list[Note]]:
     """The estimates with wider limits where they need them, and notes that say why."""
-    estimates, notes, level = dict(given), [], options.level
+    estimates, notes, level = dict(given), [], resampling.level
     # The intervals of "auto" always allow for an unseen case.
-    if options.method != "auto" and np.abs(ranking.labels - ranking.scores).max() < 0.5:
+    if resampling.method != "auto" and np.abs(ranking.labels - ranking.scores).max() < 0.5:
         unseen = float(clopper_pearson(0.0, _kish_size(ranking), level)[1])
         for name, each in given.items():
             high = max(each.high, each.estimate + unseen * (1 - each.estimate))
@@ -46,12 +50,12 @@ def allow_for_noise(
         notes.append(Note(sentence, "none-misjudged"))
     ece = estimates["ece"]
     tail = (1 + level) / 2
-    if options.method == "auto":
+    if resampling.method == "auto":
         stretch = student_stretch(_kish_size(ranking), level)
         tail = NormalDist().cdf(stretch * normal_quantile(level))
     reach = np.quantile(values[_ECES], tail, axis=1)
     least = _least_true_ece(ece.estimate, np.maximum(reach, _model_noise(ranking, bins, level)))
-    if options.method == "auto":  # misjudged cases that went unseen can close a gap, too
+    if resampling.method == "auto":  # misjudged cases that went unseen can close a gap, too
         unseen = unseen_reach(1 / _kish_size(ranking), level)
         ece = replace(ece, low=max(ece.estimate - math.hypot(ece.estimate - ece.low, unseen), 0.0))
     # The basic and BCa methods take too much noise off the upper limit.

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from grayzone._inputs.arrays import Floats
-from grayzone._statistics import DECIDED_ZONES, Share
+from grayzone._types import Floats
+from grayzone.stats._ratios import DECIDED_ZONES, Share
 
 _CLUSTERS_THAT_SHOW_VARIANCE = 10
 

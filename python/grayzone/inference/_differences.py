@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from grayzone._inputs.arrays import Floats
-from grayzone._statistics import CLASSES, Share
+from grayzone._types import Floats
 from grayzone.inference import _automatic as automatic
 from grayzone.inference._limits import Limits
 from grayzone.inference._measures import Area, Difference, OfBand
 from grayzone.inference._quantiles import percentile
 from grayzone.inference._score import student_stretch, unseen_reach
+from grayzone.stats._ratios import CLASSES, Share
 
 # These two are about the least that hold on the coverage grid.
 _OF_A_UNIT = 0.6

@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 
 from grayzone import _core
-from grayzone._inputs.arrays import Array, Floats, contiguous
+from grayzone._inputs.arrays import contiguous
 from grayzone._inputs.scalars import Rng, as_choice, as_count, as_seed, as_share, key_of_seed
+from grayzone._types import Array, Floats
 from grayzone.inference._ranking import Ranking
 from grayzone.thresholds._rules import CoreRule
 
@@ -39,13 +40,13 @@ class Task:
     report: Report | None = None
 
 
-class Options:
+class Resampling:
     """The checked arguments that all the bootstrap functions take."""
 
     def __init__(
         self, num_bootstrap: int, method: str, level: float, rng: Rng, executor: Any, progress: bool
     ) -> None:
-        self.resamples = as_count("num_bootstrap", num_bootstrap, 2, MOST_RESAMPLES)
+        self.count = as_count("num_bootstrap", num_bootstrap, 2, MOST_RESAMPLES)
         name = method.lower() if isinstance(method, str) else method  # SciPy writes "BCa"
         self.method = as_choice("method", name, METHODS)
         self.level = as_share("confidence_level", level)
@@ -56,18 +57,18 @@ class Options:
         self.executor, self.progress, self.seed = executor, bool(progress), as_seed(rng)
 
 
-def resample(jobs: Sequence[Job], options: Options) -> list[Floats]:
+def resample(jobs: Sequence[Job], resampling: Resampling) -> list[Floats]:
     """For each job, an array with a column for each resample. All see the same resamples."""
     if jobs[0][0].strata.max() < 2:
         raise ValueError(
             "there is nothing to resample; pass two or more rows, or clusters, in some stratum"
         )
-    key, total = key_of_seed(options.seed), options.resamples
-    with _progress_bar(options.progress, total * len(jobs)) as report:
-        if options.executor is None:
+    key, total = key_of_seed(resampling.seed), resampling.count
+    with _progress_bar(resampling.progress, total * len(jobs)) as report:
+        if resampling.executor is None:
             parts = [_run(jobs, Task(key, 0, total, _core.get_num_threads(), report))]
         else:
-            parts = _run_in_tasks(jobs, options.executor, key, total, report)
+            parts = _run_in_tasks(jobs, resampling.executor, key, total, report)
     return [np.concatenate(pieces, axis=1) for pieces in zip(*parts, strict=True)]
 
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from grayzone._inputs.arrays import Floats
+from grayzone._band import Band
 from grayzone._inputs.binary import as_sample, as_table_of_counts, require_both_classes
 from grayzone._inputs.scalars import as_choice, as_share
-from grayzone._statistics import CLASSES, INDETERMINATE_SHARES, Statistic, statistics_at
+from grayzone._types import Floats
 from grayzone.inference import _formulas as formulas
 from grayzone.inference import _notes as notes
 from grayzone.inference._cells import Cells
@@ -20,7 +20,7 @@ from grayzone.inference._prevalence import at_prevalence
 from grayzone.inference._ranking import Ranking
 from grayzone.inference._results import AUROC_LABEL, Estimate, Evaluation, estimate_of, noted
 from grayzone.inference._score import FEW_EVENTS, mean_limits, statistic_limits
-from grayzone.thresholds._band import Band
+from grayzone.stats._ratios import CLASSES, INDETERMINATE_SHARES, Ratio, ratios_at
 
 _METHODS = *formulas.PROPORTION_METHODS, "auto"
 _FEW_MISRANKED = 13
@@ -99,7 +99,7 @@ def evaluate(
         )
 
     estimates, sparse = {}, []
-    for name, statistic in statistics_at(prevalence).items():
+    for name, statistic in ratios_at(prevalence).items():
         limits = _limits(statistic, cells, method, level)
         if band and band.lower == band.upper and name in INDETERMINATE_SHARES:
             limits = limits if limits is NO_LIMITS else fixed_at(0)
@@ -185,13 +185,13 @@ def _standard_error(ranking: Ranking, influence: Floats) -> float:
     return error if error > 1e-15 else 0.0  # less is rounding
 
 
-def _limits(statistic: Statistic, cells: Cells, method: str, level: float) -> Limits:
+def _limits(statistic: Ratio, cells: Cells, method: str, level: float) -> Limits:
     if method == "auto":
         return statistic_limits(statistic, cells, level)
     return formulas.limits_by_formula(statistic, cells, method, level)
 
 
-def _events(statistic: Statistic, cells: Cells) -> float:
+def _events(statistic: Ratio, cells: Cells) -> float:
     """The fewest rows on either side of a share that the statistic is made of."""
     counts = [share.counts(cells.rows) for share in statistic.shares]
     return float(min(min(part, whole - part) for part, whole in counts))

@@ -2,19 +2,19 @@
 
 import math
 
-from grayzone._inputs.arrays import Floats
 from grayzone._proportions import clopper_pearson, koopman, normal_quantile, wilson
-from grayzone._statistics import CLASSES, ShareAtPrevalence, Statistic
+from grayzone._types import Floats
 from grayzone.inference._cells import Cells
 from grayzone.inference._limits import NO_LIMITS, Limits
 from grayzone.inference._score import proportion_in
+from grayzone.stats._ratios import CLASSES, Ratio, ShareAtPrevalence
 
 EXACT = "clopper-pearson"
 PROPORTION_METHODS = {"wilson": wilson, EXACT: clopper_pearson}
 
 
 def limits_by_formula(
-    statistic: Statistic, cells: Cells, method: str, level: float, around: Floats | None = None
+    statistic: Ratio, cells: Cells, method: str, level: float, around: Floats | None = None
 ) -> Limits:
     """With `around`, the value comes from those cells, and the precision still from `cells`."""
     weights = cells.weights if around is None else around

@@ -6,18 +6,18 @@ from functools import cached_property
 
 import numpy as np
 
-from grayzone._inputs.arrays import Floats
-from grayzone._statistics import (
-    DECIDED_ZONES,
-    INDETERMINATE_SHARES,
-    STATISTICS,
-    Statistic,
-    statistics_at,
-)
+from grayzone._types import Floats
 from grayzone.inference._limits import ROUNDING
 from grayzone.inference._model import BandModel
 from grayzone.inference._ranking import Ranking
 from grayzone.inference._results import AUROC_LABEL, THRESHOLD_LABELS
+from grayzone.stats._ratios import (
+    DECIDED_ZONES,
+    INDETERMINATE_SHARES,
+    RATIOS,
+    Ratio,
+    ratios_at,
+)
 
 
 class Measure(ABC):
@@ -57,7 +57,7 @@ class Measure(ABC):
 class OfBand(Measure):
     """A share or a likelihood ratio."""
 
-    def __init__(self, model: BandModel, name: str, statistic: Statistic) -> None:
+    def __init__(self, model: BandModel, name: str, statistic: Ratio) -> None:
         self.model, self.name, self.statistic = model, name, statistic
         self.label, self.ranking = statistic.label, model.ranking
         self.estimate = statistic.of(model.cells.weights)
@@ -178,8 +178,7 @@ class Difference(Measure):
 
 def measures_of(model: BandModel, prevalence: float | None) -> dict[str, Measure]:
     found: dict[str, Measure] = {
-        name: OfBand(model, name, statistic)
-        for name, statistic in statistics_at(prevalence).items()
+        name: OfBand(model, name, statistic) for name, statistic in ratios_at(prevalence).items()
     }
     thresholds = {name: Threshold(model, name) for name in THRESHOLD_LABELS if model.rule}
     return found | {"auroc": Area(model)} | thresholds
@@ -188,7 +187,7 @@ def measures_of(model: BandModel, prevalence: float | None) -> dict[str, Measure
 def differences_of(first: BandModel, second: BandModel) -> dict[str, Measure]:
     found: dict[str, Measure] = {
         name: Difference(OfBand(first, name, statistic), OfBand(second, name, statistic))
-        for name, statistic in STATISTICS.items()
+        for name, statistic in RATIOS.items()
         if name != "prevalence"
     }
     return found | {"auroc": Difference(Area(first), Area(second))}

@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from grayzone._inputs.arrays import Floats
+from grayzone._band import Band
 from grayzone._inputs.binary import Sample
-from grayzone._statistics import Share
+from grayzone._types import Floats
 from grayzone.inference._cells import Cells
-from grayzone.inference._engine import Job, Options, resample
+from grayzone.inference._engine import Job, Resampling, resample
 from grayzone.inference._ranking import Ranking
-from grayzone.thresholds._band import Band
+from grayzone.stats._ratios import Share
 from grayzone.thresholds._rules import Budget, Rule, Targets, band_by, core_rule
 
 
@@ -80,26 +80,26 @@ def resampled_models(
     choices: Sequence[Band | Rule],
     samples: Sequence[Sample],
     rankings: Sequence[Ranking],
-    options: Options,
+    resampling: Resampling,
 ) -> list[BandModel]:
     """A model for each score, all from the same resamples."""
     asked = list(zip(choices, samples, rankings, strict=True))
     without_confidence = {
         k: (replace(choice, confidence=None), sample, ranking)
         for k, (choice, sample, ranking) in enumerate(asked)
-        if options.method == "auto" and isinstance(choice, Targets) and choice.confidence
+        if resampling.method == "auto" and isinstance(choice, Targets) and choice.confidence
     }
-    models = _resampled([*asked, *without_confidence.values()], options)
+    models = _resampled([*asked, *without_confidence.values()], resampling)
     extra = dict(zip(without_confidence, models[len(asked) :], strict=True))
     return [replace(models[k], without_confidence=extra.get(k)) for k in range(len(asked))]
 
 
 def _resampled(
-    asked: list[tuple[Band | Rule, Sample, Ranking]], options: Options
+    asked: list[tuple[Band | Rule, Sample, Ranking]], resampling: Resampling
 ) -> list[BandModel]:
     # The bands come first, so that a rule that cannot be met fails before the long work.
     bands = [c if isinstance(c, Band) else band_by(c, sample) for c, sample, _ in asked]
-    values = resample([_job(ranking, choice) for choice, _, ranking in asked], options)
+    values = resample([_job(ranking, choice) for choice, _, ranking in asked], resampling)
     return [
         BandModel(ranking, band, choice if isinstance(choice, Rule) else None, Resamples.of(found))
         for (choice, _, ranking), band, found in zip(asked, bands, values, strict=True)

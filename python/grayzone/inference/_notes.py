@@ -7,7 +7,7 @@ import numpy as np
 from grayzone._text import percent
 from grayzone.inference import _stand_ins as stand_ins
 from grayzone.inference._cells import Cells
-from grayzone.inference._engine import Options
+from grayzone.inference._engine import Resampling
 from grayzone.inference._model import BandModel
 from grayzone.inference._note import Note
 from grayzone.inference._quantiles import QUANTILE_METHODS
@@ -101,7 +101,7 @@ def on_sampled_prevalence(estimates: Mapping[str, Estimate]) -> Iterator[Note]:
         )
 
 
-def on_pairing(a: BandModel, b: BandModel, options: Options) -> Iterator[Note]:
+def on_pairing(a: BandModel, b: BandModel, resampling: Resampling) -> Iterator[Note]:
     if a.rule == b.rule and a.held_at_target and b.held_at_target:
         yield Note(
             "The rule holds these at the same target for both scores, so a difference near 0 does "
@@ -109,7 +109,11 @@ def on_pairing(a: BandModel, b: BandModel, options: Options) -> Iterator[Note]:
             "held-at-target",
             dict.fromkeys(a.held_at_target, ""),
         )
-    if options.method == "auto" and a.ranking.is_clustered and a.ranking.num_units < _FEWEST_PAIRED:
+    if (
+        resampling.method == "auto"
+        and a.ranking.is_clustered
+        and a.ranking.num_units < _FEWEST_PAIRED
+    ):
         yield Note(
             f"Resamples of under {_FEWEST_PAIRED} clusters vary too little, so these intervals may "
             "be too narrow. Go by each model's own interval.",
@@ -117,9 +121,9 @@ def on_pairing(a: BandModel, b: BandModel, options: Options) -> Iterator[Note]:
         )
 
 
-def on_tuning(models: Sequence[BandModel], options: Options) -> Iterator[Note]:
+def on_tuning(models: Sequence[BandModel], resampling: Resampling) -> Iterator[Note]:
     tuned = [model.rule is not None for model in models]
-    if tuned == [True] and options.method == "auto":
+    if tuned == [True] and resampling.method == "auto":
         yield Note(
             "The band was tuned on these rows, which flatters the estimates. The intervals allow "
             "for that: they say how this band will do on new cases.",
@@ -137,11 +141,11 @@ def on_tuning(models: Sequence[BandModel], options: Options) -> Iterator[Note]:
         yield Note(
             "Both bands were tuned on these rows, and again in every resample. So the intervals "
             "compare the scores, each at its ideal band, and not these two bands."
-            + ("" if options.method == "auto" else caveat),
+            + ("" if resampling.method == "auto" else caveat),
             "tuned",
         )
     elif any(tuned):
-        allowance = "The intervals allow for that." if options.method == "auto" else _USE_AUTO
+        allowance = "The intervals allow for that." if resampling.method == "auto" else _USE_AUTO
         yield Note(
             f"Only the band of model {'ab'[tuned.index(True)]} was tuned on these rows, which "
             f"flatters it in the differences. {allowance}",
@@ -165,7 +169,7 @@ def on_ideal_bands(models: Sequence[BandModel]) -> Iterator[Note]:
 
 
 def on_resamples(
-    estimates: Mapping[str, Estimate], models: Sequence[BandModel], options: Options
+    estimates: Mapping[str, Estimate], models: Sequence[BandModel], resampling: Resampling
 ) -> Iterator[Note]:
     if by_formula := {n: "" for n, each in estimates.items() if each.method in stand_ins.METHODS}:
         yield Note(
@@ -177,7 +181,7 @@ def on_resamples(
     failed = int(np.sum(np.any([np.isnan(model.resamples.cells[0]) for model in models], axis=0)))
     if failed:
         yield Note(
-            f"No band met the rule in {failed:,} of the {options.resamples:,} resamples. What "
+            f"No band met the rule in {failed:,} of the {resampling.count:,} resamples. What "
             "rests on resamples comes from the others, so it is too hopeful.",
             "no-band",
         )
@@ -192,10 +196,10 @@ def on_resamples(
             "undefined",
             gaps,
         )
-    is_by_formula = options.method == "auto" and [model.rule for model in models] == [None]
-    if options.resamples * (1 - options.level) < 20 and not is_by_formula:
+    is_by_formula = resampling.method == "auto" and [model.rule for model in models] == [None]
+    if resampling.count * (1 - resampling.level) < 20 and not is_by_formula:
         yield Note(
-            f"{options.resamples:,} resamples are too few for steady limits at this level.",
+            f"{resampling.count:,} resamples are too few for steady limits at this level.",
             "few-resamples",
         )
 

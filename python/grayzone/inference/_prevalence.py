@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from grayzone._inputs.arrays import Floats
-from grayzone._statistics import STATISTICS, label_at
+from grayzone._types import Floats
 from grayzone.inference._results import Estimate
+from grayzone.stats._ratios import RATIOS, label_at
 
 
 def at_prevalence(estimates: dict[str, Estimate], prevalence: float) -> dict[str, Estimate]:
@@ -25,7 +25,7 @@ def at_prevalence(estimates: dict[str, Estimate], prevalence: float) -> dict[str
                 changes[low], changes[high] = changes[high], changes[low]
         if ratio.distribution is not None:
             changes["distribution"] = convert(ratio.distribution)
-        return replace(ratio, label=label_at(STATISTICS[name], prevalence), **changes)
+        return replace(ratio, label=label_at(RATIOS[name], prevalence), **changes)
 
     ratios = {"ppv": estimates["lr_pos"], "npv": estimates["lr_neg"]}
     return estimates | {name: converted(name, ratio) for name, ratio in ratios.items()}

@@ -5,8 +5,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from grayzone._inputs.arrays import Array, Floats
 from grayzone._proportions import normal_quantile
+from grayzone._types import Array, Floats
 from grayzone.inference._limits import NO_LIMITS, ROUNDING, Limits
 from grayzone.inference._measures import Measure
 

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from grayzone._inputs.arrays import Array, Floats
+from grayzone._band import Band
+from grayzone._types import Array, Floats
 from grayzone.inference._cells import Cells
 from grayzone.inference._unseen import unseen_rows
-from grayzone.thresholds._band import Band
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ from html import escape
 from typing import Any
 
 from grayzone import _core
-from grayzone._inputs.arrays import Floats
+from grayzone._band import Band, json_number
 from grayzone._inputs.binary import CELL_NAMES
 from grayzone._text import aligned, figure, interval, percent, with_interval
+from grayzone._types import Floats
 from grayzone.inference._limits import Limits
 from grayzone.inference._note import Note
-from grayzone.thresholds._band import Band, json_number
 from grayzone.thresholds._rules import Rule
 
 AUROC_LABEL = "Area under the ROC curve"

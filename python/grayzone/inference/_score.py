@@ -11,9 +11,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from grayzone._proportions import normal_quantile
-from grayzone._statistics import Share, Statistic
 from grayzone.inference._cells import Cells
 from grayzone.inference._limits import NO_LIMITS, Limits
+from grayzone.stats._ratios import Ratio, Share
 
 _MOST_CASES = 1e19
 FEW_EVENTS = 3.5
@@ -51,7 +51,7 @@ def proportion_in(share: Share, cells: Cells) -> Proportion:
 
 
 def statistic_limits(
-    statistic: Statistic, cells: Cells, level: float, *others: Sequence[float]
+    statistic: Ratio, cells: Cells, level: float, *others: Sequence[float]
 ) -> Limits:
     """Each of `others` is other values for the statistic's shares, whose interval is included."""
     if math.isnan(statistic.of(cells.weights)):

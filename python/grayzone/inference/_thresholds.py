@@ -9,13 +9,13 @@ import math
 
 import numpy as np
 
-from grayzone._inputs.arrays import Floats
-from grayzone._statistics import FN, FP, NEGATIVES, POSITIVES, Share
+from grayzone._types import Floats
 from grayzone.inference._limits import Limits
 from grayzone.inference._measures import Threshold
 from grayzone.inference._model import BandModel
 from grayzone.inference._quantiles import percentile
 from grayzone.inference._score import Proportion, proportion_in, weakest
+from grayzone.stats._ratios import FN, FP, NEGATIVES, POSITIVES, Share
 from grayzone.thresholds._rules import Budget
 
 _FEW_ERRORS = 12

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from grayzone._inputs.arrays import Array, Floats
+from grayzone._types import Array, Floats
 
 _TOO_UNLIKELY = 1e-6
 _ZONES_BY_SCORE = [0, 2, 1]

@@ -9,10 +9,10 @@ from typing import Any
 import keras
 import numpy as np
 
+from grayzone._band import Band
 from grayzone._inputs.batches import binary_columns
 from grayzone._inputs.binary import as_sample
 from grayzone._inputs.scalars import as_choice
-from grayzone.thresholds._band import Band
 from grayzone.thresholds._epoch import epoch_figures, tag_budgets
 
 

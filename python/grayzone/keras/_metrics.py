@@ -6,12 +6,12 @@ import keras
 from keras import ops
 from keras.src.backend.common.masking import get_keras_mask  # Keras has no public way to ask
 
+from grayzone._band import Band, json_number, require_band
 from grayzone._inputs.classes import as_bin_count
 from grayzone._inputs.scalars import as_choice
-from grayzone._statistics import STATISTICS
 from grayzone.keras._summaries import BandCells, BinGaps, BrierSum, Summary, advance
 from grayzone.keras._tensors import Tensor, as_tensor
-from grayzone.thresholds._band import Band, json_number, require_band
+from grayzone.stats._ratios import RATIOS
 
 
 class _Sums(keras.metrics.Metric):
@@ -138,13 +138,13 @@ class BandStatistic(_Sums):
     def __init__(
         self, band: Band, statistic: str = "sn", name: str | None = None, dtype: Any = None
     ) -> None:
-        definition = STATISTICS[as_choice("statistic", statistic, STATISTICS)]
+        definition = RATIOS[as_choice("statistic", statistic, RATIOS)]
         summary = BandCells(require_band(band))
         super().__init__(summary, name or statistic, dtype, definition.higher_is_better)
         self.band, self.statistic = band, statistic
 
     def result(self) -> Tensor:
-        return STATISTICS[self.statistic].of(self._sums())
+        return RATIOS[self.statistic].of(self._sums())
 
     def get_config(self) -> dict[str, Any]:
         band = [json_number(self.band.lower), json_number(self.band.upper)]

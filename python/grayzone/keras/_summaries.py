@@ -8,8 +8,10 @@ from functools import lru_cache, partial
 import numpy as np
 from keras import ops
 
-from grayzone._inputs.arrays import Floats, to_numpy
+from grayzone._band import Band, thresholds_in
+from grayzone._inputs.arrays import to_numpy
 from grayzone._inputs.batches import SUM_TOLERANCE, require_binary
+from grayzone._types import Floats
 from grayzone.calibration._small_batches import small_batch_sums
 from grayzone.keras._batch import Batch
 from grayzone.keras._tensors import (
@@ -25,7 +27,6 @@ from grayzone.keras._tensors import (
     shape_of,
     sum_by,
 )
-from grayzone.thresholds._band import Band, thresholds_in
 
 Inputs = tuple[Tensor, Tensor, Tensor | None, Tensor | None]
 """Labels, predictions, weights and mask."""

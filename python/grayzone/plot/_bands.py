@@ -9,12 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 from numpy.typing import ArrayLike
 
-from grayzone._inputs.arrays import Floats
+from grayzone._band import Band, require_band
 from grayzone._inputs.binary import as_sample
 from grayzone._text import percent
+from grayzone._types import Floats
 from grayzone.plot._style import BLUE, GREY, LIGHT_GREY, LINES, ORANGE, axes, require, thinned
 from grayzone.thresholds._arrays import IndetRocCurve, IndetSnEqSpGraph
-from grayzone.thresholds._band import Band, require_band
 
 _FARTHEST = 1e300  # beyond this, the axes' arithmetic overflows
 _A_GRAPH = "the result of sn_eq_sp_graph()"

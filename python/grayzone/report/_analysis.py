@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 import grayzone as gz
-from grayzone._inputs.arrays import Array
+from grayzone._band import negated
+from grayzone._types import Array
 from grayzone.inference._note import Note
 from grayzone.inference._results import noted, notes_of
 from grayzone.report._cases import Cases
-from grayzone.thresholds._band import mirrored
 from grayzone.thresholds._rules import Rule, is_assured
 
 _ON_THE_BAND = "empty-zone", "prevalence"
@@ -33,7 +33,7 @@ class Marker:
 
     def band(self, band: gz.Band) -> gz.Band:
         """From the user's units to the library's, or back."""
-        return mirrored(band) if self.low_is_positive else band
+        return negated(band) if self.low_is_positive else band
 
     def in_own_units(self, result: gz.Evaluation) -> gz.Evaluation:
         if not (self.low_is_positive and result.band):
@@ -47,7 +47,7 @@ class Marker:
                 "high": 0 - each.low,
             }
             estimates[name] = replace(each, label=result[name].label, distribution=None, **numbers)
-        return replace(result, _estimates=estimates, band=mirrored(result.band))
+        return replace(result, _estimates=estimates, band=negated(result.band))
 
 
 @dataclass(frozen=True)

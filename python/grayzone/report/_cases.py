@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from grayzone._inputs.arrays import Array
+from grayzone._types import Array
 
 if TYPE_CHECKING:
     from grayzone.report._sheet import Sheet
@@ -63,7 +63,7 @@ def words_from(codes: Array, spellings: Sequence[str]) -> Words:
 
 
 @dataclass(frozen=True)
-class Columns:
+class ColumnRoles:
     """Which columns hold what, as the options of the same names say."""
 
     label: str
@@ -97,7 +97,7 @@ class Cases:
         return replace(self, **{k: v[rows] for k, v in vars(self).items() if v is not None})
 
 
-def read_cases(sheet: "Sheet", columns: Columns) -> tuple[Cases, int, list[str]]:
+def read_cases(sheet: "Sheet", columns: ColumnRoles) -> tuple[Cases, int, list[str]]:
     """The complete rows, how many were dropped, and the labels of the negatives."""
     filled = ~sheet.blank_rows()
     kept, found = filled.copy(), {}
@@ -146,7 +146,7 @@ def read_cases(sheet: "Sheet", columns: Columns) -> tuple[Cases, int, list[str]]
     return Cases(y_true, **found), int(filled.sum() - kept.sum()), list(labels[~y_true].present())
 
 
-def _outcomes(labels: Words, columns: Columns, where: str) -> Array:
+def _outcomes(labels: Words, columns: ColumnRoles, where: str) -> Array:
     present = labels.present()
     holds = f"{where} holds {listed(list(present.values()))}"
     positive, negative = (set(map(folded, given)) for given in (columns.positive, columns.negative))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from grayzone._inputs.arrays import Array
+from grayzone._types import Array
 from grayzone.report._cases import Words, words_from
 
 _NUMBER_TYPES = ("INT", "DECIMAL", "DOUBLE", "FLOAT", "BOOLEAN")

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from grayzone import _core
-from grayzone._inputs.arrays import Array, Floats, contiguous
+from grayzone._inputs.arrays import contiguous
 from grayzone._settings import get_max_pairs
-from grayzone.thresholds._table import Columns
+from grayzone._types import Array, Floats
+from grayzone.thresholds._table import FieldValues
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +31,7 @@ class AllPairs:
         column = _core.sweep(self.sums, contiguous(self.cuts), field)
         return column.astype(self.cuts.dtype, copy=False) if field.endswith("thresh") else column
 
-    def take(self, item: Any) -> Columns | None:
+    def take(self, item: Any) -> FieldValues | None:
         """The rows at a slice or at positions, or `None` for other kinds of index."""
         if isinstance(item, tuple):
             return self.take(item[0]) if len(item) == 1 else None
@@ -48,13 +49,13 @@ class AllPairs:
         columns = self._columns_at(*self._pairs_at(rows.ravel()))
         return tuple(column.reshape(rows.shape)[()] for column in columns)
 
-    def roc_curve(self, budget: float) -> Columns:
+    def roc_curve(self, budget: float) -> FieldValues:
         return self._search(lambda sums: _core.roc_frontier(sums, budget))
 
-    def sn_eq_sp_graph(self) -> Columns:
+    def sn_eq_sp_graph(self) -> FieldValues:
         return self._search(_core.sn_eq_sp_graph)
 
-    def _search(self, find: Callable[[Floats], list[Array]]) -> Columns:
+    def _search(self, find: Callable[[Floats], list[Array]]) -> FieldValues:
         if not self.has_empty_cells:
             return self._columns_at(*find(self.sums))
         # Cuts with no weight between them tie, and the first wins.
@@ -63,7 +64,7 @@ class AllPairs:
         lower, upper = find(self.sums.take(kept, axis=1))
         return self._columns_at(kept[lower], kept[upper])
 
-    def _columns_at(self, lower: Array, upper: Array) -> Columns:
+    def _columns_at(self, lower: Array, upper: Array) -> FieldValues:
         rates = _core.rates_at_cuts(self.sums, lower, upper)
         return self.cuts.take(lower), self.cuts.take(upper), *rates
 

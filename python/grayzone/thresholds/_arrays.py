@@ -7,16 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from grayzone import _core
-from grayzone._inputs.arrays import Array, contiguous, float_type, refuse
+from grayzone._inputs.arrays import contiguous, float_type, refuse
 from grayzone._inputs.binary import as_sample, as_threshold_pairs, as_thresholds
 from grayzone._inputs.scalars import as_budgets, as_number
+from grayzone._types import Array
 from grayzone.thresholds._all_pairs import AllPairs
+from grayzone.thresholds._fields import PairFields
 from grayzone.thresholds._functions import pareto_2d_indices
-from grayzone.thresholds._rows import Rows
 from grayzone.thresholds._table import midpoints, tabulate
 
 
-class IndetSnSpArray(Rows):
+class IndetSnSpArray(PairFields):
     """Pairs of thresholds and how each performs: a dataclass of five arrays of one shape.
 
     A score is negative below the lower threshold, positive from the upper one up, and otherwise

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from grayzone import _core
+from grayzone._band import Band
 from grayzone._inputs.binary import Sample, as_sample, require_both_classes
 from grayzone._inputs.scalars import as_share
-from grayzone.thresholds._band import Band
 from grayzone.thresholds._table import CountTable, tabulate
 
 CoreRule = tuple[str, list[float]]

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from grayzone import _core
-from grayzone._inputs.arrays import Array, Floats, contiguous
+from grayzone._inputs.arrays import contiguous
 from grayzone._inputs.binary import Sample
 from grayzone._messages import warn
+from grayzone._types import Array, Floats
 
-Columns = tuple[Array, ...]
+FieldValues = tuple[Array, ...]
 """lower_thresh, upper_thresh, sn, sp and indet_frac."""
 
 
@@ -33,7 +34,7 @@ class CountTable:
     def sums_at(self, cuts: Array) -> Floats:
         return self.sums.take(np.searchsorted(self.scores, contiguous(cuts)), axis=1)
 
-    def columns_at(self, lower: Array, upper: Array) -> Columns:
+    def columns_at(self, lower: Array, upper: Array) -> FieldValues:
         """The rows of given pairs. Zero dimensions give NumPy scalars."""
         rates = _core.rates_at_thresholds(
             self.sums, self.scores, contiguous(lower), contiguous(upper)

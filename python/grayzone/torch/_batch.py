@@ -9,7 +9,7 @@ from torch import Tensor
 
 from grayzone._inputs.batches import SUM_TOLERANCE, explain_bad_batch, layout_of, require_binary
 from grayzone.torch._metric import StreamingMetric
-from grayzone.torch._tensors import as_tensor, float64_device, widened
+from grayzone.torch._tensors import as_tensor, float64_device, upcast
 
 
 class Batch:
@@ -51,7 +51,7 @@ class Batch:
         return self.labels.long().clamp(0, self.layout.units - 1)
 
     def probabilities(self) -> Tensor:
-        values, is_sigmoid = widened(self.predictions), self.layout.units == 1
+        values, is_sigmoid = upcast(self.predictions), self.layout.units == 1
         if self.kind == "logits":
             values = values.sigmoid() if is_sigmoid else values.softmax(dim=1)
         self.require_within(values, 0, 1)
@@ -62,7 +62,7 @@ class Batch:
         if self.layout.units == 2:
             self.require_within(self.predictions, 0, math.inf)
             self.require_within(
-                widened(self.predictions).sum(dim=1) - 1, -SUM_TOLERANCE, SUM_TOLERANCE
+                upcast(self.predictions).sum(dim=1) - 1, -SUM_TOLERANCE, SUM_TOLERANCE
             )
         elif self.predictions.is_floating_point():
             self.require_within(self.predictions, -math.inf, math.inf)

@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from grayzone._band import Band
 from grayzone._inputs.arrays import as_numbers, as_ordered, to_numpy
 from grayzone._inputs.scalars import as_number
 from grayzone.thresholds._arrays import IndetSnEqSpGraph, IndetSnSpArray
-from grayzone.thresholds._band import Band
-from grayzone.thresholds._rows import FIELDS
+from grayzone.thresholds._fields import FIELDS
 from grayzone.torch._tensors import as_tensor, decisions_of, float64_device, keeping_dtype
 
 

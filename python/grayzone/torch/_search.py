@@ -8,9 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from grayzone._inputs.arrays import Array, to_numpy
+from grayzone._inputs.arrays import to_numpy
 from grayzone._inputs.binary import as_sample
 from grayzone._messages import warn
+from grayzone._types import Array
 from grayzone.thresholds._arrays import IndetSnEqSpGraph
 from grayzone.thresholds._epoch import epoch_figures, figure_names, tag_budgets
 from grayzone.torch._batch import Batch, CheckedMetric

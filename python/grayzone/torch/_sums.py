@@ -7,14 +7,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from grayzone._band import Band, require_band
 from grayzone._inputs.arrays import to_numpy
 from grayzone._inputs.classes import as_bin_count
 from grayzone._inputs.scalars import as_choice
-from grayzone._statistics import STATISTICS
 from grayzone.calibration._small_batches import small_batch_sums
-from grayzone.thresholds._band import Band, require_band
+from grayzone.stats._ratios import RATIOS
 from grayzone.torch._batch import Batch, CheckedMetric
-from grayzone.torch._tensors import decisions_of, widened
+from grayzone.torch._tensors import decisions_of, upcast
 
 
 class _Sums(CheckedMetric):
@@ -51,9 +51,7 @@ class _Sums(CheckedMetric):
             type(x) is Tensor and x.is_cpu for x in (preds, target)
         ):
             return None
-        softmax = (
-            (lambda logits: widened(logits).softmax(dim=1)) if self._kind == "logits" else None
-        )
+        softmax = (lambda logits: upcast(logits).softmax(dim=1)) if self._kind == "logits" else None
         bins, as_array = vars(self).get("num_bins"), partial(to_numpy, "preds")
         sums = small_batch_sums(preds, target, bins, softmax, as_array)
         return None if sums is None else torch.from_numpy(sums)
@@ -170,7 +168,7 @@ class BandStatistic(_Sums):
     """
 
     def __init__(self, band: Band, statistic: str = "sn", **kwargs: Any) -> None:
-        definition = STATISTICS[as_choice("statistic", statistic, STATISTICS)]
+        definition = RATIOS[as_choice("statistic", statistic, RATIOS)]
         bits = struct.pack(">dd", require_band(band).lower, band.upper).hex()
         super().__init__(f"cells_at_{bits}", "scores", 6, **kwargs)
         self.band, self.statistic = band, statistic
@@ -182,4 +180,4 @@ class BandStatistic(_Sums):
 
     def compute(self) -> Tensor:
         """Return the statistic."""
-        return STATISTICS[self.statistic].of(self._sums)
+        return RATIOS[self.statistic].of(self._sums)

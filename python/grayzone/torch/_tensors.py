@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from grayzone._band import Band, thresholds_in
 from grayzone._inputs.arrays import as_numbers
-from grayzone.thresholds._band import Band, thresholds_in
 
 
 def as_tensor(name: str, values: Any) -> Tensor:
@@ -17,7 +17,7 @@ def as_tensor(name: str, values: Any) -> Tensor:
     return torch.from_numpy(as_numbers(name, values).copy())
 
 
-def widened(tensor: Tensor) -> Tensor:
+def upcast(tensor: Tensor) -> Tensor:
     """float32, or float64 if it is that already."""
     return tensor if tensor.dtype == torch.float64 else tensor.float()
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from grayzone._inputs.arrays import Floats
 from grayzone._inputs.binary import as_weights
 from grayzone._text import percent
+from grayzone._types import Floats
 
 # A cell's position is 3 * label + decision.
 TN, FP, INDET_NEG, FN, TP, INDET_POS = range(6)
@@ -79,7 +79,7 @@ class ShareAtPrevalence(Share):
 
 
 @dataclass(frozen=True)
-class Statistic:
+class Ratio:
     """A share, or for a likelihood ratio the share among positives over that among negatives."""
 
     label: str
@@ -108,31 +108,31 @@ CLASSES = Share(NEGATIVES, NEGATIVES), Share(POSITIVES, POSITIVES)
 """Each as a share of itself, for asking how much one unit counts in it."""
 
 
-def _indeterminate(whose: str, part: tuple[int, ...], whole: tuple[int, ...]) -> Statistic:
-    return Statistic(f"Indeterminate share{whose}", Share(part, whole), higher_is_better=False)
+def _indeterminate(whose: str, part: tuple[int, ...], whole: tuple[int, ...]) -> Ratio:
+    return Ratio(f"Indeterminate share{whose}", Share(part, whole), higher_is_better=False)
 
 
 def _likelihood_ratio(
     zone: str, positive: int, negative: int, higher_is_better: bool | None
-) -> Statistic:
+) -> Ratio:
     shares = Share((positive,), POSITIVES), Share((negative,), NEGATIVES)
-    return Statistic(f"Likelihood ratio, {zone} zone", *shares, higher_is_better)
+    return Ratio(f"Likelihood ratio, {zone} zone", *shares, higher_is_better)
 
 
-STATISTICS = {
-    "sn": Statistic("Sensitivity, determinate cases", Share((TP,), (TP, FN))),
-    "sp": Statistic("Specificity, determinate cases", Share((TN,), (TN, FP))),
-    "sn_rule_out": Statistic("Sensitivity, rule-out", Share((TP, INDET_POS), POSITIVES)),
-    "sp_rule_in": Statistic("Specificity, rule-in", Share((TN, INDET_NEG), NEGATIVES)),
-    "sn_itd": Statistic("Sensitivity, intention to diagnose", Share((TP,), POSITIVES)),
-    "sp_itd": Statistic("Specificity, intention to diagnose", Share((TN,), NEGATIVES)),
-    "ppv": Statistic("Positive predictive value", Share((TP,), (TP, FP))),
-    "npv": Statistic("Negative predictive value", Share((TN,), (TN, FN))),
-    "accuracy": Statistic("Accuracy, determinate cases", Share((TN, TP), (TN, FP, FN, TP))),
+RATIOS = {
+    "sn": Ratio("Sensitivity, determinate cases", Share((TP,), (TP, FN))),
+    "sp": Ratio("Specificity, determinate cases", Share((TN,), (TN, FP))),
+    "sn_rule_out": Ratio("Sensitivity, rule-out", Share((TP, INDET_POS), POSITIVES)),
+    "sp_rule_in": Ratio("Specificity, rule-in", Share((TN, INDET_NEG), NEGATIVES)),
+    "sn_itd": Ratio("Sensitivity, intention to diagnose", Share((TP,), POSITIVES)),
+    "sp_itd": Ratio("Specificity, intention to diagnose", Share((TN,), NEGATIVES)),
+    "ppv": Ratio("Positive predictive value", Share((TP,), (TP, FP))),
+    "npv": Ratio("Negative predictive value", Share((TN,), (TN, FN))),
+    "accuracy": Ratio("Accuracy, determinate cases", Share((TN, TP), (TN, FP, FN, TP))),
     "indet_frac": _indeterminate("", (INDET_NEG, INDET_POS), EVERYONE),
     "indet_frac_pos": _indeterminate(" of positives", (INDET_POS,), POSITIVES),
     "indet_frac_neg": _indeterminate(" of negatives", (INDET_NEG,), NEGATIVES),
-    "prevalence": Statistic("Prevalence", Share(POSITIVES, EVERYONE), higher_is_better=None),
+    "prevalence": Ratio("Prevalence", Share(POSITIVES, EVERYONE), higher_is_better=None),
     "lr_pos": _likelihood_ratio("positive", TP, FP, True),
     "lr_neg": _likelihood_ratio("negative", FN, TN, False),
     "lr_indet": _likelihood_ratio("indeterminate", INDET_POS, INDET_NEG, None),
@@ -140,23 +140,23 @@ STATISTICS = {
 INDETERMINATE_SHARES = "indet_frac", "indet_frac_pos", "indet_frac_neg", "indet_frac_at_prevalence"
 
 
-def statistics_at(prevalence: float | None) -> dict[str, Statistic]:
+def ratios_at(prevalence: float | None) -> dict[str, Ratio]:
     """With a stated prevalence, the statistics that depend on it come a second time.
 
     The predictive values are not among them: they follow from the likelihood ratios.
     """
     if prevalence is None:
-        return STATISTICS
+        return RATIOS
 
-    def restated(plain: Statistic) -> Statistic:
+    def restated(plain: Ratio) -> Ratio:
         share = ShareAtPrevalence(plain.share.part, plain.share.whole, prevalence)
         return replace(plain, label=label_at(plain, prevalence), share=share)
 
     names = "accuracy", "indet_frac"
-    return STATISTICS | {f"{name}_at_prevalence": restated(STATISTICS[name]) for name in names}
+    return RATIOS | {f"{name}_at_prevalence": restated(RATIOS[name]) for name in names}
 
 
-def label_at(statistic: Statistic, prevalence: float) -> str:
+def label_at(statistic: Ratio, prevalence: float) -> str:
     return f"{statistic.label} at {percent(prevalence)} prevalence"
 
 
@@ -184,4 +184,4 @@ def cms_to_stats(cms: ArrayLike) -> dict[str, Floats]:
     if cells.shape[:1] != (6,):
         raise ValueError(f"cms has shape {cells.shape}; put the six cells on the first axis")
     with np.errstate(all="ignore"):
-        return {name: statistic.of(cells) for name, statistic in STATISTICS.items()}
+        return {name: statistic.of(cells) for name, statistic in RATIOS.items()}

@@ -5,16 +5,17 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from grayzone._inputs.arrays import Array, as_ordered, contiguous
+from grayzone._inputs.arrays import as_ordered, contiguous
+from grayzone._types import Array
 from grayzone.thresholds._all_pairs import AllPairs
-from grayzone.thresholds._table import Columns
+from grayzone.thresholds._table import FieldValues
 
 _PICKLE_VERSION = 1
 _ROWS_COMPARED_AT_ONCE = 1 << 18
 
 
 @dataclass(eq=False, repr=False)
-class Rows:
+class PairFields:
     """A lazy instance holds `_all_pairs`, and gains each field when it is first read or set."""
 
     lower_thresh: Array
@@ -40,7 +41,7 @@ class Rows:
                 return vars(self).setdefault(name, self._all_pairs.column(name))
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
-    def _take(self, item: Any) -> Columns:
+    def _take(self, item: Any) -> FieldValues:
         pairs = self._untouched_pairs()
         columns = pairs.take(item) if pairs else None
         return columns or tuple(np.asarray(getattr(self, name))[item] for name in FIELDS)
@@ -52,11 +53,11 @@ class Rows:
             raise ValueError(f"the five fields must have one shape, but have {shapes}")
         return [as_ordered(name, getattr(self, name)).ravel() for name in names]
 
-    def _take_flat(self, rows: Any) -> Columns:
+    def _take_flat(self, rows: Any) -> FieldValues:
         return tuple(np.ravel(getattr(self, name))[rows] for name in FIELDS)
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Rows) or type(other) is not type(self):
+        if not isinstance(other, PairFields) or type(other) is not type(self):
             return NotImplemented
         mine, theirs = self._untouched_pairs(), other._untouched_pairs()
         if mine and theirs and _equal((mine.cuts, mine.sums), (theirs.cuts, theirs.sums)):
@@ -99,8 +100,8 @@ class Rows:
             vars(self)["_all_pairs"] = AllPairs(cuts, contiguous(sums), has_empty_cells)
 
 
-FIELDS = tuple(field.name for field in fields(Rows))
+FIELDS = tuple(field.name for field in fields(PairFields))
 
 
-def _equal(first: Columns, second: Columns) -> bool:
+def _equal(first: FieldValues, second: FieldValues) -> bool:
     return all(map(np.array_equal, first, second))

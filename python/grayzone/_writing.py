@@ -18,14 +18,17 @@ def require_writable(path: Path) -> Path:
     return target
 
 
-def write_whole(texts: Mapping[Path, str]) -> None:
-    """Write every text beside its file, and only then move them all into place."""
+def write_whole(contents: Mapping[Path, str | bytes]) -> None:
+    """Write all the contents beside their files, and only then move them all into place."""
     drafts: dict[Path, Path] = {}
     try:
-        for path, text in texts.items():
+        for path, content in contents.items():
             target = require_writable(path)
             draft = drafts[target] = target.with_name(f".grayzone-{os.urandom(8).hex()}.tmp")
-            draft.write_text(text, encoding="utf-8", errors="backslashreplace")
+            if isinstance(content, bytes):
+                draft.write_bytes(content)
+            else:
+                draft.write_text(content, encoding="utf-8", errors="backslashreplace")
             if target.exists():
                 shutil.copymode(target, draft)
         for target, draft in drafts.items():

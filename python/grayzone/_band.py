@@ -1,0 +1,166 @@
+"""`Band` and its file format. Pickles name this module, so it must stay."""
+
+import json
+import math
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from grayzone._inputs.binary import as_scores
+from grayzone._inputs.scalars import as_number
+from grayzone._writing import write_whole
+
+_FORMAT = "grayzone.band"
+_VERSION = 1
+_LARGEST_FILE = 1 << 16
+
+
+@dataclass(frozen=True)
+class Band:
+    """Two thresholds: negative below `lower`, positive from `upper` up, indeterminate between.
+
+    Parameters
+    ----------
+    lower, upper : float
+        With ``lower <= upper``. Either may be infinite; equal values are one ordinary threshold.
+
+    Examples
+    --------
+    >>> gz.Band(lower=0.2, upper=0.7)
+    Band(lower=0.2, upper=0.7)
+    """
+
+    lower: float
+    upper: float
+
+    def __post_init__(self) -> None:
+        for name in ("lower", "upper"):
+            object.__setattr__(self, name, as_number(name, getattr(self, name)))
+        if self.lower > self.upper:
+            raise ValueError(f"lower = {self.lower} is above upper = {self.upper}; swap the two")
+
+    def decide(self, scores: ArrayLike) -> NDArray[np.int64]:
+        """Classify scores: 0 negative, 1 positive, 2 indeterminate.
+
+        The comparison is exact for every dtype: the thresholds are never rounded to the scores'
+        type. An infinite score counts as its type's extreme finite value, and NaN is an error.
+
+        Parameters
+        ----------
+        scores : array_like
+
+        Returns
+        -------
+        ndarray of int64, in the shape of `scores`
+
+        Examples
+        --------
+        >>> gz.Band(0.2, 0.7).decide([0.1, 0.2, 0.7])
+        array([0, 2, 1])
+        """
+        values, _ = as_scores("scores", scores)
+        return np.add(values < self.upper, 1, dtype=np.int64) * (values >= self.lower)
+
+    def save(self, path: str | os.PathLike[str], *, negated_scores: bool = False) -> None:
+        """Write the band as JSON that keeps every bit. The file appears whole or not at all.
+
+        Parameters
+        ----------
+        path : str or path
+        negated_scores : bool
+            The band is for a marker's negatives, because low values of it mean positive. The file
+            then says so, and has the thresholds in the marker's own units.
+
+        Examples
+        --------
+        >>> gz.Band(0.1 + 0.2, float("inf")).save("band.json")
+        >>> gz.Band.load("band.json")
+        Band(lower=0.30000000000000004, upper=inf)
+        """
+        write_whole({Path(path): band_file_text(self, negated_scores)})
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], *, negated_scores: bool = False) -> Self:
+        """Read a file that `save` or ``grayzone report --save-band`` wrote.
+
+        Parameters
+        ----------
+        path : str or path
+        negated_scores : bool
+            Must be true for a marker where low means positive. The band is then for its negatives.
+
+        Examples
+        --------
+        >>> gz.Band(0.2, 0.7).save("band.json")
+        >>> gz.Band.load("band.json")
+        Band(lower=0.2, upper=0.7)
+        """
+        with open(path, "rb") as file:
+            content = file.read(_LARGEST_FILE)
+        try:
+            band = Band(*_parse(json.loads(content), bool(negated_scores)))
+        except (ValueError, RecursionError, OverflowError) as error:
+            raise ValueError(f"{os.fspath(path)} is not a usable band file: {error}") from None
+        return cls(**vars(negated(band) if negated_scores else band))
+
+
+def negated(band: Band) -> Band:
+    """The thresholds for the negatives of the scores."""
+    return Band(0 - band.upper, 0 - band.lower)
+
+
+def band_file_text(band: Band, negated_scores: bool) -> str:
+    shown = negated(band) if negated_scores else band
+    record = {"format": _FORMAT, "version": _VERSION, "low_is_positive": bool(negated_scores)}
+    thresholds = {"lower": json_number(shown.lower), "upper": json_number(shown.upper)}
+    return json.dumps(record | thresholds, indent=2) + "\n"
+
+
+def json_number(value: float) -> float | str | None:
+    """JSON has no infinity or NaN, so they become "inf", "-inf" and null."""
+    if math.isnan(value):
+        return None
+    return float(value) if math.isfinite(value) else str(value)
+
+
+def _parse(record: Any, negated_scores: bool) -> tuple[float, float]:
+    if not isinstance(record, dict) or record.get("format") != _FORMAT:
+        raise ValueError(f'it lacks "format": "{_FORMAT}"; write it with Band.save')
+    if record.get("version") != _VERSION:
+        raise ValueError(
+            f"its version is {record.get('version')!r} and this grayzone reads {_VERSION}; "
+            "upgrade grayzone"
+        )
+    if record.get("low_is_positive", False) is not negated_scores:
+        side, remedy = ("high", "leave out") if negated_scores else ("low", "add")
+        raise ValueError(
+            f"it is for {side} scores meaning positive; {remedy} --low-is-positive, "
+            "or in Python negated_scores=True"
+        )
+    for name in ("lower", "upper"):
+        value = record.get(name)
+        if type(value) not in (int, float) and value not in ("inf", "-inf"):
+            raise ValueError(f'{name} is {value!r}; it must be a number, "inf" or "-inf"')
+    return float(record["lower"]), float(record["upper"])
+
+
+def require_band(band: Any) -> Band:
+    if not isinstance(band, Band):
+        raise ValueError(f"band = {band!r}; pass a grayzone.Band(lower, upper)")
+    return band
+
+
+def thresholds_in(band: Band, dtype: str) -> list[float]:
+    """Values of a float type that its scores compare with as they do with the band's thresholds.
+
+    Each is the least value of that type that is not below the threshold. The scores must first be
+    clipped to the type's finite range.
+    """
+    exact = np.array([band.lower, band.upper])
+    with np.errstate(over="ignore"):
+        nearest = exact.astype(dtype)
+        return np.where(nearest < exact, np.nextafter(nearest, np.inf), nearest).tolist()
