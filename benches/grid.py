@@ -22,6 +22,8 @@ import numpy as np
 from tqdm import tqdm
 
 import grayzone as gz
+import grid_added as added
+from grayzone.inference import _bootstrap_calibration, _cases
 from grayzone.inference._results import notes_of
 from grid_settings import FAMILIES
 from grid_studies import STATED_PREVALENCE, Setting
@@ -33,6 +35,8 @@ WARNINGS = {
     "evaluate": ("few-cases", "few-events", "unequal-weights"),
     "thresholds": ("loose-band",),
     "difference, rule": ("loose-band",),
+    "added": ("few-scores",),
+    "difference, added": ("few-scores",),
 }
 """The codes of the notes that say that such an interval may be too narrow, and what to do."""
 Trials = Iterator[tuple[tuple[str, str], Trial]]
@@ -41,6 +45,8 @@ Trials = Iterator[tuple[tuple[str, str], Trial]]
 def run_setting(family: str, setting: Setting, studies: int, seed: int) -> list[Cell]:
     """A study whose rule cannot be met has no result, so another is drawn in its place."""
     gz.set_num_threads(1)
+    # P values only invert the intervals, and would take most of the time.
+    _cases.p_value = _bootstrap_calibration.p_value = lambda *_: math.nan
     rng = np.random.default_rng([seed, zlib.crc32(str(setting).encode())])
     trials, done = defaultdict(list), 0
     while done < studies:
@@ -63,7 +69,7 @@ def run_once(
 ) -> list[Cell]:
     if folder is None:
         return run_setting(family, setting, studies, seed)
-    path = folder / f"{setting} studies={studies} seed={seed}.json"
+    path = folder / f"{family} {setting} studies={studies} seed={seed}.json"
     if not path.exists():
         folder.mkdir(exist_ok=True)
         path.write_text(json.dumps(run_setting(family, setting, studies, seed)))
@@ -82,6 +88,7 @@ def _one_band(setting: Setting, scores: list[np.ndarray], options: dict[str, Any
     rows = {"y_score": scores[0], "prevalence": STATED_PREVALENCE if setting.stated else None}
     result = gz.bootstrap_ci(setting.choice, **rows, **options)
     truth = setting.population.truth(result.band, setting.stated)
+    del truth["prevalence_indet"]  # it is among the added statistics
     yield from _trials("tuned band" if setting.rule else "fixed band", result, truth)
     yield from _trials("thresholds", result, setting.true_thresholds)
     if not (setting.rule or setting.clusters or setting.by_class):
@@ -93,6 +100,7 @@ def _difference(setting: Setting, scores: list[np.ndarray], options: dict[str, A
     choices, (a, b) = (setting.choice, setting.second_choice), scores
     result = gz.bootstrap_difference(*choices, y_score_a=a, y_score_b=b, **options)
     truth = dict(setting.true_differences)
+    del truth["prevalence_indet"]
     yield from _trials("difference, AUROC", result, {"auroc": truth.pop("auroc")})
     kind = "difference, rule" if setting.rule else "difference, fixed bands"
     yield from _trials(kind, result, truth)
@@ -100,8 +108,48 @@ def _difference(setting: Setting, scores: list[np.ndarray], options: dict[str, A
 
 def _calibration(setting: Setting, scores: list[np.ndarray], options: dict[str, Any]) -> Trials:
     risk = setting.population.risk(scores[0], setting.logit_error)
-    result = gz.bootstrap_calibration(y_prob=risk, **options)
-    return _trials("calibration", result, setting.true_calibration)
+    if setting.baseline_error is None:
+        result = gz.bootstrap_calibration(y_prob=risk, **options)
+        return _trials("calibration", result, setting.true_calibration)
+    baseline = setting.population.risk(scores[0], setting.baseline_error)
+    result = gz.bootstrap_calibration(y_prob=risk, baseline=baseline, **options)
+    return _trials("difference, calibration", result, setting.true_calibration)
+
+
+def _added(setting: Setting, scores: list[np.ndarray], options: dict[str, Any]) -> Trials:
+    population = setting.population
+    rows = {"y_score": population.risk(scores[0], 0), "statistics": added.statistics_for(setting)}
+    choice = setting.choice if setting.rule else added.band_of_risks(population)
+    result = gz.bootstrap_ci(choice, **rows, **options)
+    truth = added.truth(setting, population, result.band)
+    return _trials("added, tuned band" if setting.rule else "added", result, truth)
+
+
+def _added_difference(
+    setting: Setting, scores: list[np.ndarray], options: dict[str, Any]
+) -> Trials:
+    band, (a, b) = (
+        added.band_of_risks(setting.population),
+        setting.population.risk(np.array(scores), 0),
+    )
+    pair = {"y_score_a": a, "y_score_b": b, "statistics": added.statistics_for(setting)}
+    result = gz.bootstrap_difference(band, band, **pair, **options)
+    first, second = (
+        added.truth(setting, each, band) for each in (setting.population, setting.second_population)
+    )
+    return _trials("difference, added", result, {k: first[k] - second[k] for k in first})
+
+
+def _curves(setting: Setting, scores: list[np.ndarray], options: dict[str, Any]) -> Trials:
+    """A trial's limits are the band's least distances from the truth, which is then 0."""
+    risk = setting.population.risk(scores[0], 0)
+    if len(set(options["y_true"])) < 2:
+        return
+    for kind in added.curves_for(setting):
+        curve = gz.bootstrap_curve(kind, y_score=risk, **options)
+        truth = added.true_curve(setting.population, curve)
+        limits = np.max(curve.low - truth), np.min(curve.high - truth), math.nan, math.nan
+        yield ("whole curve", kind), Trial(0, *limits, False)
 
 
 _STUDIES = {
@@ -109,6 +157,10 @@ _STUDIES = {
     "tuned band": _one_band,
     "difference": _difference,
     "calibration": _calibration,
+    "calibration difference": _calibration,
+    "added": _added,
+    "added difference": _added_difference,
+    "curve": _curves,
 }
 
 

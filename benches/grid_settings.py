@@ -109,9 +109,31 @@ def calibration() -> Iterator[Setting]:
     return (replace(each, logit_error=next(errors)) for each in PLAIN + DESIGNS)
 
 
+def calibration_differences() -> Iterator[Setting]:
+    errors = cycle([(0.0, 1.0), (0.5, -0.5), (0.0, 0.1), (0.5, 1.0)])
+    for each, (own, baseline) in zip(PLAIN + DESIGNS, errors, strict=False):
+        yield replace(each, logit_error=own, baseline_error=baseline)
+
+
+def added_statistics() -> Iterator[Setting]:
+    yield from in_turn(PLAIN + DESIGNS + BY_CLASS, 0)
+    yield from in_turn(PLAIN[:8], 2)
+    for first, rule in enumerate(RULES):
+        yield from in_turn([*PLAIN[first:6:3], DESIGNS[2 * first + 1]], first, rule=rule)
+
+
+def added_differences() -> Iterator[Setting]:
+    pairs = cycle(["exchangeable", "seldom disagree", "unequal"])
+    yield from (replace(each, pair=next(pairs)) for each in in_turn(PLAIN[:8] + DESIGNS, 0))
+
+
 FAMILIES = {
     "fixed band": list(fixed_bands()),
     "tuned band": list(tuned_bands()),
     "difference": list(differences()),
     "calibration": list(calibration()),
+    "calibration difference": list(calibration_differences()),
+    "added": list(added_statistics()),
+    "added difference": list(added_differences()),
+    "curve": [*in_turn(PLAIN + DESIGNS, 0), *in_turn(PLAIN[:6], 2)],
 }

@@ -85,6 +85,12 @@ class Population:
             found |= {f"{name}_at_prevalence": stated[name] for name in ("accuracy", "indet_frac")}
         return found
 
+    @cached_property
+    def risks(self) -> gz.ScoreTable:
+        """Everyone, with the scores turned into probabilities."""
+        rows = self.everyone | {"y_score": self.risk(self.everyone["y_score"], 0)}
+        return gz.ScoreTable.from_rows(**rows)
+
     def risk(self, scores: np.ndarray, error: float) -> np.ndarray:
         """For normal scores, the true risk with `error` added to its logit."""
         return expit(self.shift * (scores - self.shift / 2) + logit(self.prevalence) + error)
@@ -113,6 +119,8 @@ class Setting:
     """Whether the second score has the fixed band, whatever the rule of the first."""
     logit_error: float | None = None
     """If given, the scores become probabilities, and calibration is measured."""
+    baseline_error: float | None = None
+    """If given, that calibration is compared with one that has this error."""
 
     def __str__(self) -> str:
         named = [
@@ -170,8 +178,15 @@ class Setting:
 
     @cached_property
     def true_calibration(self) -> dict[str, float]:
+        own = self._calibration_with(self.logit_error)
+        if self.baseline_error is None:
+            return own
+        baseline = self._calibration_with(self.baseline_error)
+        return {name: own[name] - baseline[name] for name in own}
+
+    def _calibration_with(self, error: float) -> dict[str, float]:
         y, scores, weights = self.population.everyone.values()
-        risk = self.population.risk(scores, self.logit_error)
+        risk = self.population.risk(scores, error)
         return {
             "ece": gz.reliability(y_true=y, y_prob=risk, weights=weights).ece,
             "brier": np.average((y - risk) ** 2, weights=weights),

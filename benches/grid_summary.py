@@ -13,6 +13,8 @@ PERCENTILE_HOLDS, MOST_WIDTH, LEAST_NOTED = 0.93, 1.25, 0.9
 _ROUNDING = 1e-9
 _HIGHER_IS_BETTER = {name: each.higher_is_better for name, each in ratios_at(0.5).items()}
 _HIGHER_IS_BETTER |= {"auroc": True, "ece": False, "brier": False, "lower": None, "upper": None}
+_HIGHER_IS_BETTER |= {"log_loss": False, "calibration": None}
+LEAST_CURVE_COVERAGE = 0.93
 
 
 class Trial(NamedTuple):
@@ -44,10 +46,10 @@ class Cell(NamedTuple):
     def of(cls, kind: str, setting: str, statistic: str, trials: Sequence[Trial]) -> "Cell":
         truth, low, high, plain_low, plain_high, noted = np.array(trials, float).T
         above, below = ~(low <= truth + _ROUNDING), ~(high >= truth - _ROUNDING)
-        flattered = above.mean() if _HIGHER_IS_BETTER[statistic] else below.mean()
+        flattered = above.mean() if _HIGHER_IS_BETTER.get(statistic, True) else below.mean()
         if kind.startswith("difference"):  # each side flatters one of the models
             flattered = max(above.mean(), below.mean())
-        elif _HIGHER_IS_BETTER[statistic] is None:
+        elif _HIGHER_IS_BETTER.get(statistic, True) is None:
             flattered = 0.0
         # A single point is no interval, even where it hits the truth.
         plain_covers = (
@@ -62,7 +64,8 @@ class Cell(NamedTuple):
 
     @property
     def misses(self) -> bool:
-        return self.coverage < LEAST_COVERAGE or self.flattered > MOST_FLATTERED
+        least = LEAST_CURVE_COVERAGE if self.kind == "whole curve" else LEAST_COVERAGE
+        return self.coverage < least or self.flattered > MOST_FLATTERED
 
     @property
     def has_rival(self) -> bool:
@@ -76,7 +79,7 @@ def summarise(every: list[Cell]) -> bool:
     kinds = defaultdict(list)
     for cell in cells:
         kinds[cell.kind].append(cell)
-    auto = [cell for cell in cells if cell.kind != "evaluate"]
+    auto = [cell for cell in cells if cell.kind not in ("evaluate", "whole curve")]
     _row(
         "Interval",
         "Cells",
@@ -89,7 +92,8 @@ def summarise(every: list[Cell]) -> bool:
     )
     print("|---" * 8 + "|")
     for kind, some in [*sorted(kinds.items()), ('all of "auto"', auto)]:
-        _summary_row(kind, some)
+        if some:
+            _summary_row(kind, some)
 
     missed = sorted((cell for cell in auto if cell.misses), key=lambda cell: cell.coverage)
     silent = [cell for cell in cells if cell.misses and cell.noted < LEAST_NOTED]
@@ -103,7 +107,7 @@ def summarise(every: list[Cell]) -> bool:
     _list_cells("Cells wider than 1.25", wide)
     median = np.median([cell.coverage for cell in auto])
     widths = [[cell.width for cell in some if cell.has_rival] for some in kinds.values()]
-    width = max(np.median(some) for some in widths if some)
+    width = max((np.median(some) for some in widths if some), default=1)
     conditions = {
         "The median cell covers 94% to 97%": MEDIAN_COVERAGE[0] <= median <= MEDIAN_COVERAGE[1],
         "Each kind's median width is at most 1.25": width <= MOST_WIDTH,

@@ -7,16 +7,16 @@ from collections.abc import Iterator
 from typing import Any
 
 os.environ["KERAS_BACKEND"] = "torch"
-MODULES = ["grayzone", "grayzone.plot", "grayzone.torch", "grayzone.keras"]
+MODULES = ["grayzone", "grayzone.stats", "grayzone.plot", "grayzone.torch", "grayzone.keras"]
 
 
 def signature(thing: Any) -> str:
-    if isinstance(thing, property):
+    if isinstance(thing, property) or inspect.isabstract(thing):
         return ""
     parameters = inspect.signature(thing.__init__ if inspect.isclass(thing) else thing).parameters
     plain = [p.replace(annotation=p.empty) for name, p in parameters.items() if name != "self"]
     # Results are made by the library, so their constructors are not part of the API.
-    is_result = thing.__name__ in ("Estimate", "Evaluation", "Reliability")
+    is_result = thing.__name__ in ("Curve", "Estimate", "Evaluation", "Reliability", "ScoreTable")
     return "" if is_result else str(inspect.Signature(plain))
 
 
@@ -41,7 +41,7 @@ def parts() -> Iterator[str]:
     listed: list[Any] = []
     for module in map(importlib.import_module, MODULES):
         yield f"## `{module.__name__}`\n\n{module.__doc__}"
-        things = {name: getattr(module, name) for name in module.__all__}
+        things = {name: getattr(module, name) for name in module.__all__ if name != "stats"}
         if repeated := [f"`{name}`" for name, thing in things.items() if thing in listed]:
             yield f"It also offers these names from above: {', '.join(repeated)}."
         for name, thing in things.items():

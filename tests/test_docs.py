@@ -3,7 +3,6 @@
 Those that need Keras run with its other checks, once for each backend.
 """
 
-import inspect
 import pkgutil
 import re
 from importlib.util import find_spec
@@ -19,6 +18,7 @@ NEEDS = {
     "report": "duckdb",
     "dask": "distributed",
     "_results": "pandas",
+    "_curve": "pandas",
 }
 PAGES = ["README.md", *(f"docs/{page.name}" for page in sorted((ROOT / "docs").glob("*.md")))]
 
@@ -44,9 +44,9 @@ def test_docstring_examples(name):
     assert examples_pass(name)
 
 
-@pytest.mark.parametrize("name", gz.__all__)
+@pytest.mark.parametrize("name", sorted({*gz.__all__, *gz.stats.__all__} - {"stats"}))
 def test_public_names_have_examples(name):
-    assert ">>>" in inspect.getdoc(getattr(gz, name))
+    assert ">>>" in (getattr(gz, name, None) or getattr(gz.stats, name)).__doc__
 
 
 @pytest.mark.parametrize("page", sorted(set(PAGES) - {"docs/keras.md", "docs/api.md"}))

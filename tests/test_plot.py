@@ -69,3 +69,31 @@ def test_a_forest_takes_any_name_and_any_estimate(ax):
     assert ax.collections[0].get_segments()[1][1, 0] == ax.get_xlim()[1]
     with pytest.raises(ValueError, match="one statistic"):
         plot.forest({"all": gz.evaluate(counts=tables[2])})
+
+
+@pytest.mark.parametrize(
+    ("kind", "references"),
+    [
+        ("roc", ["Chance"]),
+        ("precision_recall", ["Chance"]),
+        ("net_benefit", ["Treat all", "Treat none"]),
+        ("calibration", ["Ideal"]),
+    ],
+)
+def test_curves_share_the_axes_under_the_users_labels(ax, kind, references):
+    y, risks = [0, 0, 0, 1] * 30, np.linspace(0.1, 0.9, 120)
+    named = {
+        name: gz.bootstrap_curve(kind, y_true=y, y_score=scores, num_bootstrap=50, rng=0)
+        for name, scores in {"_old": risks, r"$\frac{$": risks**2}.items()
+    }
+    plot.curves(named, ax=ax)
+    ax.figure.draw_without_rendering()
+    assert [text.get_text() for text in ax.get_legend().texts] == [*named, *references]
+    assert ax.get_legend().get_title().get_text() == "Shaded: 95% simultaneous band"
+    for curve, line, band in zip(named.values(), ax.lines, ax.collections, strict=False):
+        np.testing.assert_array_equal(line.get_xydata().T, [curve.x, curve.estimate])
+        assert set(band.get_paths()[0].vertices[:, 1]) == {*curve.low, *curve.high}
+    assert ax.lines[2].get_ydata()[0] == (0 if kind in ("roc", "calibration") else 0.25)
+    other = gz.bootstrap_curve("roc" if kind != "roc" else "calibration", y_true=y, y_score=risks)
+    with pytest.raises(ValueError, match="curves of one kind"):
+        plot.curves(named | {"other": other})

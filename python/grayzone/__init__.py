@@ -1,5 +1,6 @@
 """Exact thresholds, honest intervals and calibration for classifiers with an indeterminate zone."""
 
+from grayzone import stats
 from grayzone._band import Band
 from grayzone._core import VERSION as _VERSION
 from grayzone._settings import get_max_pairs, get_num_threads, set_max_pairs, set_num_threads
@@ -10,10 +11,18 @@ from grayzone.calibration._functions import (
     expected_calibration_error_quantiles,
 )
 from grayzone.calibration._reliability import Reliability, reliability, top_label
-from grayzone.inference._bootstrap import bootstrap_calibration, bootstrap_ci, bootstrap_difference
+from grayzone.inference._bootstrap import bootstrap_ci, bootstrap_difference
+from grayzone.inference._bootstrap_calibration import bootstrap_calibration
+from grayzone.inference._bootstrap_curve import bootstrap_curve
+from grayzone.inference._curve import Curve
 from grayzone.inference._evaluate import delong_test, evaluate
 from grayzone.inference._results import Estimate, Evaluation
+from grayzone.rules._budget import Budget
+from grayzone.rules._rule import Rule
+from grayzone.rules._select import select_band
+from grayzone.rules._targets import Targets
 from grayzone.stats._ratios import cms_to_stats
+from grayzone.table._table import ScoreTable
 from grayzone.thresholds._arrays import IndetRocCurve, IndetSnEqSpGraph, IndetSnSpArray
 from grayzone.thresholds._functions import (
     binary_indet_confusion_matrix,
@@ -22,24 +31,29 @@ from grayzone.thresholds._functions import (
     pareto_2d_indices,
     running_argmax_indices,
 )
-from grayzone.thresholds._rules import Budget, Targets, select_band
+from grayzone.thresholds._labeled_scores import BinaryLabeledScores
 
 __version__ = _VERSION
 
 __all__ = [
     "Band",
+    "BinaryLabeledScores",
     "Budget",
+    "Curve",
     "Estimate",
     "Evaluation",
     "IndetRocCurve",
     "IndetSnEqSpGraph",
     "IndetSnSpArray",
     "Reliability",
+    "Rule",
+    "ScoreTable",
     "Targets",
     "binary_indet_confusion_matrix",
     "bootstrap_calibration",
     "bootstrap_ci",
     "bootstrap_confusion_matrix",
+    "bootstrap_curve",
     "bootstrap_difference",
     "brier_decomposition",
     "brier_score",
@@ -57,5 +71,6 @@ __all__ = [
     "select_band",
     "set_max_pairs",
     "set_num_threads",
+    "stats",
     "top_label",
 ]

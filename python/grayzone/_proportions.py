@@ -17,7 +17,11 @@ def normal_quantile(confidence_level: float) -> float:
 
 
 def wilson(share: Any, cases: Any, confidence_level: float) -> tuple[Floats, Floats]:
-    spread = normal_quantile(confidence_level) ** 2 / np.asarray(cases, np.float64)
+    return wilson_at(share, cases, normal_quantile(confidence_level))
+
+
+def wilson_at(share: Any, cases: Any, z: float) -> tuple[Floats, Floats]:
+    spread = z**2 / np.asarray(cases, np.float64)
     centre = share + spread / 2
     margin = np.sqrt(spread * (share * (1 - share) + spread / 4))
     low, high = (centre - margin) / (1 + spread), (centre + margin) / (1 + spread)

@@ -1,4 +1,4 @@
-"""The names that annotations use for arrays."""
+"""The names that annotations use."""
 
 from typing import Any
 
@@ -7,3 +7,6 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Floats = NDArray[np.float64]
+
+Formula = tuple[str, dict[str, float]]
+"""A rule or a statistic that Rust knows, and its parameters: see rust/bindings/src/formulas.rs."""

@@ -88,6 +88,10 @@ ACCEPTED = {
     "a typeset minus": (HEAD + "Good,\u22121\u00a0\nPoor,\t2\n", ""),
     "probabilities of 0 and 1": (BOTH, "--probabilities"),
     "a spreadsheet's true": (HEAD + "0,0\nFALSE,0\n1,1\nTRUE,1\n", "--positive 1 --negative 0"),
+    "every plain label": (HEAD + "0,0\nFALSE,0\n1,1\nTRUE,1\n", "--label outcome"),
+    "a wordy title": ("a,title,of,many,words\n" + BOTH, ""),
+    "quotes between semicolons": ('outcome;marker;x\nGood;0;"a,""b"\nPoor;1;"c\n,"\n', ""),
+    "points between semicolons": ("outcome;marker\nGood;-0.25\nPoor;1.250\n", ""),
     "a third part": (
         BOTH.replace(",b", ",a") + "Poor,9,b\nGood,0,Held\nPoor,1,held\n",
         "--split x --test-value HELD --tune-value A",
@@ -116,3 +120,42 @@ def test_each_type_of_parquet_column(report, kind):
     scores = arrow.array([0, 1], "int8").cast(arrow.decimal128(9, 3) if kind == "decimal" else kind)
     parquet.write_table(arrow.table({"marker": scores, "outcome": ["Good", "Poor"]}), "s.PARQUET")
     assert report("--budget 0 --decimal ,", file="s.PARQUET")["band"]["lower"] == 0.5
+
+
+def test_the_limits_on_groups_and_text(report, monkeypatch):
+    Path("s.csv").write_text(content := lines("Good,1,{}", 200))
+    assert len(report("--thresholds 0 2 --by x --resamples 2", file="s.csv")["subgroups"]) == 200
+    monkeypatch.setattr("grayzone.report._reading._LARGEST_TEXT", len(content))
+    assert report("--thresholds 0 2", file="s.csv")["rows"] == 200
+    monkeypatch.setattr("grayzone.report._reading._LARGEST_TEXT", len(content) - 1)
+    assert "Error: s.csv holds over 2 GB of text" in report(file="s.csv", fails=True)
+
+
+def test_rows_are_numbered_as_an_editor_or_a_spreadsheet_shows_them(report):
+    Path("s.csv").write_bytes(b"outcome,marker\r\nGood,1\r\rGood,2\r\n\nPoor,x\r\n")
+    assert "row 6: 'x'" in report(file="s.csv", fails=True)
+    cells = pytest.importorskip("pandas").DataFrame({"outcome": [2, 3], "marker": [1, "x"]})
+    cells.to_excel("s.xlsx", startrow=3)
+    Path("s.xlsx").rename("s.xlsm")
+    assert "row 6: 'x'" in report(file="s.xlsm", fails=True)
+    options = "--budget 0 --label outcome --drop-incomplete"
+    assert "holds '2'; say" in report(options, file="s.xlsm", fails=True)
+
+
+def test_a_folders_name_is_not_a_column(report):
+    Path("marker=7").mkdir()
+    cells = pytest.importorskip("pandas").DataFrame({"outcome": ["Good", "Poor"], "marker": [0, 1]})
+    cells.to_parquet("marker=7/s.parquet")
+    assert report("--budget 0", file="marker=7/s.parquet")["band"]["lower"] == 0.5
+
+
+def test_a_readers_error_quotes_none_of_the_data(report):
+    Path("s.csv").write_text(BOTH + 'Poor,"1"secret,a\n')
+    message = report(file="s.csv", fails=True)
+    assert message.startswith("Error: cannot read s.csv (")
+    assert [word for word in ("secret", "Possible") if word in message] == []
+
+
+def test_a_stated_decimal_comma_makes_a_point_a_thousands_mark(report):
+    Path("s.csv").write_text(HEAD + "Good,1.250\nPoor,2.750\n")
+    assert report("--budget 0 --decimal ,", file="s.csv")["band"]["lower"] == 2000

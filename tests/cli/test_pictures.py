@@ -19,6 +19,7 @@ def drawn(monkeypatch):
     for name in plot.__all__:
 
         def record(*given, ax, name=name, **named):
+            assert ax.figure.get_constrained_layout()
             calls.setdefault(name, []).append((*given, named, ax.figure.get_size_inches().tolist()))
 
         monkeypatch.setattr(plot, name, record)
@@ -36,7 +37,7 @@ def test_curves_come_from_the_tuning_rows_and_the_histogram_from_the_others(repo
     tuning, test = ({k: v[half] for k, v in rows.items()} for half in (np.s_[:80], np.s_[80:]))
     ((band, named, size),) = drawn["distributions"]
     assert (band.lower, size) == (-found["band"]["upper"], [4.4, 3.5])
-    np.testing.assert_equal(named, test | {"negated_scores": True})
+    assert named == {"table": gz.ScoreTable.from_rows(**test), "negated_scores": True}
 
     pairs, ((curves, *_),) = gz.IndetSnSpArray.build(**tuning), drawn["roc_curves"]
     assert list(curves) == [0, 0.2, 0.3, 0.4]
@@ -48,7 +49,9 @@ def test_curves_come_from_the_tuning_rows_and_the_histogram_from_the_others(repo
 
 
 def test_forests_and_the_diagram_show_the_reports_figures(report, drawn):
-    found = report("--budget 0 --score risk --compare other --by site --probabilities --html p.html")
+    found = report(
+        "--budget 0 --score risk --compare other --by site --probabilities --html p.html"
+    )
     shown = [{name: each.low for name, each in call[0].items()} for call in drawn["forest"]]
     assert shown[:4] == [
         {name: group["statistics"][key]["low"] for name, group in found["subgroups"].items()}

@@ -43,13 +43,20 @@ class Sample:
 
 
 def as_sample(
-    y_true: Any, y_score: Any, weights: Any, *, soft: bool = True, score_name: str = "y_score"
+    y_true: Any,
+    y_score: Any,
+    weights: Any,
+    *,
+    soft: bool = True,
+    score_name: str = "y_score",
+    may_be_empty: bool = False,
 ) -> Sample:
     labels = as_labels("y_true", y_true, soft=soft)
     scores, score_type = as_scores(score_name, y_score, ranked=True)
     require_same_rows(y_true=labels, **{score_name: scores})
-    require_rows("y_true", labels)
-    row_weights = as_row_weights(weights, labels)
+    if not may_be_empty:
+        require_rows("y_true", labels)
+    row_weights = as_row_weights(weights, labels, may_be_empty=may_be_empty)
     return Sample(scores.ravel(), score_type, labels.ravel(), row_weights, labels.shape)
 
 
@@ -98,7 +105,7 @@ def as_weights(name: str, values: Any) -> Floats:
     return weights
 
 
-def as_row_weights(values: Any, labels: Array) -> Floats | None:
+def as_row_weights(values: Any, labels: Array, *, may_be_empty: bool = False) -> Floats | None:
     if values is None:
         return None
     weights = as_weights("weights", values)
@@ -107,7 +114,7 @@ def as_row_weights(values: Any, labels: Array) -> Floats | None:
     require_same_rows(y_true=labels, weights=weights)
     with np.errstate(over="ignore"):
         total = weights.sum()
-    if total == 0:
+    if total == 0 and not may_be_empty:
         raise ValueError("weights are all 0, which leaves no rows; give some row a weight")
     if total > 1e307:
         raise ValueError(f"weights add up to {total}, too much for float64; scale them down")
@@ -158,14 +165,6 @@ def as_whole_counts(name: str, values: Any) -> Array:
     return contiguous(array, np.uint64)
 
 
-def require_both_classes(sample: Sample, purpose: str) -> None:
-    labels = sample.labels if sample.weights is None else sample.labels[sample.weights > 0]
-    if labels.max() == 0 or labels.min() == 1:
-        raise ValueError(
-            f"y_true is {labels[0]:g} in every row that counts; {purpose} needs both classes"
-        )
-
-
 def as_table_of_counts(values: Any) -> Floats:
     """Six cells, or the 2x3 floats of a result.
 
@@ -183,3 +182,15 @@ def as_table_of_counts(values: Any) -> Floats:
     if counts.shape != (6,):
         raise ValueError(f"counts has shape {counts.shape}; pass six numbers: {order}")
     return contiguous(counts)
+
+
+def as_whole_multiples(weights: Floats) -> Floats:
+    """Turn weights such as 0.1, 0.1, 0.3 into 1, 1, 3, whose sums and ties are exact."""
+    if np.array_equal(weights, np.rint(weights)) and weights.sum() < 2**53:
+        return weights
+    unit = weights.min(where=weights > 0, initial=np.inf)
+    if weights.max() / 2**26 > unit:
+        return weights
+    multiples = weights / unit
+    whole = np.rint(multiples)
+    return whole if np.all(np.abs(multiples - whole) <= 1e-15 * whole) else weights

@@ -146,9 +146,11 @@ def as_hits(values: Any, shape: tuple[int, ...]) -> Array:
         ) from None
 
 
-def as_forecasts(y_true: Any, y_prob: Any, weights: Any) -> tuple[Array, Array, Floats | None]:
-    predicted = as_probabilities("y_prob", y_prob)
+def as_forecasts(
+    y_true: Any, y_prob: Any, weights: Any, name: str = "y_prob"
+) -> tuple[Array, Array, Floats | None]:
+    predicted = as_probabilities(name, y_prob)
     outcomes = as_labels("y_true", y_true, soft=False)
-    require_same_rows(y_true=outcomes, y_prob=predicted)
+    require_same_rows(y_true=outcomes, **{name: predicted})
     require_rows("y_true", outcomes)
     return outcomes.ravel(), predicted.ravel(), as_row_weights(weights, outcomes)

@@ -84,3 +84,32 @@ def _root(falling: Callable[[float], tuple[float, float]], x: float) -> float:
             step = math.copysign(reach, value)
         x += step
     return math.nan
+
+
+def standard_errors(
+    outcomes: Array, probabilities: Array, weights: Floats, squares: Floats | None, fit: Floats
+) -> Floats:
+    """Of the three figures in `fit`, which `recalibration` gave.
+
+    They are Wald's where `weights` count cases. With `squares`, each row's sum of squared weights,
+    they are the sandwich's.
+    """
+    from scipy.special import logit
+
+    logits, labels = logit(probabilities.astype(np.float64)), outcomes.astype(np.float64)
+
+    def errors(fitted: Floats, columns: Floats) -> Floats:
+        whole, rest, variances = _residuals(fitted, labels, np.ones(len(labels)))
+        information = (columns * weights * variances) @ columns.T
+        if not (np.isfinite(information).all() and np.linalg.det(information) > 0):
+            return np.full(len(columns), np.nan)
+        inverse = np.linalg.inv(information)
+        if squares is None:
+            return np.sqrt(np.diag(inverse))
+        return np.sqrt(np.square(inverse @ columns) @ (squares * (whole + rest) ** 2))
+
+    (intercept, slope, in_the_large), columns = fit, np.array([np.ones(len(logits)), logits])
+    with np.errstate(all="ignore"):
+        return np.r_[
+            errors(intercept + slope * logits, columns), errors(in_the_large + logits, columns[:1])
+        ]

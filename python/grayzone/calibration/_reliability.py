@@ -1,5 +1,6 @@
 """The reliability table. Pickles name this module, so it must stay."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,11 +15,16 @@ from grayzone._inputs.classes import (
     require_class_axis,
 )
 from grayzone._inputs.scalars import as_choice, as_share
-from grayzone._proportions import wilson
+from grayzone._messages import warn
+from grayzone._proportions import normal_quantile, wilson
+from grayzone._text import with_interval
 from grayzone._types import Array, Floats
 from grayzone.calibration._bins import STRATEGIES, assign_bins, bin_edges
-from grayzone.calibration._logistic import recalibration
+from grayzone.calibration._forecasts import Forecasts
+from grayzone.calibration._isotonic import brier_parts
+from grayzone.calibration._logistic import recalibration, standard_errors
 from grayzone.calibration._noise import debiased_gap, expected_gap
+from grayzone.table._table import ScoreTable, given_table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,6 +55,16 @@ class Reliability:
         The intercept with the slope held at 1.
     num_certain : int
         Predictions of exactly 0 or 1. They have no logit, so the regression leaves them out.
+    observed_to_expected : float
+        The outcomes that are 1, over the sum of the predictions.
+    slope_low, slope_high, intercept_low, intercept_high : float
+        Wald limits at `confidence_level`, for independent rows. ``intercept_in_the_large`` has
+        them too, and ``observed_to_expected`` has Wilson's for its numerator.
+    brier : float
+        The mean of ``(y_true - y_prob) ** 2``.
+    miscalibration, discrimination, uncertainty : float
+        ``brier`` is the first, minus the second, plus the third. They come from the isotonic
+        calibration curve, and so from no choice of bins.
 
     Examples
     --------
@@ -72,12 +88,29 @@ class Reliability:
     intercept: float
     intercept_in_the_large: float
     num_certain: int
+    # Pickles of format version 1 lack the rest.
+    slope_low: float = math.nan
+    slope_high: float = math.nan
+    intercept_low: float = math.nan
+    intercept_high: float = math.nan
+    intercept_in_the_large_low: float = math.nan
+    intercept_in_the_large_high: float = math.nan
+    observed_to_expected: float = math.nan
+    observed_to_expected_low: float = math.nan
+    observed_to_expected_high: float = math.nan
+    brier: float = math.nan
+    miscalibration: float = math.nan
+    discrimination: float = math.nan
+    uncertainty: float = math.nan
 
     def __repr__(self) -> str:
         lines = [
             f"ECE {self.ece:.4f} (noise floor {self.ece_floor:.4f}, debiased "
             f"{self.ece_debiased:.4f}), MCE {self.mce:.4f}",
-            f"Slope {self.slope:z.3f}, intercept {self.intercept:z.3f}",
+            f"Slope {self._limited('slope')}, intercept {self._limited('intercept')}",
+            f"Observed over expected {self._limited('observed_to_expected')}",
+            f"Brier {self.brier:.4f} = miscalibration {self.miscalibration:.4f} - discrimination "
+            f"{self.discrimination:.4f} + uncertainty {self.uncertainty:.4f}",
             "bin                 count  confidence  accuracy  "
             f"{100 * self.confidence_level:g}% interval",
         ]
@@ -89,13 +122,17 @@ class Reliability:
         ]
         return "\n".join(lines)
 
+    def _limited(self, name: str) -> str:
+        return with_interval(*(getattr(self, name + end) for end in ("", "_low", "_high")))
+
 
 def reliability(
     *,
-    y_true: ArrayLike,
-    y_prob: ArrayLike,
+    y_true: ArrayLike | None = None,
+    y_prob: ArrayLike | None = None,
     num_bins: int = 15,
     weights: ArrayLike | None = None,
+    table: ScoreTable | None = None,
     strategy: str = "uniform",
     confidence_level: float = 0.95,
 ) -> Reliability:
@@ -110,6 +147,8 @@ def reliability(
     weights : array_like, optional
         How much each row counts. A row is still one observation, so the scale of the weights does
         not narrow the intervals.
+    table : ScoreTable, optional
+        Of probabilities, in place of the rows.
     strategy : {"uniform", "quantile"}
         Bins of equal width, or of about equal count with ties kept together.
     confidence_level : float
@@ -125,12 +164,17 @@ def reliability(
     (0.2, 0.27)
     """
     bins, level = as_bin_count("num_bins", num_bins), as_share("confidence_level", confidence_level)
-    outcomes, predicted, given_weights = as_forecasts(y_true, y_prob, weights)
+    if contents := given_table(table, weights, y_true=y_true, y_prob=y_prob):
+        forecasts = Forecasts.of_table(contents)
+        if contents.grid:
+            warn("table is coarse, so these figures are for its probabilities as rounded down")
+    else:
+        forecasts = Forecasts(*as_forecasts(y_true, y_prob, weights))
+    outcomes, predicted, given_weights = forecasts.outcomes, forecasts.predicted, forecasts.weights
     edges = bin_edges(predicted, given_weights, bins, as_choice("strategy", strategy, STRATEGIES))
     bin_of_row = assign_bins(predicted, edges, strategy)
     predicted = predicted.astype(np.float64)
-    unit = 1.0 if given_weights is None else given_weights.max()  # so that squares stay finite
-    weight = np.ones(len(outcomes)) if given_weights is None else given_weights / unit
+    weight, squares = forecasts.relative_weights()
 
     def total(values: Array) -> Array:
         return np.bincount(bin_of_row, values, bins)
@@ -138,15 +182,11 @@ def reliability(
     count = total(weight)
     with np.errstate(all="ignore"):
         confidence, accuracy = total(weight * predicted) / count, total(weight * outcomes) / count
-        variance = total(weight**2 * predicted * (1 - predicted)) / count**2
-        low, high = wilson(accuracy, count**2 / total(weight**2), level)
+        variance = total(squares * predicted * (1 - predicted)) / count**2
+        low, high = wilson(accuracy, count**2 / total(squares), level)
     filled = count > 0
     shares, gaps = count[filled] / count.sum(), np.abs(accuracy - confidence)[filled]
     certain = (predicted == 0) | (predicted == 1)
-    fitted = ~certain & (weight > 0)
-    intercept, slope, in_the_large = recalibration(
-        outcomes[fitted], predicted[fitted], weight[fitted]
-    )
     return Reliability(
         edges=edges,
         count=count if given_weights is None else total(given_weights),
@@ -159,11 +199,40 @@ def reliability(
         mce=float(gaps.max()),
         ece_floor=float(shares @ expected_gap(confidence[filled], variance[filled])),
         ece_debiased=max(0.0, float(shares @ debiased_gap(gaps, variance[filled]))),
-        slope=slope,
-        intercept=intercept,
-        intercept_in_the_large=in_the_large,
-        num_certain=int(np.count_nonzero(certain & (weight > 0))),
+        num_certain=int(forecasts.cases()[certain].sum()),
+        **_regression(forecasts, ~certain, level),
+        **_observed_to_expected(forecasts, level),
+        **brier_parts(forecasts.contents()),
     )
+
+
+def _regression(forecasts: Forecasts, has_logit: Array, level: float) -> dict[str, float]:
+    weights, squares = forecasts.relative_weights()
+    kept = has_logit & (weights > 0)
+    rows = forecasts.outcomes[kept], forecasts.predicted[kept], weights[kept]
+    fit = np.array(recalibration(*rows))
+    are_counts = np.array_equal(weights, squares)  # as the heaviest case has weight 1
+    margins = normal_quantile(level) * standard_errors(
+        *rows, None if are_counts else squares[kept], fit
+    )
+    names = "intercept", "slope", "intercept_in_the_large"
+    ends = {"": fit, "_low": fit - margins, "_high": fit + margins}
+    return {name + end: float(ends[end][k]) for k, name in enumerate(names) for end in ends}
+
+
+def _observed_to_expected(forecasts: Forecasts, level: float) -> dict[str, float]:
+    weights, squares = forecasts.relative_weights()
+    total, outcomes = weights.sum(), forecasts.outcomes
+    observed = min(np.sum(weights * outcomes) / total, 1.0)
+    variance = np.sum(squares * (outcomes - observed) ** 2) / total**2
+    cases = observed * (1 - observed) / variance if 0 < observed < 1 else total**2 / squares.sum()
+    with np.errstate(all="ignore"):
+        shares = np.array([observed, *wilson(observed, cases, level)])
+        ratios = shares / np.average(forecasts.predicted, weights=weights)
+    return {
+        f"observed_to_expected{end}": float(ratios[k])
+        for k, end in enumerate(("", "_low", "_high"))
+    }
 
 
 def top_label(*, y_true: ArrayLike, y_prob: ArrayLike) -> dict[str, Array]:

@@ -6,7 +6,9 @@ from typing import Any
 import click
 
 from grayzone.inference._engine import METHODS, MOST_RESAMPLES
+from grayzone.stats import AveragePrecision, FScore, Mcc
 
+STATISTICS = {"average_precision": AveragePrecision(), "f1": FScore(), "mcc": Mcc()}
 _INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 _OUTPUT = click.Path(dir_okay=False, path_type=Path)
 _INSIDE = click.FloatRange(0, 1, min_open=True, max_open=True)
@@ -87,6 +89,13 @@ OPTIONS: list[click.Parameter] = [
         "SHARE",
         "Report predictive values, accuracy and the indeterminate share at this prevalence.",
         type=_INSIDE,
+    ),
+    _option(
+        "--statistic",
+        "|".join(STATISTICS),
+        "Report this statistic too. Repeatable.",
+        type=click.Choice(list(STATISTICS), case_sensitive=False),
+        multiple=True,
     ),
     _option(
         "--resamples",

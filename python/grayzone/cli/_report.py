@@ -15,11 +15,11 @@ import grayzone as gz
 from grayzone._band import band_file_text
 from grayzone._messages import needs_extra
 from grayzone._writing import require_writable, write_whole
-from grayzone.cli._options import OPTIONS
+from grayzone.cli._options import OPTIONS, STATISTICS
 from grayzone.report._analysis import Marker, Study, analyse
 from grayzone.report._cases import Cases, ColumnRoles, read_cases, split_cases
 from grayzone.report._document import json_text, sections, terminal_text
-from grayzone.thresholds._rules import Rule
+from grayzone.rules._rule import Rule
 
 _STANDARD_OUTPUT = Path("-")
 
@@ -56,12 +56,8 @@ def report(**given: Any) -> None:
 def _study(options: Options) -> Study:
     marker, other = Marker(options.score, options.low_is_positive), None
     if options.compare is not None:
-        is_low = (
-            options.compare_direction == "low"
-            if options.compare_direction
-            else marker.low_is_positive
-        )
-        other = Marker(options.compare, is_low)
+        directions = {None: marker.low_is_positive, "low": True, "high": False}
+        other = Marker(options.compare, low_is_positive=directions[options.compare_direction])
     choice = _choice(options, marker)
     columns = ColumnRoles(
         **{field.name: getattr(options, field.name) for field in fields(ColumnRoles)}
@@ -88,6 +84,7 @@ def _study(options: Options) -> Study:
         dropped=dropped,
         probabilities=options.probabilities,
         prevalence=options.prevalence,
+        statistics={name: STATISTICS[name] for name in options.statistic},
         resampling={
             "num_bootstrap": options.resamples,
             "method": options.method,

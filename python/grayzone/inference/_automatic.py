@@ -1,9 +1,14 @@
 """The intervals that `method="auto"` chooses among."""
 
-from grayzone._band import Band
+import math
+
+from grayzone._proportions import normal_quantile
+from grayzone.inference._added import Added, AddedOfCells, AddedOfRanks
 from grayzone.inference._limits import Limits
-from grayzone.inference._measures import Area, Mean, OfBand
-from grayzone.inference._score import mean_limits, statistic_limits
+from grayzone.inference._margins import limits_of_cells, stretch_for
+from grayzone.inference._measures import Area, Mean, OfBand, OfModel
+from grayzone.inference._quantiles import percentile
+from grayzone.inference._score import Precision, Proportion, mean_limits, statistic_limits
 from grayzone.stats._ratios import CLASSES, EVERYONE, Share
 
 
@@ -20,11 +25,57 @@ def score_less_optimism(measure: OfBand, level: float) -> Limits:
 
 
 def area(measure: Area, level: float) -> Limits:
-    variance = measure.ranking.variance(measure.influence())
-    return mean_limits(measure.estimate, variance, CLASSES, measure.model.cells, level)
+    return mean_limits(measure.estimate, measure.variance, CLASSES, measure.model.cells, level)
 
 
 def mean(measure: Mean, level: float) -> Limits:
-    cells = measure.ranking.cells(Band(0, 0))  # any band will do, as only the whole is asked about
-    variance = measure.ranking.variance(measure.influence() / cells.weights.sum())
-    return mean_limits(measure.estimate, variance, [Share(EVERYONE, EVERYONE)], cells, level)
+    everyone = [Share(EVERYONE, EVERYONE)]
+    return mean_limits(measure.estimate, measure.variance, everyone, measure.cells, level)
+
+
+def own_limits(measure: OfModel, level: float) -> Limits:
+    """For one model's statistic, as if its band had been fixed beforehand."""
+    match measure:
+        case OfBand():
+            return score(measure, level)
+        case Area():
+            return area(measure, level)
+        case AddedOfCells():
+            return limits_of_cells(measure.of, measure.cells, measure.possible, level)
+        case AddedOfRanks():
+            return _wilson_with_percentile(measure, level)
+        case Added():
+            return _percentile_with_unseen(measure, level)
+    raise NotImplementedError(f"no interval is set for {measure.label}")
+
+
+def added_less_optimism(measure: Added, level: float) -> Limits:
+    limits = own_limits(measure, level)
+    corrected = limits.shifted(-measure.optimism, measure.possible)
+    return limits.reaching(corrected, f"{limits.method}+optimism")
+
+
+def _wilson_with_percentile(measure: AddedOfRanks, level: float) -> Limits:
+    """As for the AUROC, on a scale from the least possible value to the greatest.
+
+    These statistics can move in jumps, which only the percentile interval follows.
+    """
+    (least, greatest), found = measure.possible, percentile(measure, level)
+    span = greatest - least
+    value = min(max((measure.estimate - least) / span, 0), 1)
+    variance = float(measure.ordered.var()) / span**2 if len(measure.ordered) else 0.0
+    unit = measure.unseen_share
+    precision = Precision(max((value * (1 - value) + unit) / (variance + unit**2), 1), unit)
+    low, high, _ = Proportion(value, precision, precision).limits(level)
+    wilson = Limits(least + span * low, least + span * high, "wilson+percentile")
+    return wilson.reaching(wilson.shifted(-measure.bias, measure.possible)).reaching(found)
+
+
+def _percentile_with_unseen(measure: Added, level: float) -> Limits:
+    found, value = percentile(measure, level), measure.estimate
+    if not math.isfinite(found.low + found.high + value):
+        return found
+    stretch = stretch_for(measure.cells, level)
+    arms = max(value - found.low, 0) * stretch, max(found.high - value, 0) * stretch
+    below, above = measure.margins.arms(*arms, normal_quantile(level))
+    return Limits(-below, above, "percentile+unseen").shifted(value, measure.possible)

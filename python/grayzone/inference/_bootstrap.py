@@ -1,6 +1,6 @@
-"""The public bootstrap functions."""
+"""`bootstrap_ci` and `bootstrap_difference`."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -8,31 +8,33 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from grayzone._band import Band
-from grayzone._inputs.arrays import to_numpy
-from grayzone._inputs.binary import Sample, as_sample
-from grayzone._inputs.classes import as_bin_count, as_forecasts
-from grayzone._inputs.scalars import Rng, as_choice, as_share
-from grayzone.calibration._bins import STRATEGIES, assign_bins, bin_edges
+from grayzone._inputs.scalars import Rng, as_share
 from grayzone.inference import _notes as notes
-from grayzone.inference._calibration import allow_for_noise, calibration_measures
+from grayzone.inference._added import added_measure
 from grayzone.inference._cases import summary
-from grayzone.inference._design import rank
-from grayzone.inference._engine import Resampling, resample
-from grayzone.inference._measures import Measure, differences_of, measures_of
+from grayzone.inference._difference import Difference
+from grayzone.inference._engine import Resampling
+from grayzone.inference._measures import Area, Measure, OfBand, OfModel, Threshold
 from grayzone.inference._model import BandModel, resampled_models
-from grayzone.inference._note import Note
-from grayzone.inference._prevalence import at_prevalence
-from grayzone.inference._results import Estimate, Evaluation, noted
-from grayzone.thresholds._rules import Rule, is_assured
+from grayzone.inference._observed import observe_rows, observe_table, refuse_table
+from grayzone.inference._prevalence import at_prevalence, ratios_for
+from grayzone.inference._results import THRESHOLD_LABELS, Evaluation, resampled_result
+from grayzone.rules._rule import Rule
+from grayzone.stats._given import GivenStatistics, as_statistics
+from grayzone.stats._ratios import Ratio
+from grayzone.stats._statistic import Statistic, classes_poolable_for
+from grayzone.table._table import ScoreTable, given_table
 
 
 @np.errstate(all="ignore")
 def bootstrap_ci(
-    band: Band | Rule,
+    band: Band | Rule | None = None,
     *,
-    y_true: ArrayLike,
-    y_score: ArrayLike,
+    y_true: ArrayLike | None = None,
+    y_score: ArrayLike | None = None,
     weights: ArrayLike | None = None,
+    table: ScoreTable | None = None,
+    statistics: GivenStatistics = None,
     clusters: Any = None,
     strata: Any = None,
     prevalence: float | None = None,
@@ -43,18 +45,22 @@ def bootstrap_ci(
     executor: Any = None,
     progress: bool = False,
 ) -> Evaluation:
-    """Give intervals for every statistic of a band, and for the AUROC.
+    """Give intervals for every statistic of a band, for the AUROC, and for any that you add.
 
     They allow for clusters, strata, weights, and a band that was tuned on the same rows. The rows
     are sorted once, and each resample takes O(n).
 
     Parameters
     ----------
-    band : Band, Budget or Targets
+    band : Band or Rule, optional
         A rule chooses the band again in every resample. That shows how much tuning flatters the
-        band, and adds intervals for ``lower`` and ``upper``, and out-of-bag estimates.
-    y_true, y_score, weights, prevalence
-        As in `evaluate`.
+        band, and adds intervals for ``lower`` and ``upper``, and out-of-bag estimates. With
+        neither, the result has only what needs no band.
+    y_true, y_score, weights, table, prevalence
+        As in `evaluate`. The cost of resampling a table does not grow with its rows.
+    statistics : dict, optional
+        More statistics, by the names that you give them. Each is one of `grayzone.stats`, a
+        `Statistic` of your own, or a function ``f(y_true, y_score, sample_weight=...)``.
     clusters : array_like, optional
         An id of any type for each row, such as its patient's. Whole clusters are resampled.
     strata : array_like, optional
@@ -84,45 +90,61 @@ def bootstrap_ci(
     Sensitivity, determinate cases: 1.000 (0.875 to 1.000, wilson)
     >>> result["lr_pos"].method, result["lr_pos"].distribution.shape
     ('mover', (2000,))
+    >>> added = {"ap": gz.stats.AveragePrecision()}
+    >>> list(gz.bootstrap_ci(y_true=y, y_score=s, statistics=added, rng=0))
+    ['prevalence', 'auroc', 'ap']
     """
     resampling = Resampling(num_bootstrap, method, confidence_level, rng, executor, progress)
     prevalence = None if prevalence is None else as_share("prevalence", prevalence)
-    bands, scores = {"band": band}, {"y_score": y_score}
-    (model,), shape = _models(bands, scores, y_true, weights, clusters, strata, resampling)
-    measures = measures_of(model, prevalence)
-    estimates = _summaries(measures, resampling)
+    added = as_statistics(statistics)
+    _check_choices({"band": band}, clusters)
+    ratios = ratios_for(band is not None, prevalence)
+    if contents := given_table(table, weights, y_true=y_true, y_score=y_score):
+        if isinstance(band, Rule):
+            observed = observe_table(contents, clusters, strata)
+        else:
+            poolable = classes_poolable_for(added.values())
+            observed = observe_table(contents, clusters, strata, poolable, band)
+    else:
+        (observed,) = observe_rows(y_true, {"y_score": y_score}, weights, clusters, strata)
+    (model,) = resampled_models([band], [observed], added, resampling)
+    measures: dict[str, Measure] = {**_measures(model, ratios, added)}
+    measures |= {name: Threshold(model, name) for name in THRESHOLD_LABELS if model.rule}
+    estimates = {name: summary(each, resampling) for name, each in measures.items()}
     if prevalence:
         estimates = at_prevalence(estimates, prevalence)
     remarks = [
-        *notes.on_rows(model.ranking, shape),
-        *notes.on_band(model.ranking, model.cells),
+        *notes.on_rows(observed),
+        *notes.on_table(observed, model.given_band, is_resampled=True),
+        *notes.on_band(model.ranking, model.cells if band else None),
         *notes.on_tuning([model], resampling),
         *notes.on_ideal_bands([model]),
+        *notes.on_jumps(added, [observed]),
         *notes.on_resamples(estimates, [model], resampling),
         *notes.on_design(model.ranking, resampling.method),
-        *(
-            notes.on_prevalence(prevalence)
-            if prevalence
-            else notes.on_sampled_prevalence(estimates)
-        ),
+        *notes.on_prevalence(prevalence),
+        *notes.on_sampled_prevalence(estimates, is_stated=prevalence is not None),
     ]
     return replace(
-        _result(estimates, remarks, resampling),
-        band=model.band,
+        resampled_result(estimates, remarks, resampling),
+        band=model.given_band,
         rule=model.rule,
-        table=model.cells.weights.reshape(2, 3) * model.ranking.weight_unit,
+        table=model.cells.weights.reshape(2, 3) * model.ranking.weight_unit if band else None,
+        auroc_error_bound=observed.auroc_error_bound,
     )
 
 
 @np.errstate(all="ignore")
 def bootstrap_difference(
-    band_a: Band | Rule,
-    band_b: Band | Rule,
+    band_a: Band | Rule | None = None,
+    band_b: Band | Rule | None = None,
     *,
-    y_true: ArrayLike,
-    y_score_a: ArrayLike,
-    y_score_b: ArrayLike,
+    y_true: ArrayLike | None = None,
+    y_score_a: ArrayLike | None = None,
+    y_score_b: ArrayLike | None = None,
     weights: ArrayLike | None = None,
+    table: None = None,
+    statistics: GivenStatistics = None,
     clusters: Any = None,
     strata: Any = None,
     num_bootstrap: int = 2000,
@@ -132,15 +154,19 @@ def bootstrap_difference(
     executor: Any = None,
     progress: bool = False,
 ) -> Evaluation:
-    """Give paired intervals for model a's statistics minus model b's, on the same rows.
+    """Give paired intervals and P values for model a's statistics minus model b's.
 
     Parameters
     ----------
-    band_a, band_b : Band, Budget or Targets
+    band_a, band_b : Band or Rule, optional
         Each model's band or rule. A rule stands for its ideal band, and is applied again in every
-        resample. With two rules, there are out-of-bag differences too.
+        resample. With two rules, there are out-of-bag differences too. With neither, only what
+        needs no band is compared.
     y_score_a, y_score_b : array_like
-    y_true, weights, clusters, strata, num_bootstrap, method, confidence_level
+        For the same rows.
+    table
+        Refused, as a table has no pairing.
+    y_true, weights, statistics, clusters, strata, num_bootstrap, method, confidence_level
         As in `bootstrap_ci`.
     rng, executor, progress
         Likewise.
@@ -158,122 +184,49 @@ def bootstrap_difference(
     (0.25, True)
     """
     resampling = Resampling(num_bootstrap, method, confidence_level, rng, executor, progress)
+    refuse_table(table)
+    added = as_statistics(statistics)
+    _check_choices({"band_a": band_a, "band_b": band_b}, clusters)
+    if (band_a is None) != (band_b is None):
+        raise ValueError("only one of band_a and band_b was given; pass both, or neither")
     scores = {"y_score_a": y_score_a, "y_score_b": y_score_b}
-    bands = {"band_a": band_a, "band_b": band_b}
-    (a, b), shape = _models(bands, scores, y_true, weights, clusters, strata, resampling)
-    estimates = _summaries(differences_of(a, b), resampling)
+    observations = observe_rows(y_true, scores, weights, clusters, strata)
+    a, b = resampled_models([band_a, band_b], observations, added, resampling)
+    estimates = {
+        name: summary(Difference(each, each.in_model(b)), resampling)
+        for name, each in _measures(a, ratios_for(band_a is not None, None), added).items()
+        if name != "prevalence"
+    }
     remarks = [
-        *notes.on_rows(a.ranking, shape),
-        *notes.on_band(a.ranking, a.cells, " of model a"),
-        *notes.on_band(b.ranking, b.cells, " of model b"),
+        *notes.on_rows(a.observed),
+        *notes.on_band(a.ranking, a.cells if band_a else None, " of model a"),
+        *notes.on_band(b.ranking, b.cells if band_b else None, " of model b"),
         *notes.on_tuning([a, b], resampling),
         *notes.on_pairing(a, b, resampling),
         *notes.on_ideal_bands([a, b]),
+        *notes.on_jumps(added, observations),
         *notes.on_resamples(estimates, [a, b], resampling),
         *notes.on_design(a.ranking, resampling.method),
     ]
-    return _result(estimates, remarks, resampling)
+    return resampled_result(estimates, remarks, resampling)
 
 
-@np.errstate(all="ignore")
-def bootstrap_calibration(
-    *,
-    y_true: ArrayLike,
-    y_prob: ArrayLike,
-    num_bins: int = 15,
-    weights: ArrayLike | None = None,
-    strategy: str = "uniform",
-    clusters: Any = None,
-    strata: Any = None,
-    num_bootstrap: int = 2000,
-    method: str = "auto",
-    confidence_level: float = 0.95,
-    rng: Rng = None,
-    executor: Any = None,
-    progress: bool = False,
-) -> Evaluation:
-    """Give bootstrap intervals for ``ece`` and ``brier``.
-
-    ``brier`` is the mean of ``(y_true - y_prob) ** 2``, as in scikit-learn. Noise raises an ECE,
-    so whatever the method, its interval reaches down to the least truth that could give it.
-
-    Parameters
-    ----------
-    y_true, y_prob, num_bins, weights, strategy
-        As in `reliability`. Every resample uses the bins of the whole sample.
-    clusters, strata, num_bootstrap, method, confidence_level, rng, executor, progress
-        As in `bootstrap_ci`.
-
-    Returns
-    -------
-    Evaluation
-
-    Examples
-    --------
-    >>> result = gz.bootstrap_calibration(y_true=[0, 1, 1, 1], y_prob=[0.5, 0.5, 1, 1], rng=0)
-    >>> result["ece"].estimate, result["brier"].estimate
-    (0.0, 0.125)
-    """
-    resampling = Resampling(num_bootstrap, method, confidence_level, rng, executor, progress)
-    count, strategy = (
-        as_bin_count("num_bins", num_bins),
-        as_choice("strategy", strategy, STRATEGIES),
-    )
-    outcomes, predicted, row_weights = as_forecasts(y_true, y_prob, weights)
-    shape = to_numpy("y_true", y_true).shape
-    sample = Sample(predicted.astype(np.float64), predicted.dtype, outcomes, row_weights, shape)
-    (ranking,) = rank([sample], clusters, strata)
-    edges = bin_edges(predicted, row_weights, count, strategy)
-    bins = assign_bins(ranking.scores.astype(predicted.dtype), edges, strategy)
-    # Empty bins would cost time in every resample.
-    bins = (np.cumsum(np.bincount(bins) > 0) - 1).astype(np.uint32)[bins]
-    (values,) = resample([(ranking, bins)], resampling)
-    estimates = _summaries(calibration_measures(ranking, bins, values), resampling)
-    remarks = [
-        *notes.on_rows(ranking, shape),
-        *notes.on_resamples(estimates, [], resampling),
-        *notes.on_design(ranking, resampling.method),
-    ]
-    estimates, on_noise = allow_for_noise(estimates, ranking, bins, values, resampling)
-    return _result(estimates, remarks + on_noise, resampling)
-
-
-def _models(
-    bands: dict[str, Any],
-    scores: dict[str, Any],
-    y_true: Any,
-    weights: Any,
-    clusters: Any,
-    strata: Any,
-    resampling: Resampling,
-) -> tuple[list[BandModel], tuple[int, ...]]:
-    """Check the arguments and resample. Also give the shape that the labels came in."""
-    for name, band in bands.items():
-        if not isinstance(band, Band | Rule):
-            raise ValueError(f"{name} = {band!r}; pass a grayzone.Band, Budget or Targets")
-        if is_assured(band) and clusters is not None:
+def _check_choices(choices: Mapping[str, Any], clusters: Any) -> None:
+    for name, choice in choices.items():
+        if not isinstance(choice, Band | Rule | None):
+            raise ValueError(f"{name} = {choice!r}; pass a grayzone.Band, Budget, Targets or Rule")
+        if isinstance(choice, Rule) and choice.needs_independent_rows and clusters is not None:
             raise ValueError(
-                "confidence holds only for independent cases; remove either it or clusters"
+                f"{name} = {choice!r} holds only for independent cases; "
+                "remove clusters, or use a rule with no confidence"
             )
-    samples = [as_sample(y_true, s, weights, soft=False, score_name=n) for n, s in scores.items()]
-    rankings = rank(samples, clusters, strata)
-    return resampled_models(list(bands.values()), samples, rankings, resampling), samples[0].shape
 
 
-def _summaries(measures: dict[str, Measure], resampling: Resampling) -> dict[str, Estimate]:
+def _measures(
+    model: BandModel, ratios: Mapping[str, Ratio], added: Mapping[str, Statistic]
+) -> dict[str, OfModel]:
     return {
-        name: summary(each, resampling.method, resampling.level) for name, each in measures.items()
+        **{name: OfBand(model, name, ratio) for name, ratio in ratios.items()},
+        "auroc": Area(model),
+        **{name: added_measure(model, name, each) for name, each in added.items()},
     }
-
-
-def _result(
-    estimates: dict[str, Estimate], remarks: Iterable[Note], resampling: Resampling
-) -> Evaluation:
-    return Evaluation(
-        _estimates=estimates,
-        confidence_level=resampling.level,
-        method=resampling.method,
-        seed=resampling.seed,
-        num_bootstrap=resampling.count,
-        **noted(remarks),
-    )

@@ -6,28 +6,45 @@ Whatever the method, `_calibration.py` then extends an ECE's interval for noise.
 
 import math
 from dataclasses import replace
+from functools import partial
 
 from grayzone.inference import _automatic as automatic
-from grayzone.inference import _differences as differences
+from grayzone.inference import _difference_limits as differences
 from grayzone.inference import _stand_ins as stand_ins
+from grayzone.inference._added import Added
+from grayzone.inference._difference import Difference
+from grayzone.inference._engine import Resampling
 from grayzone.inference._limits import NO_LIMITS, Limits, fixed_at
-from grayzone.inference._measures import Area, Difference, Mean, Measure, OfBand, Threshold
+from grayzone.inference._measures import Area, Mean, Measure, OfBand, OfModel, Threshold
+from grayzone.inference._p_values import p_value
 from grayzone.inference._quantiles import QUANTILE_METHODS
 from grayzone.inference._results import Estimate, estimate_of
-from grayzone.inference._thresholds import threshold_limits
+from grayzone.inference._threshold_limits import threshold_limits
 
 
-def summary(measure: Measure, method: str, level: float) -> Estimate:
-    limits = _auto(measure, level) if method == "auto" else _named(measure, method, level)
-    found = replace(
-        estimate_of(measure.label, measure.estimate, limits),
-        distribution=measure.distribution,
-        num_undefined=len(measure.distribution) - len(measure.ordered),
-    )
+def summary(measure: Measure, resampling: Resampling) -> Estimate:
+    method, level = resampling.method, resampling.level
+    limits_at = partial(limits_of, measure, method)
+    limits = limits_at(level)
+    test = p_value(limits_at, level, resampling.count) if isinstance(measure, Difference) else None
+    found = with_limits(measure, limits, test)
     if (value := measure.out_of_bag) is None:
         return found
     low, high, _ = _out_of_bag(measure, value, limits, method, level)
     return replace(found, out_of_bag=value, out_of_bag_low=float(low), out_of_bag_high=float(high))
+
+
+def with_limits(measure: Measure, limits: Limits, test: float | None = None) -> Estimate:
+    return replace(
+        estimate_of(measure.label, measure.estimate, limits, measure.counts),
+        p_value=test,
+        distribution=measure.distribution,
+        num_undefined=len(measure.distribution) - len(measure.ordered),
+    )
+
+
+def limits_of(measure: Measure, method: str, level: float) -> Limits:
+    return _auto(measure, level) if method == "auto" else _named(measure, method, level)
 
 
 def _auto(measure: Measure, level: float) -> Limits:
@@ -40,10 +57,10 @@ def _auto(measure: Measure, level: float) -> Limits:
             return fixed_at(0)
         case OfBand(is_tuned=True):
             return automatic.score_less_optimism(measure, level)
-        case OfBand():
-            return automatic.score(measure, level)
-        case Area():
-            return automatic.area(measure, level)
+        case Added(is_tuned=True):
+            return automatic.added_less_optimism(measure, level)
+        case OfModel():
+            return automatic.own_limits(measure, level)
         case Mean():
             return automatic.mean(measure, level)
         case Threshold():
@@ -74,6 +91,8 @@ def _named(measure: Measure, method: str, level: float) -> Limits:
             return stand_ins.exact(measure, level)
         case Area() if is_flat or measure.ranking.units_in_smaller_class() < 2:
             return stand_ins.area(measure, level)
+        case Added() | Difference(first=Added()) if is_flat:
+            return stand_ins.unseen(measure, level)
         case Difference() if is_flat or measure.is_held_at_target:
             return stand_ins.difference(measure, level)
         case _:
@@ -89,6 +108,8 @@ def _out_of_bag(measure: Measure, value: float, own: Limits, method: str, level:
             return own.holding(value)
         case OfBand():
             return stand_ins.wilson_out_of_bag(measure, level)
+        case Added():
+            return own.shifted(value - measure.estimate, measure.possible)
         case Difference():
             held_still = stand_ins.difference(measure, level)
             return held_still.shifted(value - measure.estimate, measure.possible)

@@ -31,6 +31,11 @@ class Cells:
     def of_counts(cls, counts: Floats) -> "Cells":
         return cls(counts, counts, np.diag(counts), np.ones(6), counts, counts)
 
+    @property
+    def classes(self) -> Floats:
+        """The weight of the negatives and of the positives."""
+        return self.weights.reshape(2, 3).sum(axis=1)
+
     def empty_zones(self) -> list[str]:
         """The decisions that no row gets."""
         return [zone for zone, (a, b) in DECIDED_ZONES.items() if not self.rows[a] + self.rows[b]]

@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 
 from grayzone import _core
-from grayzone._inputs.binary import Sample
+from grayzone._inputs.binary import Sample, as_whole_multiples
 from grayzone._inputs.groups import as_groups
 from grayzone._types import Array, Floats
 from grayzone.inference._ranking import Ranking
-from grayzone.thresholds._table import as_whole_multiples
 
 
 def rank(samples: Sequence[Sample], clusters: Any = None, strata: Any = None) -> list[Ranking]:

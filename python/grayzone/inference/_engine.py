@@ -4,40 +4,20 @@ import math
 import sys
 import uuid
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from grayzone import _core
-from grayzone._inputs.arrays import contiguous
 from grayzone._inputs.scalars import Rng, as_choice, as_count, as_seed, as_share, key_of_seed
-from grayzone._types import Array, Floats
-from grayzone.inference._ranking import Ranking
-from grayzone.thresholds._rules import CoreRule
+from grayzone.inference._jobs import Answers, Job, Report, Task, joined
 
 METHODS = "auto", "percentile", "basic", "bca"
 MOST_RESAMPLES = 10_000_000
 _ROWS_DRAWN_IN_A_TASK = 200_000_000  # about a second's work
 _FEWEST_TASKS = 32
-
-Job = tuple[Ranking, list[float] | CoreRule | Array]
-"""The rows, and two thresholds, a rule or each row's calibration bin."""
-Report = Callable[[int], object]
-
-
-@dataclass(frozen=True)
-class Task:
-    """Rust reads these fields by name."""
-
-    key: bytes
-    start: int
-    end: int
-    most_threads: int
-    report: Report | None = None
 
 
 class Resampling:
@@ -57,9 +37,9 @@ class Resampling:
         self.executor, self.progress, self.seed = executor, bool(progress), as_seed(rng)
 
 
-def resample(jobs: Sequence[Job], resampling: Resampling) -> list[Floats]:
-    """For each job, an array with a column for each resample. All see the same resamples."""
-    if jobs[0][0].strata.max() < 2:
+def resample(jobs: Sequence[Job], resampling: Resampling) -> list[Answers]:
+    """Each job's answers. All see the same resamples."""
+    if jobs[0].ranking.num_units <= len(jobs[0].ranking.strata):
         raise ValueError(
             "there is nothing to resample; pass two or more rows, or clusters, in some stratum"
         )
@@ -69,32 +49,22 @@ def resample(jobs: Sequence[Job], resampling: Resampling) -> list[Floats]:
             parts = [_run(jobs, Task(key, 0, total, _core.get_num_threads(), report))]
         else:
             parts = _run_in_tasks(jobs, resampling.executor, key, total, report)
-    return [np.concatenate(pieces, axis=1) for pieces in zip(*parts, strict=True)]
+    return [joined(list(pieces)) for pieces in zip(*parts, strict=True)]
 
 
-def _run(jobs: Sequence[Job], task: Task) -> list[Floats]:
-    found = []
-    for ranking, question in jobs:
-        columns = {name: _aligned(value) for name, value in vars(ranking).items()}
-        values = _core.resample(Ranking(**columns), _aligned(question), task)
-        found.append(values.reshape(task.end - task.start, -1).T)
-    return found
-
-
-def _aligned(value: Any) -> Any:
-    """Dask leaves arrays at whatever offset they had in its message."""
-    return contiguous(value, value.dtype) if isinstance(value, np.ndarray) else value
+def _run(jobs: Sequence[Job], task: Task) -> list[Answers]:
+    return [job.run(task) for job in jobs]
 
 
 def _run_in_tasks(
     jobs: Sequence[Job], executor: Any, key: bytes, total: int, report: Report | None
-) -> list[list[Floats]]:
+) -> list[list[Answers]]:
     """Each task takes one thread, as the executor decides how many run at once."""
     data, fewest, naming = jobs, _FEWEST_TASKS, {}
     if _is_dask(executor):
         data, naming = _on_cluster(executor, jobs), {"pure": False}
         fewest = max(fewest, 4 * sum(executor.nthreads().values()))
-    rows = len(jobs[0][0].scores)
+    rows = len(jobs[0].ranking.scores)
     size = min(math.ceil(total / fewest), math.ceil(_ROWS_DRAWN_IN_A_TASK / rows))
     tasks = [Task(key, start, min(start + size, total), 1) for start in range(0, total, size)]
     futures, parts = [], []

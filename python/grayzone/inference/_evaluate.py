@@ -3,24 +3,37 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from grayzone._band import Band
-from grayzone._inputs.binary import as_sample, as_table_of_counts, require_both_classes
+from grayzone._inputs.binary import as_table_of_counts
 from grayzone._inputs.scalars import as_choice, as_share
 from grayzone._types import Floats
 from grayzone.inference import _formulas as formulas
 from grayzone.inference import _notes as notes
 from grayzone.inference._cells import Cells
-from grayzone.inference._design import rank
 from grayzone.inference._limits import NO_LIMITS, Limits, fixed_at
-from grayzone.inference._prevalence import at_prevalence
+from grayzone.inference._margins import limits_of_cells
+from grayzone.inference._model import estimates_of
+from grayzone.inference._observed import Observed, observe_rows, observe_table, refuse_table
+from grayzone.inference._prevalence import at_prevalence, ratios_for
 from grayzone.inference._ranking import Ranking
 from grayzone.inference._results import AUROC_LABEL, Estimate, Evaluation, estimate_of, noted
 from grayzone.inference._score import FEW_EVENTS, mean_limits, statistic_limits
-from grayzone.stats._ratios import CLASSES, INDETERMINATE_SHARES, Ratio, ratios_at
+from grayzone.stats._given import GivenStatistics, as_statistics
+from grayzone.stats._ratios import CLASSES, INDETERMINATE_SHARES, Ratio
+from grayzone.stats._statistic import (
+    Statistic,
+    band_read_by,
+    classes_poolable_for,
+    has_formula,
+    value_of_cells,
+)
+from grayzone.table._table import ScoreTable, given_table
 
 _METHODS = *formulas.PROPORTION_METHODS, "auto"
 _FEW_MISRANKED = 13
@@ -34,6 +47,8 @@ def evaluate(
     y_true: ArrayLike | None = None,
     y_score: ArrayLike | None = None,
     weights: ArrayLike | None = None,
+    table: ScoreTable | None = None,
+    statistics: GivenStatistics = None,
     counts: ArrayLike | Mapping[str, int] | None = None,
     prevalence: float | None = None,
     method: str = "wilson",
@@ -46,14 +61,21 @@ def evaluate(
 
     Parameters
     ----------
-    band : Band
+    band : Band, optional
+        Without one, the result has only what needs no band, such as the AUROC.
     y_true : array_like of 0 and 1
     y_score : array_like
     weights : array_like, optional
         How much each row counts. A row is still one case, so their scale changes no interval.
+    table : ScoreTable, optional
+        In place of those three.
+    statistics : dict, optional
+        As in `bootstrap_ci`. `FScore`, `Mcc` and `NetBenefit` have intervals in closed form, and
+        the others get only an estimate.
     counts : array_like of shape (6,) or dict, optional
-        A published table in place of all the above: ``tn, fp, indet_neg, fn, tp, indet_pos``, in
-        that order or by those names. The ``table`` of an unweighted result will do too.
+        A published 2x3 table, in place of the band and the rows:
+        ``tn, fp, indet_neg, fn, tp, indet_pos``, in that order or by those names. The ``table`` of
+        an unweighted result will do too.
     prevalence : float, optional
         Give ``ppv`` and ``npv`` at this prevalence, and not at the sample's. It also adds
         ``accuracy_at_prevalence`` and ``indet_frac_at_prevalence``.
@@ -76,65 +98,99 @@ def evaluate(
     level = as_share("confidence_level", confidence_level)
     method = as_choice("method", method, _METHODS)
     prevalence = None if prevalence is None else as_share("prevalence", prevalence)
+    added, observed = as_statistics(statistics), None
+    ratios = ratios_for(band is not None or counts is not None, prevalence)
     if counts is not None:
-        if any(given is not None for given in (band, y_true, y_score, weights)):
+        if any(given is not None for given in (band, y_true, y_score, weights, table)):
             raise ValueError("counts stands for the band and the rows; pass it without them")
-        ranking, cells = None, Cells.of_counts(as_table_of_counts(counts))
+        cells, unit = Cells.of_counts(as_table_of_counts(counts)), 1.0
+        is_2x3 = not isinstance(counts, Mapping) and np.ndim(counts) == 2
+        remarks = [*notes.on_counts(cells, is_2x3)]
+    else:
+        observed = _observe(band, table, y_true, y_score, weights, added)
+        ranking, unit = observed.ranking, observed.ranking.weight_unit
+        cells = ranking.cells(band or ranking.middle_band())
         remarks = [
-            *notes.on_counts(cells, not isinstance(counts, Mapping) and np.ndim(counts) == 2)
-        ]
-    elif isinstance(band, Band) and y_true is not None and y_score is not None:
-        sample = as_sample(y_true, y_score, weights, soft=False)
-        (ranking,) = rank([sample])
-        cells = ranking.cells(band)
-        remarks = [
-            *notes.on_rows(ranking, sample.shape),
-            *notes.on_band(ranking, cells),
+            *notes.on_rows(observed),
+            *notes.on_table(observed, band, is_resampled=False),
+            *notes.on_band(ranking, cells if band else None),
             *notes.on_design(ranking, method),
         ]
-    else:
-        raise ValueError(
-            f"band = {band!r}; pass a Band with y_true and y_score, or counts alone. "
-            "For a rule, call select_band on other rows first, or use bootstrap_ci"
-        )
 
     estimates, sparse = {}, []
-    for name, statistic in ratios_at(prevalence).items():
-        limits = _limits(statistic, cells, method, level)
+    for name, ratio in ratios.items():
+        limits, value = _limits(ratio, cells, method, level), ratio.of(cells.weights)
         if band and band.lower == band.upper and name in INDETERMINATE_SHARES:
             limits = limits if limits is NO_LIMITS else fixed_at(0)
-        estimates[name] = estimate_of(statistic.label, statistic.of(cells.weights), limits)
-        if limits.method in ("wilson", "koopman") and _events(statistic, cells) < FEW_EVENTS:
+        estimates[name] = estimate_of(
+            ratio.label, value, limits, ratio.counts(cells.weights * unit)
+        )
+        if limits.method in ("wilson", "koopman") and _events(ratio, cells) < FEW_EVENTS:
             sparse.append(name)
-    if ranking:
-        area, of_rows = ranking.auroc()
+    if observed:
+        area, of_rows = ranking.placements()
         influence = ranking.by_unit(of_rows)
         limits = _auroc_limits(area, influence, ranking, cells, method, level)
         estimates["auroc"] = estimate_of(AUROC_LABEL, area, limits)
         sparse += ["auroc"] if _is_skewed(area, influence, ranking) else []
     if prevalence:
         estimates = at_prevalence(estimates, prevalence)
+    estimates |= {name: _added(each, observed, band, cells, level) for name, each in added.items()}
     remarks += [
         *notes.on_few_events([] if method == "auto" else sparse),
         *notes.on_prevalence(prevalence),
+        *notes.on_no_formula([name for name, each in added.items() if not has_formula(each)]),
     ]
     return Evaluation(
         _estimates=estimates,
         confidence_level=level,
         method=method,
         band=band,
-        table=cells.weights.reshape(2, 3) * (ranking.weight_unit if ranking else 1),
+        table=cells.weights.reshape(2, 3) * unit if band or not observed else None,
+        auroc_error_bound=observed.auroc_error_bound if observed else None,
         **noted(remarks),
     )
+
+
+def _observe(
+    band: Any, table: Any, y_true: Any, y_score: Any, weights: Any, added: Mapping[str, Statistic]
+) -> Observed:
+    if not isinstance(band, Band | None):
+        raise ValueError(
+            f"band = {band!r}; pass a Band with y_true and y_score, or counts alone. "
+            "For a rule, call select_band on other rows first, or use bootstrap_ci"
+        )
+    if contents := given_table(table, weights, y_true=y_true, y_score=y_score):
+        # Pooling would blur the weights, and a single pass does not need it.
+        poolable = () if contents.weighted else classes_poolable_for(added.values())
+        return observe_table(contents, poolable=poolable, band=band)
+    return observe_rows(y_true, {"y_score": y_score}, weights)[0]
+
+
+def _added(
+    statistic: Statistic, observed: Observed | None, band: Band | None, cells: Cells, level: float
+) -> Estimate:
+    if observed is None and not (has_formula(statistic) and statistic.uses_band):
+        raise ValueError(f"{statistic.label} needs scores; pass the rows in place of counts")
+    if not has_formula(statistic):
+        assert observed is not None
+        (value,) = estimates_of({"": statistic}, observed, band).values()
+        return estimate_of(statistic.label, value, NO_LIMITS)
+    if observed and not (band and statistic.uses_band):
+        cells = observed.ranking.cells(band_read_by(statistic, observed.contents, band))
+    of = partial(value_of_cells, statistic)
+    limits = limits_of_cells(of, cells, statistic.bounds, level)
+    return estimate_of(statistic.label, float(of(cells.weights)), limits)
 
 
 @np.errstate(all="ignore")
 def delong_test(
     *,
-    y_true: ArrayLike,
-    y_score_a: ArrayLike,
-    y_score_b: ArrayLike,
+    y_true: ArrayLike | None = None,
+    y_score_a: ArrayLike | None = None,
+    y_score_b: ArrayLike | None = None,
     weights: ArrayLike | None = None,
+    table: None = None,
     confidence_level: float = 0.95,
 ) -> Estimate:
     """Compare the AUROC of two models on the same independent rows, in O(n log n).
@@ -145,6 +201,8 @@ def delong_test(
     y_score_a, y_score_b : array_like
     weights : array_like, optional
         As in `evaluate`.
+    table
+        Refused, as a table has no pairing.
     confidence_level : float
 
     Returns
@@ -161,10 +219,13 @@ def delong_test(
     """
     level = as_share("confidence_level", confidence_level)
     named = {"y_score_a": y_score_a, "y_score_b": y_score_b}
-    samples = [as_sample(y_true, s, weights, soft=False, score_name=n) for n, s in named.items()]
-    require_both_classes(samples[0], "an AUROC")
-    first, second = rank(samples)
-    (area_a, influence_a), (area_b, influence_b) = first.auroc(), second.auroc()
+    refuse_table(table)
+    first, second = (each.ranking for each in observe_rows(y_true, named, weights))
+    if not all(sizes := first.cases_in_classes()):
+        raise ValueError(
+            f"y_true is {int(sizes[1] > 0)} in every row that counts; an AUROC needs both classes"
+        )
+    (area_a, influence_a), (area_b, influence_b) = first.placements(), second.placements()
     difference = area_a - area_b
     if error := _standard_error(first, first.by_unit(influence_a) - second.by_unit(influence_b)):
         limits = formulas.normal_limits(difference, error, level, (-1, 1), "delong")
@@ -178,10 +239,12 @@ def delong_test(
 
 def _standard_error(ranking: Ranking, influence: Floats) -> float:
     """DeLong's, or 0 if the rows cannot show one."""
-    classes = np.split(influence, [ranking.negatives])
-    if min(map(len, classes)) < 2:
+    sizes, squares = ranking.cases_in_classes(), ranking.by_class(ranking.repeated(influence**2))
+    if min(sizes) < 2:
         return 0.0
-    error = math.sqrt(sum(np.sum(part**2) * len(part) / (len(part) - 1) for part in classes))
+    error = math.sqrt(
+        sum(np.sum(each) * n / (n - 1) for each, n in zip(squares, sizes, strict=True))
+    )
     return error if error > 1e-15 else 0.0  # less is rounding
 
 

@@ -6,7 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from grayzone._types import Floats
+from grayzone._band import Band
+from grayzone._types import Array, Floats
+from grayzone.inference._cells import Cells
 from grayzone.inference._limits import ROUNDING
 from grayzone.inference._model import BandModel
 from grayzone.inference._ranking import Ranking
@@ -14,9 +16,7 @@ from grayzone.inference._results import AUROC_LABEL, THRESHOLD_LABELS
 from grayzone.stats._ratios import (
     DECIDED_ZONES,
     INDETERMINATE_SHARES,
-    RATIOS,
     Ratio,
-    ratios_at,
 )
 
 
@@ -40,13 +40,26 @@ class Measure(ABC):
     def out_of_bag(self) -> float | None:
         return None
 
-    @property
+    @cached_property
     def optimism(self) -> float:
         return 0.0
 
+    @property
+    def counts(self) -> tuple[float, float] | None:
+        """The numerator and the denominator, if it is a proportion."""
+        return None
+
     @abstractmethod
     def influence(self) -> Floats:
-        """Of each unit, with the band held still."""
+        """Each unit's influence on the statistic, with the band held still."""
+
+    def acceleration_from(self, influence: Floats) -> float:
+        return acceleration(influence, self.ranking.strata, self.ranking.repeats)
+
+    @cached_property
+    def acceleration(self) -> float:
+        """What BCa allows for the way that the spread changes with the value."""
+        return self.acceleration_from(self.influence())
 
     @cached_property
     def ordered(self) -> Floats:
@@ -54,7 +67,17 @@ class Measure(ABC):
         return np.sort(self.distribution[~np.isnan(self.distribution)])
 
 
-class OfBand(Measure):
+class OfModel(Measure):
+    """One that two scores can be compared by."""
+
+    model: BandModel
+
+    @abstractmethod
+    def in_model(self, model: BandModel) -> "OfModel":
+        """The same statistic of another model."""
+
+
+class OfBand(OfModel):
     """A share or a likelihood ratio."""
 
     def __init__(self, model: BandModel, name: str, statistic: Ratio) -> None:
@@ -69,12 +92,19 @@ class OfBand(Measure):
         # No case can be indeterminate under this band, though a resample's band may differ.
         self.is_ruled_out = name in INDETERMINATE_SHARES and model.has_one_threshold
 
+    def in_model(self, model: BandModel) -> "OfBand":
+        return OfBand(model, self.name, self.statistic)
+
+    @property
+    def counts(self) -> tuple[float, float] | None:
+        return self.statistic.counts(self.model.cells.weights * self.ranking.weight_unit)
+
     @property
     def is_certain(self) -> bool:
         if self.name == "prevalence":  # strata can set it
             is_steady = len(self.ranking.strata) > 1 and np.ptp(self.ordered) <= ROUNDING
             return bool(is_steady and not self.is_at_limit)
-        return self.is_ruled_out and self.model.always_has_one_threshold
+        return self.is_ruled_out and self.model.traits.has_one_threshold
 
     @property
     def out_of_bag(self) -> float | None:
@@ -84,7 +114,7 @@ class OfBand(Measure):
             return math.nan  # it would describe other bands than this one
         return float(self.statistic.of(self.model.pooled_out_of_bag))
 
-    @property
+    @cached_property
     def optimism(self) -> float:
         if not self.is_tuned:
             return 0.0
@@ -101,16 +131,23 @@ class OfBand(Measure):
         return self.ranking.by_unit(slope[self.ranking.cell_of_row(self.model.band)])
 
 
-class Area(Measure):
+class Area(OfModel):
     """The AUROC."""
 
     def __init__(self, model: BandModel) -> None:
         self.model, self.label, self.ranking = model, AUROC_LABEL, model.ranking
-        self.estimate, self._of_rows = model.ranking.auroc()
-        self.distribution = model.resamples.areas.copy()
+        self.estimate, self._of_rows = model.ranking.placements()
+        self.distribution = model.resamples.auroc.copy()
+
+    def in_model(self, model: BandModel) -> "Area":
+        return Area(model)
 
     def influence(self) -> Floats:
         return self.ranking.by_unit(self._of_rows)
+
+    @cached_property
+    def variance(self) -> float:
+        return self.ranking.variance(self.influence())
 
 
 class Threshold(Measure):
@@ -124,7 +161,7 @@ class Threshold(Measure):
 
     def influence(self) -> Floats:
         """A threshold moves in jumps, so it has no derivative to show."""
-        return np.zeros(self.ranking.num_units)
+        return np.zeros(self.ranking.strata.sum())
 
 
 class Mean(Measure):
@@ -137,57 +174,26 @@ class Mean(Measure):
         self.distribution = np.maximum(distribution, 0)
 
     def influence(self) -> Floats:
-        """Times the total weight."""
+        """Each unit's influence, times the total weight."""
         return self.ranking.by_unit(self.terms - self.estimate)
 
+    @cached_property
+    def cells(self) -> Cells:
+        return self.ranking.cells(Band(0, 0))  # any band will do, as only the whole is asked about
 
-class Difference(Measure):
-    """One model's statistic minus another's, on the same rows."""
-
-    def __init__(self, first: OfBand | Area, second: OfBand | Area) -> None:
-        self.first, self.second = self.parts = first, second
-        self.label, self.ranking = f"{first.label}, difference", first.ranking
-        self.estimate = first.estimate - second.estimate
-        self.distribution = first.distribution - second.distribution
-        self.possible = -first.possible[1], first.possible[1]
-        self.is_tuned = first.is_tuned or second.is_tuned
-        self.is_held_at_target = first.is_held_at_target or second.is_held_at_target
-
-    @property
-    def is_certain(self) -> bool:
-        return self.first.is_certain and self.second.is_certain
-
-    @property
-    def out_of_bag(self) -> float | None:
-        first, second = self.first.out_of_bag, self.second.out_of_bag
-        return None if first is None or second is None else first - second
-
-    def without_confidence(self) -> "Difference | None":
-        """The same without the rules' confidence, if either has one."""
-        first, second = self.first, self.second
-        if isinstance(first, Area) or not (
-            first.model.without_confidence or second.model.without_confidence
-        ):
-            return None
-        models = (each.model.without_confidence or each.model for each in (first, second))
-        return Difference(*(OfBand(model, first.name, first.statistic) for model in models))
-
-    def influence(self) -> Floats:
-        return self.first.influence() - self.second.influence()
+    @cached_property
+    def variance(self) -> float:
+        return self.ranking.variance(self.influence() / self.cells.weights.sum())
 
 
-def measures_of(model: BandModel, prevalence: float | None) -> dict[str, Measure]:
-    found: dict[str, Measure] = {
-        name: OfBand(model, name, statistic) for name, statistic in ratios_at(prevalence).items()
-    }
-    thresholds = {name: Threshold(model, name) for name in THRESHOLD_LABELS if model.rule}
-    return found | {"auroc": Area(model)} | thresholds
-
-
-def differences_of(first: BandModel, second: BandModel) -> dict[str, Measure]:
-    found: dict[str, Measure] = {
-        name: Difference(OfBand(first, name, statistic), OfBand(second, name, statistic))
-        for name, statistic in RATIOS.items()
-        if name != "prevalence"
-    }
-    return found | {"auroc": Difference(Area(first), Area(second))}
+def acceleration(influence: Floats, strata: Array, repeats: Array | None = None) -> float:
+    """A sixth of the influences' skewness within strata. With `repeats` there is one stratum."""
+    sizes = strata.astype(np.intp)
+    if repeats is None:
+        means = np.add.reduceat(influence, np.cumsum(sizes) - sizes) / sizes
+    else:
+        means = np.array([np.average(influence, weights=repeats)])
+    centred = influence - np.repeat(means, sizes)
+    squares = centred * centred * (1 if repeats is None else repeats)
+    skewness = np.sum(squares * centred) / np.sum(squares) ** 1.5
+    return float(skewness / 6) if np.isfinite(skewness) else 0.0

@@ -1,110 +1,177 @@
 """One score's rows with a band or a rule, and what became of them in the resamples."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from grayzone._band import Band
-from grayzone._inputs.binary import Sample
 from grayzone._types import Floats
 from grayzone.inference._cells import Cells
-from grayzone.inference._engine import Job, Resampling, resample
+from grayzone.inference._engine import Resampling, resample
+from grayzone.inference._jobs import Answers, BandJob
+from grayzone.inference._observed import Observed
 from grayzone.inference._ranking import Ranking
-from grayzone.stats._ratios import Share
-from grayzone.thresholds._rules import Budget, Rule, Targets, band_by, core_rule
+from grayzone.inference._reweighing import Reweighing
+from grayzone.rules._rule import Rule, Traits, traits_of
+from grayzone.rules._select import band_by
+from grayzone.stats._ratios import RATIOS, Share
+from grayzone.stats._statistic import Statistic, fused_formula, is_built_in
+
+_HELD_SPREAD = 0.5
+"""A share is held by a rule if it varies under this part of what it would with the band fixed."""
 
 
 @dataclass(frozen=True)
 class Resamples:
-    """What Rust returns for a band or a rule, by name. Each has a column for each resample."""
+    """Each array has a column for each resample."""
 
-    areas: Floats
+    auroc: Floats
     cells: Floats
     thresholds: Floats
     """Empty for a fixed band, as is the next."""
     cells_out_of_bag: Floats
-
-    @classmethod
-    def of(cls, values: Floats) -> "Resamples":
-        return cls(values[0], values[1:7], values[7:9], values[9:15])
+    added: Mapping[str, Floats]
+    """The added statistics, but for the built-in ones that follow from `cells`."""
+    added_on_original: Mapping[str, Floats]
+    """With a rule: users' own statistics of the original rows, under each resample's band."""
 
 
 @dataclass(frozen=True)
 class BandModel:
-    ranking: Ranking
-    band: Band
+    observed: Observed
+    given_band: Band | None
+    """What was given or chosen. None if only what needs no band was asked for."""
     rule: Rule | None
+    estimates: Mapping[str, float]
+    """Those of the added statistics."""
     resamples: Resamples
     without_confidence: "BandModel | None" = None
     """For a rule with a confidence: the same without it, which is what aims at the ideal band."""
+
+    @property
+    def ranking(self) -> Ranking:
+        return self.observed.ranking
+
+    @cached_property
+    def band(self) -> Band:
+        return self.given_band or self.ranking.middle_band()
 
     @cached_property
     def cells(self) -> Cells:
         return self.ranking.cells(self.band)
 
+    @cached_property
+    def traits(self) -> Traits:
+        if self.rule is None:
+            return Traits(has_one_threshold=self.has_one_threshold)
+        return traits_of(self.rule)
+
     @property
     def has_one_threshold(self) -> bool:
         return self.band.lower == self.band.upper
 
-    @property
-    def always_has_one_threshold(self) -> bool:
-        return self.rule == Budget(0) or (self.rule is None and self.has_one_threshold)
-
-    @property
+    @cached_property
     def held_at_target(self) -> tuple[str, ...]:
         """What the rule sets to its target, so that resamples hardly move it."""
-        if not isinstance(self.rule, Targets) or self.has_one_threshold:
+        if self.rule is None:
             return ()
-        return ("sn_rule_out", "sp_rule_in") if self.rule.sn else ("npv", "ppv")
+        if (declared := self.rule.held_at_target) is None:
+            return tuple(
+                name for name in RATIOS if all(map(self._hardly_moves, RATIOS[name].shares))
+            )
+        return () if self.has_one_threshold and not self.traits.has_one_threshold else declared
+
+    def _hardly_moves(self, share: Share) -> bool:
+        values = share.of(self.resamples.cells)
+        values = values[~np.isnan(values)]
+        held_still = self.cells.variance(share.gradient(self.cells.weights))
+        return bool(len(values) and values.var() < _HELD_SPREAD**2 * held_still)
 
     @cached_property
     def pooled_out_of_bag(self) -> Floats:
         return np.nansum(self.resamples.cells_out_of_bag, axis=1)
 
-    def less_optimism(self, share: Share) -> float:
+    def optimism(self, of_cells: Callable[[Floats], Any]) -> float:
         """Efron's correction: what a band gains in its own resample over the original rows."""
-        gains = share.of(self.resamples.cells) - share.of(self._original_cells)
-        gains = gains[~np.isnan(gains)]
-        optimism = gains.mean() if len(gains) else 0.0
-        return float(np.clip(share.of(self.cells.weights) - optimism, 0, 1))
+        return mean_gain(of_cells(self.resamples.cells), of_cells(self._original_cells))
+
+    def less_optimism(self, share: Share) -> float:
+        return float(np.clip(share.of(self.cells.weights) - self.optimism(share.of), 0, 1))
 
     @cached_property
     def _original_cells(self) -> Floats:
-        """Of the original rows, under each resample's band."""
+        """The cells of the original rows under each resample's band."""
         return self.ranking.cells_at(*self.resamples.thresholds)
 
 
+def mean_gain(in_resamples: Floats, on_original: Floats) -> float:
+    gains = in_resamples - on_original
+    gains = gains[~np.isnan(gains)]
+    return float(gains.mean()) if len(gains) else 0.0
+
+
 def resampled_models(
-    choices: Sequence[Band | Rule],
-    samples: Sequence[Sample],
-    rankings: Sequence[Ranking],
+    choices: Sequence[Band | Rule | None],
+    observations: Sequence[Observed],
+    statistics: Mapping[str, Statistic],
     resampling: Resampling,
 ) -> list[BandModel]:
     """A model for each score, all from the same resamples."""
-    asked = list(zip(choices, samples, rankings, strict=True))
+    asked = list(zip(choices, observations, strict=True))
     without_confidence = {
-        k: (replace(choice, confidence=None), sample, ranking)
-        for k, (choice, sample, ranking) in enumerate(asked)
-        if resampling.method == "auto" and isinstance(choice, Targets) and choice.confidence
+        k: (plain, observed)
+        for k, (choice, observed) in enumerate(asked)
+        if resampling.method == "auto"
+        and isinstance(choice, Rule)
+        and (plain := traits_of(choice).without_confidence)
     }
-    models = _resampled([*asked, *without_confidence.values()], resampling)
+    models = _resampled([*asked, *without_confidence.values()], statistics, resampling)
     extra = dict(zip(without_confidence, models[len(asked) :], strict=True))
     return [replace(models[k], without_confidence=extra.get(k)) for k in range(len(asked))]
 
 
 def _resampled(
-    asked: list[tuple[Band | Rule, Sample, Ranking]], resampling: Resampling
+    asked: list[tuple[Band | Rule | None, Observed]],
+    statistics: Mapping[str, Statistic],
+    resampling: Resampling,
 ) -> list[BandModel]:
-    # The bands come first, so that a rule that cannot be met fails before the long work.
-    bands = [c if isinstance(c, Band) else band_by(c, sample) for c, sample, _ in asked]
-    values = resample([_job(ranking, choice) for choice, _, ranking in asked], resampling)
+    # Bands and estimates come first, so that what cannot work fails before the long work.
+    bands = [band_by(c, each.contents) if isinstance(c, Rule) else c for c, each in asked]
+    estimates = [estimates_of(statistics, o, b) for (_, o), b in zip(asked, bands, strict=True)]
+    fused = {name: f for name, each in statistics.items() if (f := fused_formula(each))}
+    own = {name: each for name, each in statistics.items() if not is_built_in(each)}
+
+    def named(answers: Answers) -> Resamples:
+        values = [*answers["statistics"], *answers.get("own", ())]
+        return Resamples(
+            auroc=answers["auroc"][0],
+            cells=answers["cells"],
+            thresholds=answers["thresholds"],
+            cells_out_of_bag=answers["cells_out_of_bag"],
+            added=dict(zip([*fused, *own], values, strict=True)),
+            added_on_original=dict(zip(own, answers.get("own_on_original", ()), strict=False)),
+        )
+
+    jobs = [
+        BandJob(each.ranking, choice, tuple(fused.values()), tuple(own.values()), each.grid)
+        for choice, each in asked
+    ]
+    found = zip(asked, bands, estimates, resample(jobs, resampling), strict=True)
     return [
-        BandModel(ranking, band, choice if isinstance(choice, Rule) else None, Resamples.of(found))
-        for (choice, _, ranking), band, found in zip(asked, bands, values, strict=True)
+        BandModel(each, band, choice if isinstance(choice, Rule) else None, values, named(answers))
+        for (choice, each), band, values, answers in found
     ]
 
 
-def _job(ranking: Ranking, choice: Band | Rule) -> Job:
-    return ranking, [choice.lower, choice.upper] if isinstance(choice, Band) else core_rule(choice)
+def estimates_of(
+    statistics: Mapping[str, Statistic], observed: Observed, band: Band | None
+) -> dict[str, float]:
+    if not statistics:
+        return {}
+    reweighing, cases = Reweighing(observed.ranking, observed.grid), observed.ranking.cases()
+    return dict(
+        zip(statistics, reweighing.values([*statistics.values()], cases, band), strict=True)
+    )

@@ -4,30 +4,80 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from grayzone._band import Band
 from grayzone._text import percent
+from grayzone._types import Floats
 from grayzone.inference import _stand_ins as stand_ins
 from grayzone.inference._cells import Cells
 from grayzone.inference._engine import Resampling
 from grayzone.inference._model import BandModel
 from grayzone.inference._note import Note
+from grayzone.inference._observed import Observed
 from grayzone.inference._quantiles import QUANTILE_METHODS
 from grayzone.inference._ranking import Ranking
 from grayzone.inference._results import Estimate
-from grayzone.inference._thresholds import is_loosely_placed
+from grayzone.inference._threshold_limits import is_loosely_placed
+from grayzone.stats._statistic import Statistic, rank_traits
 
 FEW_CASES = 20
 _FEW_CLUSTERS = 100
 _FEWEST_PAIRED = 10
 _UNEQUAL_WEIGHTS = 1.25
 """Kish's design effect, above which textbook and resampled intervals start to fall short."""
-_FROM_RESAMPLES = *QUANTILE_METHODS, "mirrored-percentile", "percentile+ranks", "widened-percentile"
+_FROM_RESAMPLES = (
+    *QUANTILE_METHODS,
+    "mirrored-percentile",
+    "percentile+ranks",
+    "widened-percentile",
+    "wilson+percentile",
+    "percentile+unseen",
+    "percentile+unseen+optimism",
+)
+_CROWDED_AUROC_ERROR = 1e-3
 _USE_AUTO = 'The method "auto" allows for that.'
 
 
-def on_rows(ranking: Ranking, shape: tuple[int, ...]) -> Iterator[Note]:
-    """`shape` is that of the labels as they were given."""
-    yield from _on_classes(ranking.negatives, len(ranking.scores) - ranking.negatives)
-    yield from _on_axes(ranking, shape)
+def on_rows(observed: Observed) -> Iterator[Note]:
+    yield from _on_classes(*observed.ranking.cases_in_classes())
+    yield from _on_axes(observed.ranking, observed.shape)
+
+
+def on_table(observed: Observed, band: Band | None, *, is_resampled: bool) -> Iterator[Note]:
+    if (table := observed.table) is None:
+        return
+    if table.grid:
+        error, advice = table.auroc_error(), ""
+        is_probability = table.scores[0] >= 0 and 0.99 < table.scores[-1] <= 1
+        if error > _CROWDED_AUROC_ERROR and is_probability and not table.grid.is_fine_near_one:
+            advice = " For probabilities that crowd near 1, coarsen with probabilities=True."
+        yield Note(
+            f"The table is coarse: its scores were rounded down to {table.grid.bits} bits, and the "
+            "figures are those of the rounded scores."
+            + (f" That can have moved the AUROC by at most {error:.2g}." if error >= 0 else "")
+            + advice,
+            "coarse",
+        )
+    if band and (weight := table.weight_in_doubt(np.array([band.lower, band.upper]))):
+        yield Note(
+            "The band's thresholds are not on the coarse table's grid, so rows with a weight of up "
+            f"to {weight:,.6g} may be counted a zone too low. Pass the band to coarsen as keep.",
+            "off-grid",
+        )
+    if is_resampled and observed.ranking.weights is not None:
+        yield Note(
+            "A table keeps only a summary of the weights at each score, so its resamples are "
+            "approximate: they have the mean and the variance that the rows' would.",
+            "approximate-weights",
+        )
+
+
+def on_no_formula(names: Sequence[str]) -> Iterator[Note]:
+    if names:
+        yield Note(
+            "These have no interval in closed form, and bootstrap_ci gives them one",
+            "no-formula",
+            dict.fromkeys(names, ""),
+        )
 
 
 def on_counts(cells: Cells, is_2x3: bool) -> Iterator[Note]:
@@ -62,14 +112,15 @@ def _on_axes(ranking: Ranking, shape: tuple[int, ...]) -> Iterator[Note]:
         )
 
 
-def on_band(ranking: Ranking, cells: Cells, of_model: str = "") -> Iterator[Note]:
-    """`of_model` tells two models apart, as in " of model a"."""
-    if len(ranking.scores) > 1 and ranking.scores.min() == ranking.scores.max():
+def on_band(ranking: Ranking, cells: Cells | None, of_model: str = "") -> Iterator[Note]:
+    """`of_model` tells two models apart, as in " of model a". Without a band, no `cells`."""
+    if sum(ranking.cases_in_classes()) > 1 and ranking.scores.min() == ranking.scores.max():
         yield Note(
             f"Every row has the same score{of_model}, so it cannot tell the classes apart.",
             "constant-score",
         )
-    yield from _on_zones(cells, of_model)
+    if cells:
+        yield from _on_zones(cells, of_model)
 
 
 def _on_zones(cells: Cells, of_model: str = "") -> Iterator[Note]:
@@ -92,11 +143,22 @@ def on_prevalence(prevalence: float | None) -> Iterator[Note]:
         )
 
 
-def on_sampled_prevalence(estimates: Mapping[str, Estimate]) -> Iterator[Note]:
-    if estimates["prevalence"].method == "fixed":
+def on_sampled_prevalence(estimates: Mapping[str, Estimate], *, is_stated: bool) -> Iterator[Note]:
+    is_moot = is_stated or estimates.keys() == {"prevalence", "auroc"}
+    if estimates["prevalence"].method == "fixed" and not is_moot:
         yield Note(
             "The strata set the prevalence, so the predictive values, accuracy and indeterminate "
             "share are those of this mix of cases. For a population's, state its prevalence.",
+            "sampled-prevalence",
+        )
+
+
+def on_sampled_prevalence_of_curve(kind: str, cells: Floats, ranking: Ranking) -> Iterator[Note]:
+    prevalence = cells[3:].sum(axis=0) / cells.sum(axis=0)
+    if kind != "roc" and len(ranking.strata) > 1 and np.ptp(prevalence) < 1e-12:
+        yield Note(
+            "The strata set the prevalence, so the curve is that of this mix of cases. For a "
+            "population's, weight the classes to its prevalence.",
             "sampled-prevalence",
         )
 
@@ -168,6 +230,17 @@ def on_ideal_bands(models: Sequence[BandModel]) -> Iterator[Note]:
         )
 
 
+def on_jumps(added: Mapping[str, Statistic], observations: Sequence[Observed]) -> Iterator[Note]:
+    names = [name for name, each in added.items() if (t := rank_traits(each)) and t.moves_in_jumps]
+    if names and any(each.has_few_scores for each in observations):
+        yield Note(
+            "With so few distinct scores these move in jumps, so their intervals may be too "
+            "narrow; a partial AUC is steadier",
+            "few-scores",
+            dict.fromkeys(names, ""),
+        )
+
+
 def on_resamples(
     estimates: Mapping[str, Estimate], models: Sequence[BandModel], resampling: Resampling
 ) -> Iterator[Note]:
@@ -197,6 +270,7 @@ def on_resamples(
             gaps,
         )
     is_by_formula = resampling.method == "auto" and [model.rule for model in models] == [None]
+    is_by_formula &= not any(each.method in _FROM_RESAMPLES for each in estimates.values())
     if resampling.count * (1 - resampling.level) < 20 and not is_by_formula:
         yield Note(
             f"{resampling.count:,} resamples are too few for steady limits at this level.",
@@ -225,8 +299,10 @@ def on_design(ranking: Ranking, method: str) -> Iterator[Note]:
             "few-cases",
         )
     if ranking.weights is not None and any(
-        len(each) * np.sum(each**2) > _UNEQUAL_WEIGHTS * each.sum() ** 2
-        for each in np.split(ranking.weights, [ranking.negatives])
+        cases.sum() * np.sum(cases * each**2) > _UNEQUAL_WEIGHTS * np.sum(cases * each) ** 2
+        for each, cases in zip(
+            *map(ranking.by_class, (ranking.weights, ranking.cases())), strict=True
+        )
     ):
         yield Note(
             "The weights are so unequal that one heavy case, seen or not, can move a figure far. "

@@ -1,4 +1,4 @@
-"""The predictive values at a stated prevalence."""
+"""What a stated prevalence adds to a result, and what it changes."""
 
 from dataclasses import replace
 from typing import Any
@@ -7,7 +7,18 @@ import numpy as np
 
 from grayzone._types import Floats
 from grayzone.inference._results import Estimate
-from grayzone.stats._ratios import RATIOS, label_at
+from grayzone.stats._ratios import RATIOS, Ratio, label_at, ratios_at
+
+
+def ratios_for(has_band: bool, prevalence: float | None) -> dict[str, Ratio]:
+    if has_band:
+        return ratios_at(prevalence)
+    if prevalence is not None:
+        raise ValueError(
+            "prevalence restates the statistics of a band; pass a band, or give the classes "
+            "weights that make that prevalence"
+        )
+    return {"prevalence": RATIOS["prevalence"]}
 
 
 def at_prevalence(estimates: dict[str, Estimate], prevalence: float) -> dict[str, Estimate]:

@@ -6,7 +6,7 @@ from statistics import NormalDist
 import numpy as np
 
 from grayzone._proportions import normal_quantile
-from grayzone._types import Array, Floats
+from grayzone._types import Floats
 from grayzone.inference._limits import NO_LIMITS, ROUNDING, Limits
 from grayzone.inference._measures import Measure
 
@@ -36,7 +36,7 @@ def bca(measure: Measure, level: float) -> Limits:
         return percentile(measure, level)
     normal, z = NormalDist(), normal_quantile(level)
     bias = normal.inv_cdf(below)
-    acceleration = _acceleration(measure.influence(), measure.ranking.strata)
+    acceleration = measure.acceleration
     if max(acceleration * (bias - z), acceleration * (bias + z)) >= 1:
         return percentile(measure, level)
     tails = [normal.cdf(bias + end / (1 - acceleration * end)) for end in (bias - z, bias + z)]
@@ -44,15 +44,6 @@ def bca(measure: Measure, level: float) -> Limits:
 
 
 QUANTILE_METHODS = {"percentile": percentile, "basic": basic, "bca": bca}
-
-
-def _acceleration(influence: Floats, strata: Array) -> float:
-    sizes = strata.astype(np.intp)
-    means = np.add.reduceat(influence, np.cumsum(sizes) - sizes) / sizes
-    centred = influence - np.repeat(means, sizes)
-    squares = centred * centred
-    acceleration = np.sum(squares * centred) / np.sum(squares) ** 1.5 / 6
-    return float(acceleration) if np.isfinite(acceleration) else 0.0
 
 
 def _quantiles(ordered: Floats, low: float, high: float) -> tuple[float, float]:

@@ -1,8 +1,8 @@
-"""One model's rows, sorted once, and what each sampling unit adds to its statistics.
+"""One score's rows, sorted once, and what each sampling unit adds to its statistics.
 
 A *unit* is what a resample draws: a cluster, or else a row. A unit's *influence* on a statistic is
 the derivative with respect to its weight. The squares of the influences add up to the statistic's
-variance, and their cubes give BCa's acceleration, with no jackknife.
+variance, and their cubes give BCa's acceleration.
 """
 
 from dataclasses import dataclass
@@ -15,6 +15,8 @@ from grayzone._types import Array, Floats
 from grayzone.inference._cells import Cells
 from grayzone.inference._unseen import unseen_rows
 
+_FEW_SCORES = 20
+
 
 @dataclass(frozen=True)
 class Ranking:
@@ -23,6 +25,7 @@ class Ranking:
     scores: Floats
     """Those of the negatives, rising, then those of the positives."""
     negatives: int
+    """Where the positives start."""
     score_bits: int
     weights: Floats | None
     """Scaled so that products of their sums stay finite."""
@@ -32,10 +35,16 @@ class Ranking:
     """Each row's unit as uint32, or None if row k is unit k."""
     strata: Array
     """The number of units in each stratum, as uint32. Units are numbered stratum by stratum."""
+    repeats: Array | None = None
+    """From a table: how many equal, independent cases each row stands for, as uint64.
+
+    Arrays of units then have one value for all of a row's cases, and `strata` counts the rows.
+    """
+    is_coarse: bool = False
 
     @property
     def num_units(self) -> int:
-        return int(self.strata.sum())
+        return int((self.strata if self.repeats is None else self.repeats).sum())
 
     @property
     def is_clustered(self) -> bool:
@@ -43,39 +52,80 @@ class Ranking:
 
     @property
     def labels(self) -> Array:
-        return self._repeated([0, 1], [0, self.negatives, len(self.scores)])
+        return _runs_of([0, 1], [0, self.negatives, len(self.scores)])
 
-    def units_in_smaller_class(self) -> int:
-        """Of the classes that have any."""
-        classes = np.split(self.scores if self.units is None else self.units, [self.negatives])
-        sizes = (np.count_nonzero(np.bincount(c)) if self.is_clustered else len(c) for c in classes)
-        return int(min(filter(None, sizes)))
+    def by_class(self, of_rows: Array) -> list[Array]:
+        return np.split(of_rows, [self.negatives])
+
+    def cases(self) -> Floats:
+        """How many each row stands for."""
+        return (
+            np.broadcast_to(1.0, self.scores.shape) if self.repeats is None else self.repeats * 1.0
+        )
+
+    def case_weights(self) -> Floats:
+        return np.broadcast_to(1.0, self.scores.shape) if self.weights is None else self.weights
 
     def row_weights(self) -> Floats:
-        return np.broadcast_to(1.0, self.scores.shape) if self.weights is None else self.weights
+        """The weight of all the cases that each row stands for."""
+        return self.repeated(self.case_weights())
+
+    def repeated(self, of_cases: Floats) -> Floats:
+        """Values that add up over the rows as the given ones do over the cases."""
+        return of_cases if self.repeats is None else of_cases * self.repeats
+
+    def cases_in_classes(self) -> list[int]:
+        if self.repeats is None:
+            return [self.negatives, len(self.scores) - self.negatives]
+        return [int(each.sum()) for each in self.by_class(self.repeats)]
+
+    def units_in_smaller_class(self) -> int:
+        """How many units have a row of the rarer class, or of the only one."""
+        sizes = self.cases_in_classes()
+        if self.is_clustered and self.units is not None:
+            sizes = [int(np.count_nonzero(np.bincount(c))) for c in self.by_class(self.units)]
+        return min(filter(None, sizes))
+
+    def has_few_scores(self) -> bool:
+        """Whether the scores are levels, as on a rating scale."""
+        return len(np.unique(self.scores[:: 1 + len(self.scores) // 2000])) < _FEW_SCORES
 
     def by_unit(self, values: Floats) -> Floats:
         """The weighted sum of the rows' values in each unit."""
         weighted = values if self.weights is None else values * self.weights
-        return weighted if self.units is None else self._sum_by(self.units, weighted, 0)
+        return weighted if self.units is None else _sum_by(self.units, weighted, 0)
+
+    def kish_size(self) -> float:
+        """The number of equal units that are as informative as these."""
+        sizes = self.by_unit(np.ones(len(self.scores)))
+        return float(self.repeated(sizes).sum() ** 2 / self.repeated(sizes**2).sum())
+
+    def middle_band(self) -> Band:
+        """One threshold at the median case, for questions about the classes that name no band."""
+        middles = []
+        for scores, cases in zip(*map(self.by_class, (self.scores, self.cases())), strict=True):
+            reached = np.cumsum(cases)
+            middles += scores[reached.searchsorted(reached[-1:] / 2)].tolist()
+        middle = min(middles) / 2 + max(middles) / 2
+        return Band(middle, middle)
 
     def cell_of_row(self, band: Band) -> Array:
         edges = [0]
-        for scores in np.split(self.scores, [self.negatives]):
-            edges += (
-                edges[-1] + np.r_[scores.searchsorted([band.lower, band.upper]), len(scores)]
-            ).tolist()
-        return self._repeated([0, 2, 1, 3, 5, 4], edges)
+        for scores in self.by_class(self.scores):
+            ends = np.r_[scores.searchsorted([band.lower, band.upper]), len(scores)]
+            edges += (edges[-1] + ends).tolist()
+        return _runs_of([0, 2, 1, 3, 5, 4], edges)
 
     def cells(self, band: Band) -> Cells:
         cell = self.cell_of_row(band)
-        rows = self._sum_by(cell, None, 6)
+        rows = _sum_by(cell, None if self.repeats is None else self.cases(), 6)
         weights = squares = fourth_powers = rows
         unseen = np.ones(6)
         if self.weights is not None:
-            weights, squares = (self._sum_by(cell, w, 6) for w in (self.weights, self.weights**2))
-            fourth_powers = self._sum_by(cell, np.square(self.weights**2), 6)
-            unseen = unseen_rows(np.split(self.weights, [self.negatives]), rows, squares / weights)
+            powers = self.weights, self.weights**2, np.square(self.weights**2)
+            weights, squares, fourth_powers = (_sum_by(cell, self.repeated(w), 6) for w in powers)
+            classes = zip(*map(self.by_class, (self.weights, self.cases())), strict=True)
+            unseen = unseen_rows(list(classes), rows, squares / weights)
         products = np.diag(squares)
         if self.is_clustered:
             of_units = self._cells_by(self.units, self.num_units, cell)
@@ -93,27 +143,25 @@ class Ranking:
 
     def cells_at(self, lower: Floats, upper: Floats) -> Floats:
         """Shape (6, bands): the weight in each cell under each band, and NaN for a NaN band."""
-        cells = []
-        for part in (slice(self.negatives), slice(self.negatives, None)):
-            scores = self.scores[part]
+        cells, are_plain = [], self.weights is None and self.repeats is None
+        classes = map(self.by_class, (self.scores, self.row_weights()))
+        for scores, weights in zip(*classes, strict=True):
             ends = np.array(
                 [*scores.searchsorted([lower, upper]), np.full(len(lower), len(scores))]
             )
-            below = ends if self.weights is None else np.r_[0, np.cumsum(self.weights[part])][ends]
+            below = ends if are_plain else np.r_[0, np.cumsum(weights)][ends]
             cells += [below[0], below[2] - below[1], below[1] - below[0]]
         return np.where(np.isnan(lower), np.nan, cells)
 
     def variance(self, influence: Floats) -> float:
-        """Of a statistic, from its units' influences. Strata can only lower it."""
-        unstratified = float(np.sum(np.square(influence)))
+        """A statistic's variance, from its units' influences. Strata can only lower it."""
+        unstratified = float(np.sum(self.repeated(np.square(influence))))
         if len(self.strata) == 1:
             return unstratified
         return min(unstratified, float(self._within_strata(influence[:, None])[0, 0]))
 
     def _cells_by(self, groups: Any, size: int, cell: Array) -> Floats:
-        return self._sum_by(6 * groups.astype(np.intp) + cell, self.weights, 6 * size).reshape(
-            -1, 6
-        )
+        return _sum_by(6 * groups.astype(np.intp) + cell, self.weights, 6 * size).reshape(-1, 6)
 
     def _stratified_products(self, cell: Array) -> Floats:
         units = np.arange(len(cell)) if self.units is None else self.units
@@ -127,10 +175,10 @@ class Ranking:
         raw = np.einsum("u,ui,uj->ij", factors, of_units, of_units)
         return raw - np.einsum("s,si,sj->ij", 1 / (sizes[sizes > 1] - 1), totals, totals)
 
-    def auroc(self) -> tuple[float, Floats]:
-        """The area, and each row's influence before weighting: DeLong's centred placements."""
-        negatives, positives = np.split(self.scores, [self.negatives])
-        of_negatives, of_positives = np.split(self.row_weights(), [self.negatives])
+    def placements(self) -> tuple[float, Floats]:
+        """DeLong's placements: their mean, which is the AUROC, and each row's influence on it."""
+        negatives, positives = self.by_class(self.scores)
+        of_negatives, of_positives = self.by_class(self.row_weights())
         totals = of_negatives.sum(), of_positives.sum()
         beaten = _weight_below(positives, negatives, of_negatives)
         area = np.minimum(np.sum(beaten * of_positives) / (totals[0] * totals[1]), 1)
@@ -139,17 +187,17 @@ class Ranking:
 
     def ranks_in_class(self) -> Floats:
         """For each row, the share of its class's weight that scores lower. Needs both classes."""
-        scores, weights = (np.split(a, [self.negatives]) for a in (self.scores, self.row_weights()))
+        scores, weights = map(self.by_class, (self.scores, self.row_weights()))
         ranks = [_weight_below(s, s, w) / w.sum() for s, w in zip(scores, weights, strict=True)]
         return np.concatenate(ranks)
 
-    @staticmethod
-    def _repeated(values: list[int], edges: list[int]) -> Array:
-        return np.repeat(np.array(values, np.uint8), np.diff(edges))
 
-    @staticmethod
-    def _sum_by(groups: Array, values: Floats | None, size: int) -> Floats:
-        return np.bincount(groups, values, size).astype(np.float64, copy=False)
+def _runs_of(values: list[int], edges: list[int]) -> Array:
+    return np.repeat(np.array(values, np.uint8), np.diff(edges))
+
+
+def _sum_by(groups: Array, values: Floats | None, size: int) -> Floats:
+    return np.bincount(groups, values, size).astype(np.float64, copy=False)
 
 
 def _weight_below(scores: Floats, others: Floats, weights: Floats) -> Floats:

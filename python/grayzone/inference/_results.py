@@ -1,19 +1,22 @@
 """What the interval functions return. Pickles name this module, so it must stay."""
 
 import json
+import math
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from html import escape
 from typing import Any
 
 from grayzone import _core
-from grayzone._band import Band, json_number
+from grayzone._band import Band, json_number, negated
 from grayzone._inputs.binary import CELL_NAMES
 from grayzone._text import aligned, figure, interval, percent, with_interval
 from grayzone._types import Floats
+from grayzone.inference._engine import Resampling
 from grayzone.inference._limits import Limits
 from grayzone.inference._note import Note
-from grayzone.thresholds._rules import Rule
+from grayzone.rules._rule import Rule
+from grayzone.stats._ratios import advice_on
 
 AUROC_LABEL = "Area under the ROC curve"
 THRESHOLD_LABELS = {"lower": "Lower threshold", "upper": "Upper threshold"}
@@ -31,7 +34,10 @@ class Estimate:
     method : str
         How this interval was made, which can differ from the method that was asked for.
     p_value : float or None
-        Two-sided, from `delong_test`.
+        For a difference: two-sided, against no difference. From the bootstrap, it is the least
+        ``1 - level`` at which the interval leaves out 0, and at least ``2 / (num_bootstrap + 1)``.
+    numerator, denominator : float or None
+        For a proportion: the numbers of rows, or the sums of their weights.
     distribution : ndarray or None
         The value in each resample, NaN where undefined.
     num_undefined : int
@@ -58,6 +64,8 @@ class Estimate:
     out_of_bag: float | None = None
     out_of_bag_low: float | None = None
     out_of_bag_high: float | None = None
+    numerator: float | None = None
+    denominator: float | None = None
 
     def __repr__(self) -> str:
         test = "" if self.p_value is None else f", p = {self.p_value:.3g}"
@@ -75,10 +83,18 @@ class Estimate:
         return tuple((name, v if v == v else "NaN") for name, v in estimate_record(self).items())
 
 
-def estimate_of(label: str, value: float, limits: Limits) -> Estimate:
-    low, high, method = limits
+def estimate_of(
+    label: str, value: float, limits: Limits, counts: tuple[float, float] | None = None
+) -> Estimate:
+    (low, high, method), (numerator, denominator) = limits, counts or (None, None)
     return Estimate(
-        label=label, estimate=float(value), low=float(low), high=float(high), method=method
+        label=label,
+        estimate=float(value),
+        low=float(low),
+        high=float(high),
+        method=method,
+        numerator=numerator,
+        denominator=denominator,
     )
 
 
@@ -106,11 +122,13 @@ class Evaluation(Mapping[str, Estimate]):
         The method that was asked for. Each `Estimate` names the one that it got.
     band : Band or None
         The band that was given, or that `rule` chose on all the rows.
-    rule : Budget, Targets or None
+    rule : Rule or None
     table : ndarray of shape (2, 3), or None
         The weight by label (negative, positive) and decision (negative, positive, indeterminate).
     seed, num_bootstrap : int or None
         Pass them as ``rng`` and ``num_bootstrap`` to get the same result.
+    auroc_error_bound : float or None
+        From a coarse table: the most that its AUROC can differ from that of the exact scores.
     notes : tuple of str
         What a reader of the figures should know. The wording may change.
     note_codes : tuple of str
@@ -133,11 +151,14 @@ class Evaluation(Mapping[str, Estimate]):
     num_bootstrap: int | None = None
     notes: tuple[str, ...] = ()
     note_codes: tuple[str, ...] = ()
+    auroc_error_bound: float | None = None
     _notes: tuple[Note, ...] = ()
 
     def __getitem__(self, name: str) -> Estimate:
         if name not in self._estimates:
-            raise KeyError(f"{name!r} is not in this result; choose from {', '.join(self)}")
+            raise KeyError(
+                f"{name!r} is not in this result; choose from {', '.join(self)}{advice_on(name)}"
+            )
         return self._estimates[name]
 
     def __iter__(self) -> Iterator[str]:
@@ -152,7 +173,7 @@ class Evaluation(Mapping[str, Estimate]):
         Examples
         --------
         >>> list(gz.evaluate(counts=[45, 5, 10, 2, 30, 8]).to_dataframe())
-        ['label', 'estimate', 'low', 'high', 'method', 'num_undefined']
+        ['label', 'estimate', 'low', 'high', 'method', 'num_undefined', 'numerator', 'denominator']
         """
         import pandas
 
@@ -174,13 +195,13 @@ class Evaluation(Mapping[str, Estimate]):
             "version": 1,
             "grayzone": _core.VERSION,
             "band": self.band and vars(self.band),
-            "rule": self.rule and {"name": type(self.rule).__name__, **vars(self.rule)},
+            "rule": self.rule and self.rule.to_dict(),
             "table": dict(zip(CELL_NAMES, cells, strict=False)) or None,
             "statistics": {name: estimate_record(each) for name, each in self.items()},
         }
         settings = "confidence_level", "method", "seed", "num_bootstrap", "notes", "note_codes"
-        record |= {name: getattr(self, name) for name in settings}
-        return json.dumps(for_json(record), indent=2, allow_nan=False)
+        record |= {name: getattr(self, name) for name in (*settings, "auroc_error_bound")}
+        return json.dumps(for_json(record), indent=2, allow_nan=False, default=repr)
 
     def __repr__(self) -> str:
         parts = (part if isinstance(part, str) else aligned(part) for part in self._parts())
@@ -208,11 +229,10 @@ class Evaluation(Mapping[str, Estimate]):
             digits = 6 if name in THRESHOLD_LABELS else None
             limits = interval(each.low, each.high, digits)
             rows.append([name, figure(each.estimate, digits), limits, each.method])
-        if any(each.out_of_bag is not None for each in self.values()):
-            for row, text in zip(
-                rows, ["out of bag", *map(out_of_bag_text, self.values())], strict=True
-            ):
-                row.append(text)
+        optional = {"n/N": counts_text, "P": p_value_text, "out of bag": out_of_bag_text}
+        for title, text_of in optional.items():
+            if any(texts := list(map(text_of, self.values()))):
+                rows = [[*row, text] for row, text in zip(rows, [title, *texts], strict=True)]
         yield rows
         if self.num_bootstrap:
             yield f"{self.num_bootstrap:,} resamples, seed {self.seed}"
@@ -226,6 +246,34 @@ def noted(notes: Iterable[Note]) -> dict[str, Any]:
     return {"notes": texts, "note_codes": codes, "_notes": kept}
 
 
+def resampled_result(
+    estimates: dict[str, Estimate], notes: Iterable[Note], resampling: Resampling
+) -> Evaluation:
+    return Evaluation(
+        _estimates=estimates,
+        confidence_level=resampling.level,
+        method=resampling.method,
+        seed=resampling.seed,
+        num_bootstrap=resampling.count,
+        **noted(notes),
+    )
+
+
+def with_negated_scores(result: Evaluation) -> Evaluation:
+    """The same result, with its thresholds in the units of the scores' negatives."""
+    estimates = dict(result)
+    for name, other in (("lower", "upper"), ("upper", "lower")) if result.rule else ():
+        each = result[other]
+        numbers: Any = {"estimate": 0 - each.estimate, "low": 0 - each.high, "high": 0 - each.low}
+        estimates[name] = replace(each, label=result[name].label, distribution=None, **numbers)
+    return replace(result, _estimates=estimates, band=result.band and negated(result.band))
+
+
+def without_intervals(result: Evaluation, reason: Note) -> Evaluation:
+    bare = {k: replace(e, low=math.nan, high=math.nan, method="none") for k, e in result.items()}
+    return replace(result, _estimates=bare, method="none", **noted([reason]))
+
+
 def notes_of(result: Evaluation) -> tuple[Note, ...]:
     return result._notes
 
@@ -235,6 +283,17 @@ def count_rows(table: Floats) -> list[list[str]]:
     rows = [[f"{count:,.10g}" for count in row[[0, 2, 1]].round(12)] for row in table]
     header = ["", "called negative", "indeterminate", "called positive"]
     return [header, ["negatives", *rows[0]], ["positives", *rows[1]]]
+
+
+def counts_text(each: Estimate) -> str:
+    if each.numerator is None or each.denominator is None:
+        return ""
+    counts = each.numerator, each.denominator
+    return "/".join(f"{count:,.0f}" if count % 1 == 0 else f"{count:,.6g}" for count in counts)
+
+
+def p_value_text(each: Estimate) -> str:
+    return "" if each.p_value is None else figure(each.p_value, 2)
 
 
 def out_of_bag_text(each: Estimate) -> str:

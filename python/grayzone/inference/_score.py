@@ -18,7 +18,7 @@ from grayzone.stats._ratios import Ratio, Share
 _MOST_CASES = 1e19
 FEW_EVENTS = 3.5
 """Below this count Wilson's near limit is too tight (Brown, Cai and DasGupta, 2001)."""
-_OF_A_CLUSTER = 0.5
+OF_A_CLUSTER = 0.5
 """An unseen cluster counts for less than an unseen row, as its rows would seldom all be errors."""
 
 
@@ -108,7 +108,7 @@ def _precisions(value: float, variance: float, share: Share, cells: Cells) -> li
 
     # A unit that went unseen is a reason for a wider interval, and never for a narrower one.
     most = float(spread / variance) if spread > 0 and variance > 0 else _MOST_CASES
-    most = min(most, size(cluster, _OF_A_CLUSTER * cluster)) if cluster else most
+    most = min(most, size(cluster, OF_A_CLUSTER * cluster)) if cluster else most
     return [
         Precision(max(1.0, min(most, size(row, max(row, unsteadiness)))), min(max(row, cluster), 1))
         for row in cells.unseen_row_shares(share)

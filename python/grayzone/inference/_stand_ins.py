@@ -2,11 +2,14 @@
 
 import numpy as np
 
+from grayzone._proportions import normal_quantile
 from grayzone.inference import _formulas as formulas
+from grayzone.inference._added import Added
+from grayzone.inference._difference import Difference
 from grayzone.inference._limits import NO_LIMITS, ROUNDING, Limits
-from grayzone.inference._measures import Area, Difference, OfBand
+from grayzone.inference._measures import Area, OfBand
 
-METHODS = formulas.EXACT, "koopman", "normal"
+METHODS = formulas.EXACT, "koopman", "normal", "unseen"
 
 
 def exact(measure: OfBand, level: float) -> Limits:
@@ -22,12 +25,21 @@ def area(measure: Area, level: float) -> Limits:
     return formulas.auroc_bound(measure.estimate, measure.model.cells, level)
 
 
+def unseen(measure: Added | Difference, level: float) -> Limits:
+    """For an added statistic that no resample moves: how far unseen cases could."""
+    parts = measure.parts if isinstance(measure, Difference) else [measure]
+    margins = [each.margins for each in parts if isinstance(each, Added)]
+    drop, rise = margins[0] if len(margins) == 1 else [np.max(margins)] * 2
+    reach = normal_quantile(level) ** 2
+    return Limits(-reach * drop, reach * rise, "unseen").shifted(measure.estimate, measure.possible)
+
+
 def difference(measure: Difference, level: float) -> Limits:
     """For the two bands as they are, however they were chosen."""
-    error, first = np.sqrt(np.sum(np.square(measure.influence()))), measure.first
+    error, first = measure.error_with_bands_fixed, measure.first
     if error > ROUNDING:
         return formulas.normal_limits(measure.estimate, error, level, measure.possible, "normal")
-    if isinstance(first, Area):
+    if not isinstance(first, OfBand):
         cases = formulas.independent_pairs(first.model.cells)
     elif first.statistic.divided_by:
         return NO_LIMITS

@@ -8,22 +8,22 @@ _TOO_UNLIKELY = 1e-6
 _ZONES_BY_SCORE = [0, 2, 1]
 
 
-def unseen_rows(classes: list[Floats], rows: Floats, seen: Floats) -> Floats:
+def unseen_rows(classes: list[tuple[Floats, Floats]], rows: Floats, seen: Floats) -> Floats:
     """For each of the six cells, that row's weight.
 
-    `classes` has each class's weights in the order of the scores, `rows` the cells' sizes,
-    and `seen` their typical weights, Σw²/Σw, with NaN for an empty cell.
+    `classes` has each class's weights in the order of the scores, with the cases that have each.
+    `rows` has the cells' sizes, and `seen` their typical weights, Σw²/Σw, or NaN if empty.
     """
     of_class, lightest = np.zeros((2, 3)), np.full((2, 1), np.nan)
-    for label, weights in enumerate(classes):
+    for label, (weights, cases) in enumerate(classes):
         if not len(weights):
             continue
         lightest[label] = weights.min()
-        edges = np.r_[0, np.cumsum(rows.reshape(2, 3)[label, _ZONES_BY_SCORE])].astype(int)
+        edges = np.r_[0, np.cumsum(rows.reshape(2, 3)[label, _ZONES_BY_SCORE])]
         for zone, start, end in zip(_ZONES_BY_SCORE, edges, edges[1:], strict=False):
-            is_light = _chance_of_being_so_light(weights, start, end) < _TOO_UNLIKELY
+            is_light = _chance_of_being_so_light(weights, cases, start, end) < _TOO_UNLIKELY
             of_class[label, zone] = (
-                weights.min() if is_light else np.sum(weights**2) / weights.sum()
+                weights.min() if is_light else np.sum(weights**2 * cases) / np.sum(weights * cases)
             )
     # When few low scores are verified, a missed positive weighs as much as the negatives in its
     # zone, though none was seen. Weights can also follow the class, which its lightest row shows.
@@ -31,10 +31,13 @@ def unseen_rows(classes: list[Floats], rows: Floats, seen: Floats) -> Floats:
     return np.fmax(seen, np.fmax(of_class, borrowed).ravel())
 
 
-def _chance_of_being_so_light(weights: Floats, start: int, end: int) -> float:
-    """That shuffled weights would keep every heavier row this far from the rows `start:end`."""
-    heavier: Array = np.flatnonzero(weights > weights[start:end].max(initial=weights.min()))
+def _chance_of_being_so_light(weights: Floats, cases: Floats, start: float, end: float) -> float:
+    """That shuffled weights would keep every heavier case this far from the cases `start:end`."""
+    ends = np.cumsum(cases)
+    zone = slice(*ends.searchsorted([start, end], "right"))
+    heavier: Array = np.flatnonzero(weights > weights[zone].max(initial=weights.min()))
     if not len(heavier):
         return 1.0
-    gap = np.min(np.where(heavier < start, start - 1 - heavier, heavier - end))
-    return float((1 - (end - start + gap) / len(weights)) ** len(heavier))
+    after, counts = ends[heavier], cases[heavier]
+    gap = np.min(np.where(after <= start, start - after, after - counts - end))
+    return float((1 - (end - start + gap) / ends[-1]) ** counts.sum())

@@ -8,10 +8,9 @@ from keras.src.backend.common.masking import get_keras_mask  # Keras has no publ
 
 from grayzone._band import Band, json_number, require_band
 from grayzone._inputs.classes import as_bin_count
-from grayzone._inputs.scalars import as_choice
 from grayzone.keras._summaries import BandCells, BinGaps, BrierSum, Summary, advance
 from grayzone.keras._tensors import Tensor, as_tensor
-from grayzone.stats._ratios import RATIOS
+from grayzone.stats._ratios import RATIOS, as_ratio
 
 
 class _Sums(keras.metrics.Metric):
@@ -138,7 +137,7 @@ class BandStatistic(_Sums):
     def __init__(
         self, band: Band, statistic: str = "sn", name: str | None = None, dtype: Any = None
     ) -> None:
-        definition = RATIOS[as_choice("statistic", statistic, RATIOS)]
+        definition = as_ratio(statistic)
         summary = BandCells(require_band(band))
         super().__init__(summary, name or statistic, dtype, definition.higher_is_better)
         self.band, self.statistic = band, statistic

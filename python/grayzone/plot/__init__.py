@@ -4,6 +4,15 @@ from grayzone._messages import needs_extra as _needs_extra
 
 with _needs_extra("plot", "grayzone.plot"):
     from grayzone.plot._bands import distributions, roc_curves, sn_eq_sp, thresholds
+    from grayzone.plot._curves import curves
     from grayzone.plot._estimates import forest, reliability_diagram
 
-__all__ = ["distributions", "forest", "reliability_diagram", "roc_curves", "sn_eq_sp", "thresholds"]
+__all__ = [
+    "curves",
+    "distributions",
+    "forest",
+    "reliability_diagram",
+    "roc_curves",
+    "sn_eq_sp",
+    "thresholds",
+]

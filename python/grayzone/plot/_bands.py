@@ -10,10 +10,10 @@ from matplotlib.ticker import PercentFormatter
 from numpy.typing import ArrayLike
 
 from grayzone._band import Band, require_band
-from grayzone._inputs.binary import as_sample
 from grayzone._text import percent
 from grayzone._types import Floats
 from grayzone.plot._style import BLUE, GREY, LIGHT_GREY, LINES, ORANGE, axes, require, thinned
+from grayzone.table._table import ScoreTable, rows_or_table
 from grayzone.thresholds._arrays import IndetRocCurve, IndetSnEqSpGraph
 
 _FARTHEST = 1e300  # beyond this, the axes' arithmetic overflows
@@ -23,9 +23,10 @@ _A_GRAPH = "the result of sn_eq_sp_graph()"
 def distributions(
     band: Band,
     *,
-    y_true: ArrayLike,
-    y_score: ArrayLike,
+    y_true: ArrayLike | None = None,
+    y_score: ArrayLike | None = None,
     weights: ArrayLike | None = None,
+    table: ScoreTable | None = None,
     negated_scores: bool = False,
     ax: Axes | None = None,
 ) -> Axes:
@@ -34,8 +35,8 @@ def distributions(
     Parameters
     ----------
     band : Band
-    y_true, y_score, weights : array_like
-        Far outliers are drawn in the outermost bins, and the axis label says so.
+    y_true, y_score, weights, table
+        As in `evaluate`. Far outliers are drawn in the outermost bins, and the axis label says so.
     negated_scores : bool
         The scores and the band are a marker's negatives. Draw them in its own units.
     ax : matplotlib.axes.Axes, optional
@@ -45,21 +46,20 @@ def distributions(
     >>> distributions(gz.Band(1.5, 3.5), y_true=[0, 1, 0, 1], y_score=[1, 2, 3, 4]).get_xlabel()
     'Score'
     """
-    sample, sign = as_sample(y_true, y_score, weights), -1 if negated_scores else 1
-    scores = sign * sample.scores
+    contents, sign = rows_or_table(table, y_true, y_score, weights), -1 if negated_scores else 1
+    scores = sign * contents.scores
     cuts = sorted(sign * cut for cut in (require_band(band).lower, band.upper))
-    edges = _bin_edges(scores, cuts)
+    edges = _bin_edges(scores[::sign], contents.tallies.rows.sum(axis=1)[::sign], cuts)
     inside = scores.clip(edges[0], edges[-1])
     is_clipped = np.any(inside != scores)
     ax = axes(ax, "Score" + " (outliers in the end bins)" * bool(is_clipped), "Share of the class")
     if cuts[0] < cuts[1]:
         ax.axvspan(*np.clip(cuts, edges[0], edges[-1]), color=LIGHT_GREY, label="Indeterminate")
     classes = [
-        ("Negatives", 1 - sample.labels, BLUE, ""),
-        ("Positives", sample.labels, ORANGE, "///"),
+        ("Negatives", contents.weights[:, 0], BLUE, ""),
+        ("Positives", contents.weights[:, 1], ORANGE, "///"),
     ]
-    for name, share, color, hatch in classes:
-        counted = share.astype(np.float64) * (1 if sample.weights is None else sample.weights)
+    for name, counted, color, hatch in classes:
         heights = np.histogram(inside, len(edges) - 1, (edges[0], edges[-1]), weights=counted)[0]
         style: dict[str, Any] = {
             "edgecolor": color,
@@ -75,8 +75,10 @@ def distributions(
     return ax
 
 
-def _bin_edges(scores: Floats, cuts: list[float]) -> Floats:
-    low, high = np.quantile(scores, [0.02, 0.98], method="nearest").clip(-_FARTHEST, _FARTHEST)
+def _bin_edges(scores: Floats, rows: Floats, cuts: list[float]) -> Floats:
+    """`rows` has how many lie at each of the rising `scores`."""
+    ranks = np.rint((rows.sum() - 1) * np.array([0.02, 0.98]))
+    low, high = scores[np.cumsum(rows).searchsorted(ranks, "right")].clip(-_FARTHEST, _FARTHEST)
     reach = (high - low) / 2 or _FARTHEST
     least, greatest = np.clip([scores.min(), scores.max()], -_FARTHEST, _FARTHEST)
     ends = [max(least, low - reach), min(greatest, high + reach)]
@@ -84,7 +86,7 @@ def _bin_edges(scores: Floats, cuts: list[float]) -> Floats:
     first, last = min(ends), max(ends)
     if last - first <= 1e-12 * abs(last):  # too narrow to divide
         first, last = first - max(abs(first), 1) / 2, last + max(abs(last), 1) / 2
-    return np.linspace(first, last, int(np.clip(1.5 * len(scores) ** 0.5, 10, 60)) + 1)
+    return np.linspace(first, last, int(np.clip(1.5 * rows.sum() ** 0.5, 10, 60)) + 1)
 
 
 def roc_curves(curves: Mapping[float, IndetRocCurve], *, ax: Axes | None = None) -> Axes:

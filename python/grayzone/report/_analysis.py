@@ -4,7 +4,7 @@ The library takes high scores as positive, so a marker where low means positive 
 way in. `Marker` turns thresholds back into the user's units.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,11 +13,10 @@ import grayzone as gz
 from grayzone._band import negated
 from grayzone._types import Array
 from grayzone.inference._note import Note
-from grayzone.inference._results import noted, notes_of
+from grayzone.inference._results import with_negated_scores, without_intervals
 from grayzone.report._cases import Cases
-from grayzone.thresholds._rules import Rule, is_assured
+from grayzone.rules._rule import Rule
 
-_ON_THE_BAND = "empty-zone", "prevalence"
 _ONE_UNIT = Note(
     "One row or cluster cannot show an uncertainty, so there is no interval.", "one-unit"
 )
@@ -28,26 +27,16 @@ class Marker:
     name: str
     low_is_positive: bool = False
 
-    def oriented(self, scores: Array) -> Array:
-        return -scores if self.low_is_positive else scores
+    def scores(self, values: Array) -> Array:
+        """What the library is given, in which high means positive."""
+        return -values if self.low_is_positive else values
 
     def band(self, band: gz.Band) -> gz.Band:
         """From the user's units to the library's, or back."""
         return negated(band) if self.low_is_positive else band
 
     def in_own_units(self, result: gz.Evaluation) -> gz.Evaluation:
-        if not (self.low_is_positive and result.band):
-            return result
-        estimates = dict(result)
-        for name, other in (("lower", "upper"), ("upper", "lower")) if result.rule else ():
-            each = result[other]
-            numbers: Any = {
-                "estimate": 0 - each.estimate,
-                "low": 0 - each.high,
-                "high": 0 - each.low,
-            }
-            estimates[name] = replace(each, label=result[name].label, distribution=None, **numbers)
-        return replace(result, _estimates=estimates, band=negated(result.band))
+        return with_negated_scores(result) if self.low_is_positive else result
 
 
 @dataclass(frozen=True)
@@ -65,6 +54,8 @@ class Study:
     dropped: int = 0
     probabilities: bool = False
     prevalence: float | None = None
+    statistics: dict[str, gz.stats.Statistic] = field(default_factory=dict)
+    """Those to add to the usual ones."""
     resampling: dict[str, Any] = field(default_factory=dict)
     """Arguments for every bootstrap."""
 
@@ -90,17 +81,18 @@ class Analysis:
 
 def analyse(study: Study) -> Analysis:
     cases, marker = study.cases, study.marker
-    if is_assured(study.choice) and cases.cluster is not None:
+    is_assured = isinstance(study.choice, Rule) and study.choice.needs_independent_rows
+    if is_assured and cases.cluster is not None:
         raise ValueError("--confidence holds only for independent rows; remove it or --cluster")
     choice = _choice(study, marker, "score")
-    result = _evaluated(study, choice, cases, marker.oriented(cases.score))
+    result = _evaluated(study, choice, cases, marker.scores(cases.score))
     assert result.band is not None
     subgroups = {}
     for key, name in cases.by.present().items() if cases.by else ():
         assert cases.by is not None
         group = cases[cases.by.among([key])]
         if group.weight is None or group.weight.any():
-            found = _evaluated(study, result.band, group, marker.oriented(group.score))
+            found = _evaluated(study, result.band, group, marker.scores(group.score))
             subgroups[name] = marker.in_own_units(found)
     try:
         comparison = _comparison(study, choice)
@@ -120,7 +112,7 @@ def _choice(study: Study, marker: Marker, column: str) -> gz.Band | Rule:
     tuning = study.tuning
     if tuning is None or isinstance(study.choice, gz.Band):
         return study.choice
-    scores = marker.oriented(getattr(tuning, column))
+    scores = marker.scores(getattr(tuning, column))
     return gz.select_band(study.choice, y_true=tuning.y_true, y_score=scores, weights=tuning.weight)
 
 
@@ -139,7 +131,13 @@ def _evaluated(study: Study, choice: gz.Band | Rule, cases: Cases, scores: Array
     counted = np.ones(len(scores), bool) if cases.weight is None else cases.weight > 0
     is_one_unit = np.ptp(cases.cluster.codes[counted]) == 0 if cases.cluster else counted.sum() == 1
     if cases is study.cases or not is_one_unit:
-        return gz.bootstrap_ci(choice, y_score=scores, prevalence=study.prevalence, **design)
+        return gz.bootstrap_ci(
+            choice,
+            y_score=scores,
+            prevalence=study.prevalence,
+            statistics=study.statistics,
+            **design,
+        )
     assert isinstance(choice, gz.Band)
     alone = gz.evaluate(
         choice,
@@ -147,39 +145,35 @@ def _evaluated(study: Study, choice: gz.Band | Rule, cases: Cases, scores: Array
         y_score=scores,
         weights=cases.weight,
         prevalence=study.prevalence,
+        statistics=study.statistics,
         confidence_level=design.get("confidence_level", 0.95),
     )
-    without = {
-        name: replace(e, low=np.nan, high=np.nan, method="none") for name, e in alone.items()
-    }
-    return replace(alone, _estimates=without, method="none", **noted([_ONE_UNIT]))
+    return without_intervals(alone, _ONE_UNIT)
 
 
 def _comparison(study: Study, choice: gz.Band | Rule) -> Comparison | None:
     cases, other = study.cases, study.other
     if other is None or cases.compare is None:
         return None
-    other_choice, second = _choice(study, other, "compare"), other.oriented(cases.compare)
-    scores: Any = {"y_score_a": study.marker.oriented(cases.score), "y_score_b": second}
-    results = [
-        other.in_own_units(_evaluated(study, other_choice, cases, second)),
-        gz.bootstrap_difference(choice, other_choice, **scores, **_design(study, cases)),
-    ]
+    second, design = other.scores(cases.compare), _design(study, cases)
+    scores: Any = {"y_score_a": study.marker.scores(cases.score), "y_score_b": second}
     if isinstance(study.choice, gz.Band):  # given thresholds say nothing about the second score
-        results = list(map(_auroc_alone, results))
+        added = {name: each for name, each in study.statistics.items() if not each.uses_band}
+        result = gz.bootstrap_ci(y_score=second, statistics=added, **design)
+        difference = gz.bootstrap_difference(**scores, statistics=added, **design)
+    else:
+        its_choice, added = _choice(study, other, "compare"), study.statistics
+        result = other.in_own_units(_evaluated(study, its_choice, cases, second))
+        difference = gz.bootstrap_difference(
+            choice, its_choice, **scores, statistics=added, **design
+        )
     delong = None
-    if cases.cluster is None and np.isfinite(results[0]["auroc"].estimate):
-        level = results[0].confidence_level
+    if cases.cluster is None and np.isfinite(result["auroc"].estimate):
+        level = result.confidence_level
         delong = gz.delong_test(
             y_true=cases.y_true, **scores, weights=cases.weight, confidence_level=level
         )
-    return Comparison(results[0], results[1], delong)
-
-
-def _auroc_alone(result: gz.Evaluation) -> gz.Evaluation:
-    notes = (note.about(["auroc"]) for note in notes_of(result) if note.code not in _ON_THE_BAND)
-    kept = {"auroc": result["auroc"]}
-    return replace(result, _estimates=kept, band=None, table=None, **noted(filter(None, notes)))
+    return Comparison(result, difference, delong)
 
 
 def _calibration(study: Study) -> tuple[gz.Reliability, gz.Evaluation]:

@@ -17,6 +17,7 @@ from grayzone.inference._results import (
     estimate_record,
     for_json,
     out_of_bag_text,
+    p_value_text,
 )
 from grayzone.report import _prose, _remarks
 from grayzone.report._analysis import Analysis
@@ -39,6 +40,7 @@ _GROUPS = {
         "indet_frac_at_prevalence",
         "indet_frac_pos",
         "indet_frac_neg",
+        "prevalence_indet",
     ],
     "Likelihood ratios": ["lr_pos", "lr_neg", "lr_indet"],
     "Whatever the band": ["auroc", "prevalence"],
@@ -72,7 +74,8 @@ def sections(analysis: Analysis) -> Iterator[Section]:
         title = f"{study.marker.name} against {study.other.name}"
         yield Section("comparison", title, list(_comparison(analysis)))
     if analysis.calibration:
-        yield Section("calibration", "Calibration", list(_calibration(*analysis.calibration)))
+        blocks = _calibration(*analysis.calibration, is_clustered=study.cases.cluster is not None)
+        yield Section("calibration", "Calibration", list(blocks))
 
 
 def _cell(each: gz.Estimate) -> str:
@@ -107,14 +110,15 @@ def _statistics(analysis: Analysis) -> Iterator[str | Table]:
         rows = [["", "Apparent" + level, "Out of bag" + level]]
     exact = _prose.threshold_texts(study, study.marker, result.band)
     thresholds = dict(zip(THRESHOLD_LABELS, exact, strict=True))
-    for title, names in _GROUPS.items():
-        if names[0] in result:
+    for title, names in (_GROUPS | {"Added statistics": list(study.statistics)}).items():
+        if any(name in result for name in names):
             rows.append([title])
         for name in filter(result.__contains__, names):
             each, cell = result[name], _cell(result[name])
             if name in thresholds:
                 cell = f"{thresholds[name]} ({interval(each.low, each.high, 6)})"
-            label = "AUROC" if name == "auroc" else each.label.removesuffix(", determinate cases")
+            label = "AUROC" if name == "auroc" else each.label
+            label = label if name in study.statistics else label.removesuffix(", determinate cases")
             rows.append([label, cell, _out_of_bag_cell(each, result)][: len(rows[0])])
     yield rows
     yield from _footnote(result.values())
@@ -152,16 +156,22 @@ def _comparison(analysis: Analysis) -> Iterator[str | Table]:
     else:
         side = "Low" if study.other.low_is_positive else "High"
         yield f"{side} {study.other.name} counts as positive."
-        yield "It has no thresholds, so only the AUROC is compared."
+        yield "It has no thresholds, so only what needs no band is compared."
     level = percent(analysis.result.confidence_level)
-    header = ["", study.marker.name, study.other.name, f"Difference ({level} interval)"]
+    header = ["", study.marker.name, study.other.name, f"Difference ({level} interval)", "P"]
     rows = [[*header, "Difference out of bag"] if analysis.result.rule else header]
-    shown = {name: each for name in _COMPARED if (each := comparison.difference.get(name))}
+    shown = {
+        name: each
+        for name in (*_COMPARED, *study.statistics)
+        if (each := comparison.difference.get(name))
+    }
     for name, each in shown.items():
         own = [figure(result[name].estimate) for result in (analysis.result, comparison.result)]
         label = "AUROC" if name == "auroc" else analysis.result[name].label
         rows.append(
-            [label, *own, _cell(each), _out_of_bag_cell(each, analysis.result)][: len(rows[0])]
+            [label, *own, _cell(each), p_value_text(each), _out_of_bag_cell(each, analysis.result)][
+                : len(rows[0])
+            ]
         )
     yield rows
     yield from _footnote(shown.values())
@@ -172,13 +182,22 @@ def _comparison(analysis: Analysis) -> Iterator[str | Table]:
         yield f"DeLong's test of the AUROC: {difference}, {p}."
 
 
-def _calibration(table: gz.Reliability, intervals: gz.Evaluation) -> Iterator[str | Table]:
+def _calibration(
+    table: gz.Reliability, intervals: gz.Evaluation, *, is_clustered: bool
+) -> Iterator[str | Table]:
+    def limited(name: str) -> str:
+        """These limits assume independent rows, so clusters get none."""
+        value, low, high = (getattr(table, name + end) for end in ("", "_low", "_high"))
+        return figure(value) if is_clustered else with_interval(value, low, high)
+
     yield [
         ["", "Estimate"],
         *([each.label, _cell(each)] for each in intervals.values()),
         ["ECE expected from noise alone", figure(table.ece_floor)],
-        ["Calibration slope (1 is ideal)", figure(table.slope)],
-        ["Calibration in the large (0 is ideal)", figure(table.intercept_in_the_large)],
+        ["Brier score due to miscalibration", figure(table.miscalibration)],
+        ["Observed over expected (1 is ideal)", limited("observed_to_expected")],
+        ["Calibration slope (1 is ideal)", limited("slope")],
+        ["Calibration in the large (0 is ideal)", limited("intercept_in_the_large")],
     ]
     yield from _remarks.notes(intervals, shown=intervals)
     if table.num_certain:
@@ -218,7 +237,7 @@ def json_text(analysis: Analysis, command: str) -> str:
 
     study, comparison = analysis.study, analysis.comparison
     is_given = isinstance(study.choice, gz.Band)
-    rule = None if is_given else {"name": type(study.choice).__name__, **vars(study.choice)}
+    rule = study.choice.to_dict() if isinstance(study.choice, gz.Rule) else None
     content = {
         "command": command,
         "score": vars(study.marker),
@@ -249,4 +268,4 @@ def json_text(analysis: Analysis, command: str) -> str:
             },
         },
     }
-    return json.dumps(for_json(content), indent=2, allow_nan=False) + "\n"
+    return json.dumps(for_json(content), indent=2, allow_nan=False, default=repr) + "\n"

@@ -18,6 +18,7 @@ import grayzone as gz
 from grayzone import plot
 from grayzone.report import _prose
 from grayzone.report._analysis import Analysis
+from grayzone.report._cases import Cases
 from grayzone.report._document import HEADLINE, printable, sections
 
 _GRID = 2000
@@ -62,27 +63,23 @@ def _band_pictures(analysis: Analysis) -> Iterator[Picture]:
     study, marker = analysis.study, analysis.study.marker
     units: dict[str, Any] = {"negated_scores": marker.low_is_positive}
 
-    def rows(cases: Any) -> dict[str, Any]:
-        return {
-            "y_true": cases.y_true,
-            "y_score": marker.oriented(cases.score),
-            "weights": cases.weight,
-        }
+    def table_of(cases: Cases) -> gz.ScoreTable:
+        scores = marker.scores(cases.score)
+        return gz.ScoreTable.from_rows(y_true=cases.y_true, y_score=scores, weights=cases.weight)
 
-    draw = partial(plot.distributions, analysis.band, **rows(study.cases), **units)
+    table = table_of(study.cases)
+    draw = partial(plot.distributions, analysis.band, table=table, **units)
     yield Picture("band", f"The distribution of {marker.name} in the evaluated rows.", draw)
 
-    tuning, which = rows(study.tuning or study.cases), "tuning" if study.tuning else "evaluated"
-    if not 0 < np.average(tuning["y_true"], weights=tuning["weights"]) < 1:
+    table, which = (table_of(study.tuning), "tuning") if study.tuning else (table, "evaluated")
+    if not (table.negatives.any() and table.positives.any()):
         return
-    scores = tuning["y_score"]
-    cuts = gz.midpoints_with_infs(scores[:: 1 + len(scores) // (100 * _GRID)])
+    cuts = table.thresholds
     cuts = cuts[np.linspace(0, len(cuts) - 1, min(len(cuts), _GRID)).round().astype(int)]
-    pairs = gz.IndetSnSpArray.build(cuts, **tuning)
+    pairs = gz.IndetSnSpArray.build(cuts, table=table)
     own = [study.choice.indet_frac] if isinstance(study.choice, gz.Budget) else []
     curves = {budget: pairs.roc_curve(budget) for budget in sorted({0.0, 0.2, 0.4, *own})}
-    single_thresholds = -np.arange(1, len(cuts) + 1).cumsum()  # from the last row back
-    curves[0.0] = gz.IndetRocCurve(**vars(pairs[single_thresholds]))
+    curves[0.0] = gz.IndetRocCurve.build(cuts[::-1], table=table)
     caption = (
         f"The best ROC curves within each budget, among determinate cases in the {which} rows."
     )

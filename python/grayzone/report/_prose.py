@@ -73,27 +73,11 @@ def data_sentences(study: Study) -> Iterator[str]:
         yield f"Incomplete rows dropped: {study.dropped:,}."
 
 
-def aim(rule: gz.Budget | gz.Targets) -> str:
-    if isinstance(rule, gz.Budget):
-        return (
-            "the pair that maximised the lesser of sensitivity and specificity among determinate "
-            f"cases, with at most {percent(rule.indet_frac)} of cases indeterminate"
-        )
-    names = ("rule-out sensitivity", "rule-in specificity") if rule.sn else ("NPV", "PPV")
-    first, second = (percent(target) for target in (rule.sn, rule.sp, rule.npv, rule.ppv) if target)
-    text = f"the narrowest pair with {names[0]} and {names[1]} of at least {first} and {second}"
-    if rule.npv:
-        text += " at the sample's prevalence"
-    if rule.confidence:
-        text += f", both assured with {percent(rule.confidence)} confidence by order statistics"
-    return text
-
-
 def methods(analysis: Analysis) -> Iterator[str]:
     study, result, cases = analysis.study, analysis.result, analysis.study.cases
     yield from data_sentences(study)
     if not isinstance(study.choice, gz.Band):
-        yield f"An exact search over all pairs of thresholds chose {aim(study.choice)}."
+        yield study.choice.describe()
     yield decision_rule(study, study.marker, study.marker.band(analysis.band))
     if cases.weight is not None:
         yield "Rows were weighted; each still counted as one observation."
@@ -132,6 +116,14 @@ def _auto_methods(analysis: Analysis) -> Iterator[str]:
     design = {"clustering": cases.cluster, "the weights": cases.weight}
     if allowed := " and ".join(name for name, column in design.items() if column is not None):
         yield f"All sample sizes were replaced by effective ones that allow for {allowed}."
+    if analysis.study.statistics:
+        names = " and ".join(
+            each.label.partition(",")[0] for each in analysis.study.statistics.values()
+        )
+        yield (
+            f"For {names}, intervals from the delta method or {_resamples(analysis)} were extended "
+            "for cases too rare to be seen."
+        )
     if result.rule:
         yield (
             f"The thresholds were chosen again in each of {_resamples(analysis)}, and each "
@@ -143,7 +135,7 @@ def _auto_methods(analysis: Analysis) -> Iterator[str]:
     if analysis.comparison:
         yield (
             f"Differences have percentile intervals from {_resamples(analysis)}, widened for "
-            "disagreements too rare to be seen."
+            "disagreements too rare to be seen. Their P values invert those intervals."
         )
     if analysis.calibration:
         yield f"The ECE's interval was widened for the noise in {_resamples(analysis)}."

@@ -34,12 +34,13 @@ def to_quote(analysis: Analysis) -> str:
         f"To quote: sensitivity {quoted('sn')} and specificity {quoted('sp')} among determinate "
         f"cases, with a share of {quoted('indet_frac')} indeterminate."
     )
-    if isinstance(rule, gz.Targets) and rule.sn:
+    held = rule.held_at_target or () if isinstance(rule, gz.Rule) else ()
+    if {"sn_rule_out", "sp_rule_in"}.intersection(held):
         text += (
             f" Rule-out sensitivity is {quoted('sn_rule_out')}, and rule-in specificity "
             f"{quoted('sp_rule_in')}."
         )
-    if (stated := analysis.study.prevalence) or (isinstance(rule, gz.Targets) and rule.npv):
+    if (stated := analysis.study.prevalence) or {"npv", "ppv"}.intersection(held):
         where = f"At {percent(stated)} prevalence, " if stated else ""
         text += f" {where}NPV is {quoted('npv')}, and PPV {quoted('ppv')}."
     text += f" In brackets are {percent(result.confidence_level)} intervals for how "

@@ -1,4 +1,4 @@
-"""The one definition of each statistic of a band. Every estimate and interval reads it."""
+"""The usual statistics of a band, which are ratios of its cells. Each is defined only here."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -96,6 +96,13 @@ class Ratio:
         value = self.share.of(cells)
         return value if self.divided_by is None else value / self.divided_by.of(cells)
 
+    def counts(self, cells: Floats) -> tuple[float, float] | None:
+        """The numerator and the denominator, if it is a plain proportion."""
+        if self.divided_by or type(self.share) is not Share:
+            return None
+        part, whole = self.share.counts(cells)
+        return float(part), float(whole)
+
     def gradient(self, cells: Floats) -> Floats:
         """How the value changes with the weight in each cell."""
         slope, other = self.share.gradient(cells), self.divided_by
@@ -136,8 +143,32 @@ RATIOS = {
     "lr_pos": _likelihood_ratio("positive", TP, FP, True),
     "lr_neg": _likelihood_ratio("negative", FN, TN, False),
     "lr_indet": _likelihood_ratio("indeterminate", INDET_POS, INDET_NEG, None),
+    "prevalence_indet": Ratio(
+        "Positives among the indeterminate",
+        Share((INDET_POS,), (INDET_NEG, INDET_POS)),
+        higher_is_better=None,
+    ),
 }
 INDETERMINATE_SHARES = "indet_frac", "indet_frac_pos", "indet_frac_neg", "indet_frac_at_prevalence"
+
+
+_OTHER_NAMES = {
+    "precision": "precision is 'ppv' here",
+    "recall": "recall is 'sn_itd' here, or 'sn' if indeterminate cases are left out",
+}
+
+
+def advice_on(name: object) -> str:
+    """The end of a message about an unknown name, for one that scikit-learn's users would try."""
+    known = _OTHER_NAMES.get(name.lower()) if isinstance(name, str) else None
+    return f". What scikit-learn calls {known}" if known else ""
+
+
+def as_ratio(name: Any) -> Ratio:
+    if not isinstance(name, str) or name not in RATIOS:
+        choices = ", ".join(map(repr, RATIOS))
+        raise ValueError(f"statistic = {name!r}; pass one of {choices}{advice_on(name)}")
+    return RATIOS[name]
 
 
 def ratios_at(prevalence: float | None) -> dict[str, Ratio]:

@@ -10,7 +10,9 @@ from grayzone import _core
 from grayzone._inputs.arrays import contiguous
 from grayzone._settings import get_max_pairs
 from grayzone._types import Array, Floats
-from grayzone.thresholds._table import FieldValues
+
+FieldValues = tuple[Array, ...]
+"""lower_thresh, upper_thresh, sn, sp and indet_frac."""
 
 
 @dataclass(frozen=True, eq=False)

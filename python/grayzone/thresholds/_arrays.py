@@ -8,13 +8,15 @@ from numpy.typing import ArrayLike
 
 from grayzone import _core
 from grayzone._inputs.arrays import contiguous, float_type, refuse
-from grayzone._inputs.binary import as_sample, as_threshold_pairs, as_thresholds
+from grayzone._inputs.binary import as_scores, as_threshold_pairs, as_thresholds, as_weights
 from grayzone._inputs.scalars import as_budgets, as_number
+from grayzone._messages import warn
 from grayzone._types import Array
-from grayzone.thresholds._all_pairs import AllPairs
+from grayzone.table._contents import Contents, midpoints
+from grayzone.table._table import ScoreTable, rows_or_table
+from grayzone.thresholds._all_pairs import AllPairs, FieldValues
 from grayzone.thresholds._fields import PairFields
 from grayzone.thresholds._functions import pareto_2d_indices
-from grayzone.thresholds._table import midpoints, tabulate
 
 
 class IndetSnSpArray(PairFields):
@@ -45,9 +47,10 @@ class IndetSnSpArray(PairFields):
         lower_thresh: ArrayLike | None = None,
         upper_thresh: ArrayLike | None = None,
         *,
-        y_true: ArrayLike,
-        y_score: ArrayLike,
+        y_true: ArrayLike | None = None,
+        y_score: ArrayLike | None = None,
         weights: ArrayLike | None = None,
+        table: ScoreTable | None = None,
         eps: float = 1e-8,
     ) -> Self:
         """Evaluate pairs of thresholds on labelled scores, in O(n log n).
@@ -63,6 +66,8 @@ class IndetSnSpArray(PairFields):
         y_score : array_like
             Higher means more likely positive.
         weights : array_like, optional
+        table : ScoreTable, optional
+            In place of those three.
         eps : float
             Accepted for compatibility; it has no effect.
 
@@ -72,17 +77,18 @@ class IndetSnSpArray(PairFields):
         >>> float(row.sn), float(row.sp), float(row.indet_frac)
         (0.5, 1.0, 0.25)
         """
-        table = tabulate(as_sample(y_true, y_score, weights))
+        contents = _contents(table, y_true, y_score, weights)
         if lower_thresh is not None and upper_thresh is not None:
-            return cls(*table.columns_at(*as_threshold_pairs(lower_thresh, upper_thresh)))
+            return cls(*_fields_at(contents, *as_threshold_pairs(lower_thresh, upper_thresh)))
         if lower_thresh is not None:
             grid = as_thresholds("lower_thresh", lower_thresh)
         elif upper_thresh is not None:
             grid = as_thresholds("upper_thresh", upper_thresh)
         else:
-            return cls._lazy(AllPairs(table.default_cuts(), table.sums, has_empty_cells=False))
+            return cls._lazy(AllPairs(contents.thresholds(), contents.sums, has_empty_cells=False))
         cuts = np.union1d(grid, np.array([-np.inf, np.inf], grid.dtype))
-        return cls._lazy(AllPairs(cuts, table.sums_at(cuts), has_empty_cells=True))
+        _warn_off_grid(contents, cuts)
+        return cls._lazy(AllPairs(cuts, contents.sums_at(cuts), has_empty_cells=True))
 
     @property
     def min_sn_sp(self) -> Array:
@@ -90,7 +96,12 @@ class IndetSnSpArray(PairFields):
         return np.minimum(self.sn, self.sp)
 
     def eval(
-        self, *, y_true: ArrayLike, y_score: ArrayLike, weights: ArrayLike | None = None
+        self,
+        *,
+        y_true: ArrayLike | None = None,
+        y_score: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
+        table: ScoreTable | None = None,
     ) -> "IndetSnSpArray":
         """Evaluate the same thresholds on other data, given as in `build`.
 
@@ -102,7 +113,9 @@ class IndetSnSpArray(PairFields):
         """
         pairs = self._untouched_pairs()
         thresholds = (pairs.cuts,) if pairs else (self.lower_thresh, self.upper_thresh)
-        return IndetSnSpArray.build(*thresholds, y_true=y_true, y_score=y_score, weights=weights)
+        return IndetSnSpArray.build(
+            *thresholds, y_true=y_true, y_score=y_score, weights=weights, table=table
+        )
 
     def __getitem__(self, item: Any) -> "IndetSnSpArray":
         return IndetSnSpArray(*self._take(item))
@@ -174,9 +187,10 @@ class IndetRocCurve(IndetSnSpArray):
         cls,
         thresh: ArrayLike | None = None,
         *,
-        y_true: ArrayLike,
-        y_score: ArrayLike,
+        y_true: ArrayLike | None = None,
+        y_score: ArrayLike | None = None,
         weights: ArrayLike | None = None,
+        table: ScoreTable | None = None,
     ) -> Self:
         """Build the ordinary ROC curve, in which no case is indeterminate.
 
@@ -184,7 +198,7 @@ class IndetRocCurve(IndetSnSpArray):
         ----------
         thresh : array_like, optional
             Kept in its order. By default, ``midpoints_with_infs(y_score)`` from inf down.
-        y_true, y_score, weights : array_like
+        y_true, y_score, weights, table
             As in `IndetSnSpArray.build`.
 
         Examples
@@ -192,16 +206,16 @@ class IndetRocCurve(IndetSnSpArray):
         >>> gz.IndetRocCurve.build(y_true=[0, 1, 1], y_score=[1, 2, 3]).sn.tolist()
         [0.0, 0.5, 1.0, 1.0]
         """
-        sample = as_sample(y_true, y_score, weights)
-        table = tabulate(sample)
+        contents = _contents(table, y_true, y_score, weights)
         if thresh is not None:
             cuts = as_thresholds("thresh", thresh)
-        elif sample.weights is not None and not sample.weights.all():
-            cuts = midpoints(np.unique(sample.scores), sample.score_type)[::-1]
+        elif weights is not None and not as_weights("weights", weights).all():
+            # A score with no weight is not in the table, but still gets its threshold.
+            cuts = midpoints(np.unique(as_scores("y_score", y_score)[0]), contents.score_type)[::-1]
         else:
-            cuts = table.default_cuts()[::-1]
-            return cls(cuts.copy(), cuts.copy(), *_core.rates_down_diagonal(table.sums))
-        return cls(*table.columns_at(cuts.copy(), cuts.copy()))
+            cuts = contents.thresholds()[::-1]
+            return cls(cuts.copy(), cuts.copy(), *_core.rates_down_diagonal(contents.sums))
+        return cls(*_fields_at(contents, cuts.copy(), cuts.copy()))
 
     def sn_eq_sp(self) -> IndetSnSpArray:
         """Return the first row with the highest `min_sn_sp`.
@@ -255,9 +269,10 @@ class IndetSnEqSpGraph(IndetSnSpArray):
         lower_thresh: ArrayLike | None = None,
         upper_thresh: ArrayLike | None = None,
         *,
-        y_true: ArrayLike,
-        y_score: ArrayLike,
+        y_true: ArrayLike | None = None,
+        y_score: ArrayLike | None = None,
         weights: ArrayLike | None = None,
+        table: ScoreTable | None = None,
         eps: float = 1e-8,
     ) -> Self:
         """Return ``IndetSnSpArray.build(...).sn_eq_sp_graph()``.
@@ -268,7 +283,7 @@ class IndetSnEqSpGraph(IndetSnSpArray):
         [1.5]
         """
         pairs = IndetSnSpArray.build(
-            lower_thresh, upper_thresh, y_true=y_true, y_score=y_score, weights=weights
+            lower_thresh, upper_thresh, y_true=y_true, y_score=y_score, weights=weights, table=table
         )
         return cls(*pairs.sn_eq_sp_graph()._take(...))
 
@@ -291,6 +306,30 @@ class IndetSnEqSpGraph(IndetSnSpArray):
         least_from_here = np.minimum.accumulate(indet_frac[::-1])[::-1]
         rows = np.searchsorted(least_from_here, _reachable_budgets(budgets, indet_frac), "right")
         return IndetSnSpArray(*self._take_flat(rows - 1))
+
+
+def _contents(table: Any, y_true: Any, y_score: Any, weights: Any) -> Contents:
+    contents = rows_or_table(table, y_true, y_score, weights)
+    if not contents.totals.all():
+        absent, rate = ("positives", "sn") if contents.totals[0] else ("negatives", "sp")
+        warn(f"y_true holds one class only: with no {absent}, {rate} is 0 at every threshold")
+    return contents
+
+
+def _fields_at(contents: Contents, lower: Array, upper: Array) -> FieldValues:
+    """The rows of given pairs. Zero dimensions give NumPy scalars."""
+    pairs = contiguous(lower), contiguous(upper)
+    _warn_off_grid(contents, *pairs)
+    rates = _core.rates_at_thresholds(contents.sums, contents.scores, *pairs)
+    return tuple(column.reshape(lower.shape)[()] for column in (lower, upper, *rates))
+
+
+def _warn_off_grid(contents: Contents, *thresholds: Array) -> None:
+    if contents.grid and contents.weight_in_doubt(np.concatenate(thresholds, axis=None)):
+        warn(
+            "table is coarse, and a threshold is not on its grid, so the rates are approximate; "
+            "pass the thresholds to coarsen as keep"
+        )
 
 
 def _reachable_budgets(budgets: Any, indet_frac: Array) -> Array:

@@ -3,15 +3,13 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from grayzone import _core
 from grayzone._inputs.arrays import as_ordered
 from grayzone._inputs.binary import Sample
 from grayzone._inputs.scalars import as_share
-from grayzone.thresholds._all_pairs import AllPairs
+from grayzone.table._contents import tabulate
+from grayzone.table._table import ScoreTable
 from grayzone.thresholds._arrays import IndetSnEqSpGraph, IndetSnSpArray
-from grayzone.thresholds._table import tabulate
 
 _AT_EACH_BUDGET = "sn_eq_sp", "sn", "sp", "indet_frac", "lower", "upper", "frontier_auc"
 
@@ -33,8 +31,8 @@ def epoch_figures(
     sample: Sample, budgets: dict[str, float]
 ) -> tuple[dict[str, float], IndetSnEqSpGraph]:
     table = tabulate(sample)
-    pairs = IndetSnSpArray._lazy(AllPairs(table.default_cuts(), table.sums, has_empty_cells=False))
-    graph, has_both_classes = pairs.sn_eq_sp_graph(), np.all(table.sums[0, -1])
+    pairs = IndetSnSpArray.build(table=ScoreTable(table))
+    graph, has_both_classes = pairs.sn_eq_sp_graph(), table.totals.all()
     values: list[Any] = [_core.auroc(table.sums)]
     for budget, row in zip(budgets.values(), graph.at_budget([*budgets.values()]), strict=True):
         area = pairs.roc_curve(budget).auc() if has_both_classes else math.nan

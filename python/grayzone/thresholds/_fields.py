@@ -7,8 +7,7 @@ import numpy as np
 
 from grayzone._inputs.arrays import as_ordered, contiguous
 from grayzone._types import Array
-from grayzone.thresholds._all_pairs import AllPairs
-from grayzone.thresholds._table import FieldValues
+from grayzone.thresholds._all_pairs import AllPairs, FieldValues
 
 _PICKLE_VERSION = 1
 _ROWS_COMPARED_AT_ONCE = 1 << 18

@@ -8,7 +8,7 @@ from grayzone._inputs.arrays import as_ranks, require_same_rows
 from grayzone._inputs.binary import as_labels, as_row_thresholds, as_scores, as_whole_counts
 from grayzone._inputs.scalars import Rng, as_count, as_seed, key_of_seed
 from grayzone._types import Array
-from grayzone.thresholds._table import midpoints
+from grayzone.table._contents import midpoints
 
 _MOST_RESAMPLES = 10**9
 

@@ -1,6 +1,7 @@
 """Streaming metrics and a checkpoint module for torch. Replaces `kirad.metrics`."""
 
 from grayzone import (
+    BinaryLabeledScores,
     IndetRocCurve,
     IndetSnEqSpGraph,
     IndetSnSpArray,
@@ -21,6 +22,7 @@ with _needs_extra("torch", "grayzone.torch"):
 __all__ = [
     "BandSearch",
     "BandStatistic",
+    "BinaryLabeledScores",
     "BrierScore",
     "ExpectedCalibrationError",
     "IndetRocCurve",

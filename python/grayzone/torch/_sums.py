@@ -10,9 +10,8 @@ from torch import Tensor
 from grayzone._band import Band, require_band
 from grayzone._inputs.arrays import to_numpy
 from grayzone._inputs.classes import as_bin_count
-from grayzone._inputs.scalars import as_choice
 from grayzone.calibration._small_batches import small_batch_sums
-from grayzone.stats._ratios import RATIOS
+from grayzone.stats._ratios import RATIOS, as_ratio
 from grayzone.torch._batch import Batch, CheckedMetric
 from grayzone.torch._tensors import decisions_of, upcast
 
@@ -168,7 +167,7 @@ class BandStatistic(_Sums):
     """
 
     def __init__(self, band: Band, statistic: str = "sn", **kwargs: Any) -> None:
-        definition = RATIOS[as_choice("statistic", statistic, RATIOS)]
+        definition = as_ratio(statistic)
         bits = struct.pack(">dd", require_band(band).lower, band.upper).hex()
         super().__init__(f"cells_at_{bits}", "scores", 6, **kwargs)
         self.band, self.statistic = band, statistic

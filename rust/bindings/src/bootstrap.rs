@@ -1,40 +1,19 @@
-//! Bindings for the rules and the bootstrap. Python objects are read by their attributes.
+//! Bindings for the bootstrap. Python objects are read by their attributes.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use grayzone_core::bootstrap::band::{BandMeasure, Choice};
 use grayzone_core::bootstrap::calibration::CalibrationMeasure;
-use grayzone_core::bootstrap::{self, Plan, Rows};
+use grayzone_core::bootstrap::{self, Draw, Measure, Plan, Rows};
 use grayzone_core::random::Key;
 use grayzone_core::thresholds::cuts::Precision;
-use grayzone_core::thresholds::rules::{self, Rule};
-use grayzone_core::{Error, Result, Stop};
+use grayzone_core::{Result, Stop, memory};
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
 use crate::buffers::{Input, Output, optional_slice, slice};
+use crate::formulas::{Formula, all_of_ranks};
 use crate::runtime::{run, run_watched, to_python};
-use crate::thresholds::counts;
-
-/// A name and its numbers, in the order of the variant's fields.
-type Named = (String, Vec<f64>);
-
-fn rule_of((name, numbers): &Named) -> Result<Rule> {
-    match (name.as_str(), &numbers[..]) {
-        ("budget", &[budget]) => Ok(Rule::Budget(budget)),
-        ("rates", &[sp, sn]) => Ok(Rule::Rates([sp, sn])),
-        ("rates", &[sp, sn, confidence]) => Ok(Rule::AssuredRates([sp, sn], confidence)),
-        ("predictive values", &[npv, ppv]) => Ok(Rule::PredictiveValues([npv, ppv])),
-        _ => Err(Error::Invalid("no such rule")),
-    }
-}
-
-#[pyfunction]
-pub fn choose_cuts(py: Python, sums: Input<f64>, rule: Named) -> PyResult<Option<(usize, usize)>> {
-    let counts = counts(&sums)?;
-    let pair = run(py, |_| rules::choose(counts, rule_of(&rule)?))?;
-    Ok(pair.map(|pair| (pair.lower, pair.upper)))
-}
 
 #[pyfunction]
 pub fn order_rows<'py>(
@@ -54,8 +33,30 @@ pub struct Ranking<'py> {
     negatives: usize,
     weights: Option<Input<'py, f64>>,
     units: Option<Input<'py, u32>>,
+    repeats: Option<Input<'py, u64>>,
     strata: Input<'py, u32>,
     score_bits: u32,
+    is_coarse: bool,
+}
+
+impl Ranking<'_> {
+    fn rows(&self) -> PyResult<Rows<'_>> {
+        let rows = Rows::new(
+            slice(&self.scores)?,
+            self.negatives,
+            optional_slice(&self.weights)?,
+            optional_slice(&self.units)?,
+            optional_slice(&self.repeats)?,
+        );
+        rows.map_err(to_python)
+    }
+
+    fn precision(&self) -> Result<Precision> {
+        if self.is_coarse {
+            return Ok(Precision::GRID);
+        }
+        Precision::from_bits(self.score_bits)
+    }
 }
 
 /// `grayzone.inference._engine.Task`.
@@ -68,29 +69,59 @@ pub struct Task {
     report: Option<Py<PyAny>>,
 }
 
-/// A band as its two thresholds, a rule, or the bin of each row for calibration.
+/// A band for each resample, a rule, or one band.
 #[derive(FromPyObject)]
-pub enum Question<'py> {
-    Calibration(Input<'py, u32>),
-    Rule(Named),
-    Band([f64; 2]),
+pub enum Bands<'py> {
+    Listed(Input<'py, f64>),
+    Rule(Formula),
+    Fixed([f64; 2]),
+}
+
+/// The values of all the resamples, and the name and length of each part of one resample's.
+type Answers<'py> = (Output<'py, f64>, Vec<(&'static str, usize)>);
+
+#[pyfunction]
+pub fn resample_band<'py>(
+    py: Python<'py>,
+    ranking: Ranking,
+    bands: Bands,
+    formulas: Vec<Formula>,
+    task: Task,
+) -> PyResult<Answers<'py>> {
+    let choice = match &bands {
+        Bands::Listed(bands) => Choice::Listed {
+            first: task.start,
+            bands: slice(bands)?.as_chunks().0,
+        },
+        Bands::Rule(rule) => Choice::Anew(
+            rule.rule().map_err(to_python)?,
+            ranking.precision().map_err(to_python)?,
+        ),
+        Bands::Fixed(band) => Choice::Fixed(*band),
+    };
+    let (rows, statistics) = (ranking.rows()?, all_of_ranks(&formulas).map_err(to_python)?);
+    resample(py, &ranking, task, || {
+        BandMeasure::new(rows, choice, &statistics)
+    })
 }
 
 #[pyfunction]
-pub fn resample<'py>(
+pub fn resample_calibration<'py>(
     py: Python<'py>,
     ranking: Ranking,
-    question: Question,
+    bins: Input<u32>,
     task: Task,
-) -> PyResult<Output<'py, f64>> {
-    let (scores, weights) = (slice(&ranking.scores)?, optional_slice(&ranking.weights)?);
-    let rows = Rows::new(
-        scores,
-        ranking.negatives,
-        weights,
-        optional_slice(&ranking.units)?,
-    );
-    let rows = rows.map_err(to_python)?;
+) -> PyResult<Answers<'py>> {
+    let (rows, bins) = (ranking.rows()?, slice(&bins)?);
+    resample(py, &ranking, task, || CalibrationMeasure::new(rows, bins))
+}
+
+fn resample<'py, M: Measure>(
+    py: Python<'py>,
+    ranking: &Ranking,
+    task: Task,
+    new_measure: impl FnOnce() -> Result<M> + Send,
+) -> PyResult<Answers<'py>> {
     let plan = &Plan {
         strata: slice(&ranking.strata)?,
         key: task.key,
@@ -102,24 +133,30 @@ pub fn resample<'py>(
         Some(report) => report.call1(py, (plan.done.swap(0, Relaxed),)).map(drop),
         None => Ok(()),
     };
-    let of_band =
-        |choice, stop: &Stop| bootstrap::resample(&BandMeasure::new(rows, choice)?, plan, stop);
-    let bits = ranking.score_bits;
-    let values = match &question {
-        Question::Calibration(bins) => {
-            let bins = slice(bins)?;
-            run_watched(py, report, |stop| {
-                bootstrap::resample(&CalibrationMeasure::new(rows, bins)?, plan, stop)
-            })
-        }
-        Question::Rule(rule) => run_watched(py, report, |stop| {
-            of_band(
-                Choice::Anew(rule_of(rule)?, Precision::from_bits(bits)?),
-                stop,
-            )
-        }),
-        Question::Band(band) => run_watched(py, report, |stop| of_band(Choice::Fixed(*band), stop)),
-    }?;
+    let (values, parts) = run_watched(py, report, |stop: &Stop| {
+        let measure = new_measure()?;
+        Ok((bootstrap::resample(&measure, plan, stop)?, measure.parts()))
+    })?;
     report(py)?;
-    Ok(values.into_pyarray(py))
+    Ok((values.into_pyarray(py), parts))
+}
+
+/// How often resample `number` draws each row, for code that runs in Python.
+#[pyfunction]
+pub fn times_drawn<'py>(
+    py: Python<'py>,
+    ranking: Ranking,
+    key: Key,
+    number: usize,
+) -> PyResult<Output<'py, f64>> {
+    let (rows, strata) = (ranking.rows()?, slice(&ranking.strata)?);
+    let count = slice(&ranking.scores)?.len();
+    let times = py.detach(|| {
+        let mut draw = Draw::new(rows, strata)?;
+        draw.redraw(key, number);
+        let mut times = memory::with_capacity(count)?;
+        times.extend((0..count).map(|row| draw.times(row)));
+        Ok(times)
+    });
+    Ok(times.map_err(to_python)?.into_pyarray(py))
 }

@@ -1,6 +1,6 @@
 //! Bindings for `grayzone_core::calibration`.
 
-use grayzone_core::calibration::{Logits, batch, brier, ece, quantiles};
+use grayzone_core::calibration::{Logits, batch, brier, ece, isotonic, quantiles};
 use numpy::{IntoPyArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
@@ -103,4 +103,11 @@ pub fn batch_sums<'py>(
         _ => None,
     };
     Ok(sums.map(|sums| sums.into_pyarray(py)))
+}
+
+/// `weights` has shape (scores, 2).
+#[pyfunction]
+pub fn rising_shares<'py>(py: Python<'py>, weights: Input<f64>) -> PyResult<Output<'py, f64>> {
+    let weights = slice(&weights)?.as_chunks().0;
+    Ok(run(py, |_| isotonic::rising_shares(weights))?.into_pyarray(py))
 }

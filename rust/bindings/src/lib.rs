@@ -3,6 +3,7 @@
 mod bootstrap;
 mod buffers;
 mod calibration;
+mod formulas;
 mod resampling;
 mod runtime;
 mod thresholds;
@@ -12,20 +13,23 @@ mod _core {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::bootstrap::{choose_cuts, order_rows, resample};
+    use crate::bootstrap::{order_rows, resample_band, resample_calibration, times_drawn};
     #[pymodule_export]
     use crate::calibration::{
         batch_sums, brier_decomposition, brier_scores, calibration_error, quantile_buckets,
+        rising_shares,
     };
+    #[pymodule_export]
+    use crate::formulas::{choose_cuts, statistic_of_cells, statistics_of_table};
     #[pymodule_export]
     use crate::resampling::resample_counts;
     #[pymodule_export]
     use crate::runtime::{get_num_threads, set_num_threads};
     #[pymodule_export]
     use crate::thresholds::{
-        auroc, confusion_matrix, frontier_rows, midpoints, rates_at_cuts, rates_at_thresholds,
-        rates_down_diagonal, record_rows, roc_frontier, sn_eq_sp_graph, sweep, tabulate_unweighted,
-        tabulate_weighted, trapezoids,
+        accumulate, auroc, confusion_matrix, frontier_rows, midpoints, rates_at_cuts,
+        rates_at_thresholds, rates_down_diagonal, record_rows, roc_frontier, sn_eq_sp_graph, sweep,
+        tabulate_unweighted, tabulate_weighted, trapezoids,
     };
 
     #[pymodule_export]

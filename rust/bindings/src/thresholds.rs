@@ -1,8 +1,10 @@
 //! Bindings for `grayzone_core::thresholds` and the frontiers.
 
+use std::collections::HashMap;
+
 use grayzone_core::thresholds::counts::{Counts, Pair};
 use grayzone_core::thresholds::cuts::{self, Precision};
-use grayzone_core::thresholds::tabulate::{self, Table};
+use grayzone_core::thresholds::tabulate;
 use grayzone_core::thresholds::{area, confusion, pairs, roc_search, walk};
 use grayzone_core::{Error, memory, pareto};
 use numpy::{IntoPyArray, PyUntypedArrayMethods};
@@ -15,10 +17,6 @@ use crate::runtime::{run, to_python};
 pub fn counts<'a>(sums: &'a Input<f64>) -> PyResult<Counts<'a>> {
     let cuts = sums.shape().get(1).copied().unwrap_or(0);
     Counts::new(slice(sums)?.as_chunks().0, cuts).map_err(to_python)
-}
-
-fn table_arrays(py: Python, table: Table) -> [Output<f64>; 2] {
-    outputs(py, [table.scores, table.sums.into_flattened()])
 }
 
 fn pair_columns(pairs: &[Pair]) -> grayzone_core::Result<[Vec<i64>; 2]> {
@@ -37,7 +35,7 @@ pub fn tabulate_unweighted<'py>(
 ) -> PyResult<[Output<'py, f64>; 2]> {
     let (scores, labels) = (slice(&scores)?, slice(&labels)?);
     let table = run(py, |stop| tabulate::unweighted(scores, labels, stop))?;
-    Ok(table_arrays(py, table))
+    Ok(outputs(py, [table.scores, table.sums.into_flattened()]))
 }
 
 #[pyfunction]
@@ -46,10 +44,26 @@ pub fn tabulate_weighted<'py>(
     scores: Input<f64>,
     negative: Input<f64>,
     positive: Input<f64>,
-) -> PyResult<[Output<'py, f64>; 2]> {
+) -> PyResult<HashMap<&'static str, Output<'py, f64>>> {
     let (scores, weights) = (slice(&scores)?, [slice(&negative)?, slice(&positive)?]);
     let table = run(py, |stop| tabulate::weighted(scores, weights, stop))?;
-    Ok(table_arrays(py, table))
+    let columns = [
+        ("scores", table.scores),
+        ("weights", table.weights.into_flattened()),
+        ("rows", table.rows.into_flattened()),
+        ("squares", table.squares.into_flattened()),
+        ("largest", table.largest.into_flattened()),
+    ];
+    Ok(columns
+        .map(|(name, values)| (name, values.into_pyarray(py)))
+        .into())
+}
+
+#[pyfunction]
+pub fn accumulate<'py>(py: Python<'py>, weights: Input<f64>) -> PyResult<Output<'py, f64>> {
+    let weights = slice(&weights)?.as_chunks().0;
+    let sums = run(py, |_| tabulate::accumulate(weights))?;
+    Ok(sums.into_flattened().into_pyarray(py))
 }
 
 #[pyfunction]
@@ -114,7 +128,7 @@ pub fn sweep<'py>(
 ) -> PyResult<Output<'py, f64>> {
     let (counts, cuts) = (counts(&sums)?, slice(&cuts)?);
     let column = run(py, |stop| match field {
-        _ if cuts.len() != counts.cuts() => Err(Error::Invalid("the count table is damaged")),
+        _ if cuts.len() != counts.cuts() => Err(Error::Invalid("the table is damaged")),
         "lower_thresh" => pairs::sweep(counts, move |_, pair| cuts[pair.lower], stop),
         "upper_thresh" => pairs::sweep(counts, move |_, pair| cuts[pair.upper], stop),
         "sn" => pairs::sweep(counts, |counts, pair| counts.sn(pair), stop),

@@ -17,6 +17,7 @@ pub mod random;
 mod simd;
 mod sort;
 mod staircase;
+pub mod stats;
 mod sum;
 pub mod thresholds;
 

@@ -1,26 +1,32 @@
-//! The 2x3 table and the AUROC of a resample, at a fixed band or at one chosen anew.
+//! The 2x3 table of a resample, at a fixed band or at one chosen anew, and its other statistics.
 
 use std::ops::Range;
 
-use super::{Measure, Rows};
+use super::{Draw, Measure, Rows};
+use crate::stats::{OfRanks, Ranked, Span, auroc};
 use crate::thresholds::counts::{ByClass, Counts, NEG, POS};
 use crate::thresholds::cuts::Precision;
 use crate::thresholds::rules::{Rule, choose};
 use crate::{Result, memory};
 
 #[derive(Clone, Copy)]
-pub enum Choice {
+pub enum Choice<'a> {
     Fixed([f64; 2]),
     Anew(Rule, Precision),
+    /// What a rule in Python chose in each resample from number `first` on. NaN is no band.
+    Listed {
+        first: usize,
+        bands: &'a [[f64; 2]],
+    },
 }
 
-/// Gives the AUROC and the six cells; with a rule, also both thresholds and the out-of-bag cells.
-/// All but the AUROC are NaN where the rule finds no band.
+/// Where a rule finds no band, the cells and thresholds are NaN.
 pub struct BandMeasure<'a> {
     rows: Rows<'a>,
-    choice: Choice,
-    /// For each positive, how many negatives are below it, and how many are not above it.
-    beaten: Vec<[u32; 2]>,
+    choice: Choice<'a>,
+    statistics: &'a [OfRanks],
+    /// As [`Ranked::spans`]. The AUROC alone needs none among the positives.
+    spans: [Vec<Span>; 2],
     /// For each distinct score, how many rows of each class are not above it. Only for a rule.
     steps: Vec<[u32; 2]>,
 }
@@ -28,15 +34,18 @@ pub struct BandMeasure<'a> {
 pub struct Scratch {
     /// For each class, the drawn weight of its lowest `k` rows.
     below: [Vec<f64>; 2],
-    /// The count table of the scores that were drawn, and each one's position in `steps`.
+    /// The sums at the scores that were drawn, and each one's position in `steps`.
     table: Vec<ByClass>,
     drawn: Vec<u32>,
 }
 
 impl<'a> BandMeasure<'a> {
-    pub fn new(rows: Rows<'a>, choice: Choice) -> Result<Self> {
-        let [negatives, positives] = rows.classes().map(|class| &rows.scores()[class]);
-        let mut beaten = memory::with_capacity(positives.len())?;
+    pub fn new(rows: Rows<'a>, choice: Choice<'a>, statistics: &'a [OfRanks]) -> Result<Self> {
+        let [negatives, positives] = rows.classes().map(|class| &rows.scores[class]);
+        let spanned = [true, !statistics.is_empty()];
+        let [first, second] =
+            spanned.map(|wanted| memory::with_capacity(positives.len() * usize::from(wanted)));
+        let mut spans: [Vec<Span>; 2] = [first?, second?];
         let keeps_steps = matches!(choice, Choice::Anew(..));
         let mut steps = memory::with_capacity(if keeps_steps { rows.len() } else { 0 })?;
         let (mut neg, mut pos) = (0, 0);
@@ -46,36 +55,30 @@ impl<'a> BandMeasure<'a> {
                     .take_while(|s| s.to_bits() == score.to_bits() || **s == score)
                     .count()
             };
-            let before = neg;
+            let before = [neg as u32, pos as u32];
             neg += ties(&negatives[neg..]);
             pos += ties(&positives[pos..]);
-            beaten.resize(pos, [before as u32, neg as u32]);
+            let after = [neg as u32, pos as u32];
+            for class in [NEG, POS].into_iter().filter(|&class| spanned[class]) {
+                spans[class].resize(pos, [before[class], after[class]]);
+            }
             if keeps_steps {
-                steps.push([neg as u32, pos as u32]);
+                steps.push(after);
             }
         }
         Ok(Self {
             rows,
             choice,
-            beaten,
+            statistics,
+            spans,
             steps,
         })
-    }
-
-    fn auroc(&self, [negatives, positives]: &[Vec<f64>; 2]) -> f64 {
-        let mut doubled = 0.0;
-        for (sums, &[below, not_above]) in positives.windows(2).zip(&self.beaten) {
-            doubled +=
-                (sums[1] - sums[0]) * (negatives[below as usize] + negatives[not_above as usize]);
-        }
-        let pairs = negatives[negatives.len() - 1] * positives[positives.len() - 1];
-        (doubled / pairs / 2.0).clamp(0.0, 1.0)
     }
 
     /// The rows of each cell, in the order of `3 * label + decision`.
     fn cells(&self, thresholds: [f64; 2]) -> [[Range<usize>; 3]; 2] {
         self.rows.classes().map(|class| {
-            let scores = &self.rows.scores()[class.clone()];
+            let scores = &self.rows.scores[class.clone()];
             let [lower, upper] =
                 thresholds.map(|t| class.start + scores.partition_point(|&score| score < t));
             [
@@ -89,7 +92,7 @@ impl<'a> BandMeasure<'a> {
     fn write_cells(
         &self,
         thresholds: [f64; 2],
-        times: &[u8],
+        draw: &Draw,
         below: &[Vec<f64>; 2],
         values: &mut [f64],
     ) {
@@ -101,7 +104,7 @@ impl<'a> BandMeasure<'a> {
                 values[3 * class + decision] = if end - start >= end * 1e-6 {
                     end - start
                 } else {
-                    rows.fold(0.0, |sum, row| sum + self.rows.drawn_weight(row, times))
+                    rows.fold(0.0, |sum, row| sum + draw.weight(row))
                 };
             }
         }
@@ -142,7 +145,7 @@ impl<'a> BandMeasure<'a> {
             .into_iter()
             .zip(self.steps[step as usize]);
         let highest =
-            classes.filter_map(|(class, rank)| self.rows.scores()[class][..rank as usize].last());
+            classes.filter_map(|(class, rank)| self.rows.scores[class][..rank as usize].last());
         highest.fold(f64::NEG_INFINITY, |a, &b| a.max(b))
     }
 }
@@ -158,11 +161,15 @@ impl Measure for BandMeasure<'_> {
         &self.rows
     }
 
-    fn width(&self) -> usize {
-        match self.choice {
-            Choice::Fixed(_) => 7,
-            Choice::Anew(..) => 15,
-        }
+    fn parts(&self) -> Vec<(&'static str, usize)> {
+        let is_chosen = usize::from(!matches!(self.choice, Choice::Fixed(_)));
+        vec![
+            ("auroc", 1),
+            ("statistics", self.statistics.len()),
+            ("cells", 6),
+            ("thresholds", 2 * is_chosen),
+            ("cells_out_of_bag", 6 * is_chosen),
+        ]
     }
 
     fn scratch(&self) -> Result<Scratch> {
@@ -177,27 +184,39 @@ impl Measure for BandMeasure<'_> {
         })
     }
 
-    fn measure(&self, times: &[u8], scratch: &mut Scratch, values: &mut [f64]) -> Result<()> {
+    fn measure(&self, draw: &Draw, scratch: &mut Scratch, values: &mut [f64]) -> Result<()> {
         for (class, below) in self.rows.classes().into_iter().zip(&mut scratch.below) {
-            self.rows.accumulate(class, times, &mut below[1..]);
+            draw.accumulate(class, &mut below[1..]);
         }
-        values.fill(f64::NAN);
-        values[0] = self.auroc(&scratch.below);
-        match self.choice {
-            Choice::Fixed(thresholds) => {
-                self.write_cells(thresholds, times, &scratch.below, &mut values[1..])
+        let ranked = Ranked {
+            scores: self.rows.classes().map(|class| &self.rows.scores[class]),
+            below: scratch.below.each_ref().map(Vec::as_slice),
+            spans: self.spans.each_ref().map(Vec::as_slice),
+        };
+        let (of_ranks, of_band) = values.split_at_mut(1 + self.statistics.len());
+        let positives = (ranked.positives(NEG)).map(|(own, beaten)| (own[1] - own[0], beaten));
+        of_ranks[0] = auroc(positives, ranked.totals());
+        for (value, statistic) in of_ranks[1..].iter_mut().zip(self.statistics) {
+            *value = statistic.value(&ranked);
+        }
+
+        of_band.fill(f64::NAN);
+        let band = match self.choice {
+            Choice::Fixed(band) => Some(band),
+            Choice::Anew(rule, precision) => self.chosen(rule, precision, scratch)?,
+            Choice::Listed { first, bands } => {
+                bands.get(draw.number().wrapping_sub(first)).copied()
             }
-            Choice::Anew(rule, precision) => {
-                if let Some(thresholds) = self.chosen(rule, precision, scratch)? {
-                    self.write_cells(thresholds, times, &scratch.below, &mut values[1..]);
-                    values[7..9].copy_from_slice(&thresholds);
-                    for (value, rows) in values[9..]
-                        .iter_mut()
-                        .zip(self.cells(thresholds).as_flattened())
-                    {
-                        *value = self.rows.out_of_bag(rows.clone(), times);
-                    }
-                }
+        };
+        let Some(band) = band.filter(|band| band[0] <= band[1]) else {
+            return Ok(());
+        };
+        let (cells, of_choice) = of_band.split_at_mut(6);
+        self.write_cells(band, draw, &scratch.below, cells);
+        if let Some((thresholds, out_of_bag)) = of_choice.split_first_chunk_mut() {
+            *thresholds = band;
+            for (value, rows) in out_of_bag.iter_mut().zip(self.cells(band).as_flattened()) {
+                *value = draw.out_of_bag(rows.clone());
             }
         }
         Ok(())
@@ -211,16 +230,12 @@ mod tests {
     #[test]
     fn a_resample_is_measured_as_its_repeated_rows_would_be() {
         // Drawn: negatives at 1, 1 and 3; positives at 3 and 6. Left out: a negative at 2.
-        let rows = Rows::new(&[1.0, 2.0, 3.0, 3.0, 6.0], 3, None, None).unwrap();
+        let rows = Rows::new(&[1.0, 2.0, 3.0, 3.0, 6.0], 3, None, None, None).unwrap();
         let choice = Choice::Anew(Rule::Rates([1.0; 2]), Precision::from_bits(64).unwrap());
-        let (measure, mut values) = (BandMeasure::new(rows, choice).unwrap(), [0.0; 15]);
-        measure
-            .measure(
-                &[2, 0, 1, 1, 1],
-                &mut measure.scratch().unwrap(),
-                &mut values,
-            )
-            .unwrap();
+        let (measure, mut values) = (BandMeasure::new(rows, choice, &[]).unwrap(), [0.0; 15]);
+        let draw = Draw::new(rows, &[5]).unwrap().with_times(&[2, 0, 1, 1, 1]);
+        let mut scratch = measure.scratch().unwrap();
+        measure.measure(&draw, &mut scratch, &mut values).unwrap();
         assert_eq!(values[..9], [5.5 / 6.0, 2., 0., 1., 0., 1., 1., 2.0, 4.5]);
         assert_eq!(values[9..], [0., 0., 1., 0., 0., 0.]);
     }

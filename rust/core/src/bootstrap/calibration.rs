@@ -1,6 +1,6 @@
 //! The ECE and the Brier score of a resample. The rows' scores are probabilities of a positive.
 
-use super::{Measure, Rows};
+use super::{Draw, Measure, Rows};
 use crate::error::require;
 use crate::{Result, memory};
 
@@ -26,9 +26,10 @@ impl<'a> CalibrationMeasure<'a> {
             removed: Vec::new(),
         };
         let (mut gaps, mut spreads) = (memory::zeros(bins)?, memory::zeros::<f64>(bins)?);
-        measure.score(|row| rows.weight(row), &mut gaps);
-        measure
-            .for_each_error(|row, bin, error| spreads[bin] += (rows.weight(row) * error).powi(2));
+        measure.score(|row| rows.cases(row) * rows.weight(row), &mut gaps);
+        measure.for_each_error(|row, bin, error| {
+            spreads[bin] += rows.cases(row) * (rows.weight(row) * error).powi(2)
+        });
         spreads.iter_mut().for_each(|sum| *sum = sum.sqrt());
         for kept in 0..STEPS {
             let share = 1.0 - kept as f64 / STEPS as f64;
@@ -42,7 +43,7 @@ impl<'a> CalibrationMeasure<'a> {
         for (class, outcome) in self.rows.classes().into_iter().zip([0.0, 1.0]) {
             for row in class {
                 let bin = self.bin_of_row[row] as usize;
-                visit(row, bin, outcome - self.rows.scores()[row]);
+                visit(row, bin, outcome - self.rows.scores[row]);
             }
         }
     }
@@ -88,16 +89,16 @@ impl Measure for CalibrationMeasure<'_> {
         &self.rows
     }
 
-    fn width(&self) -> usize {
-        STEPS + 2
+    fn parts(&self) -> Vec<(&'static str, usize)> {
+        vec![("brier", 1), ("ece_under_truths", STEPS), ("ece", 1)]
     }
 
     fn scratch(&self) -> Result<Vec<f64>> {
         memory::zeros(self.removed[0].len())
     }
 
-    fn measure(&self, times: &[u8], gaps: &mut Vec<f64>, values: &mut [f64]) -> Result<()> {
-        values[0] = self.score(|row| self.rows.drawn_weight(row, times), gaps);
+    fn measure(&self, draw: &Draw, gaps: &mut Vec<f64>, values: &mut [f64]) -> Result<()> {
+        values[0] = self.score(|row| draw.weight(row), gaps);
         for (value, removed) in values[1..].iter_mut().zip(&self.removed) {
             *value = gaps.iter().zip(removed).map(|(a, b)| (a - b).abs()).sum();
         }

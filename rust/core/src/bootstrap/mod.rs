@@ -6,6 +6,7 @@
 
 pub mod band;
 pub mod calibration;
+mod draw;
 mod rows;
 
 use std::ops::Range;
@@ -14,9 +15,9 @@ use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
-use crate::error::require;
-use crate::random::{Key, draw_units, stream};
+use crate::random::Key;
 use crate::{CHUNK, Result, Stop, memory};
+pub use draw::Draw;
 pub use rows::{Rows, order};
 
 /// What is computed on each resample.
@@ -25,10 +26,10 @@ pub trait Measure: Sync {
     type Scratch;
 
     fn rows(&self) -> &Rows<'_>;
-    /// The number of values for each resample.
-    fn width(&self) -> usize;
+    /// The name and the length of each part of a resample's values.
+    fn parts(&self) -> Vec<(&'static str, usize)>;
     fn scratch(&self) -> Result<Self::Scratch>;
-    fn measure(&self, times: &[u8], scratch: &mut Self::Scratch, values: &mut [f64]) -> Result<()>;
+    fn measure(&self, draw: &Draw, scratch: &mut Self::Scratch, values: &mut [f64]) -> Result<()>;
 }
 
 pub struct Plan<'a> {
@@ -41,11 +42,10 @@ pub struct Plan<'a> {
     pub done: &'a AtomicUsize,
 }
 
-/// A row of `measure.width()` values for each resample.
+/// For each resample, the values of all of `measure.parts()`.
 pub fn resample(measure: &impl Measure, plan: &Plan, stop: &Stop) -> Result<Vec<f64>> {
-    let units = plan.strata.iter().map(|&size| size as usize).sum();
-    require(measure.rows().fit(units), "a row belongs to no unit")?;
-    let (width, batch) = (measure.width(), CHUNK.div_ceil(measure.rows().len().max(1)));
+    let width: usize = measure.parts().iter().map(|part| part.1).sum();
+    let batch = CHUNK.div_ceil(measure.rows().len().max(1));
     let mut values = memory::zeros(plan.resamples.len().saturating_mul(width))?;
     let batches = values.chunks_mut(batch * width);
     let threads = rayon::current_num_threads()
@@ -55,16 +55,13 @@ pub fn resample(measure: &impl Measure, plan: &Plan, stop: &Stop) -> Result<Vec<
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
 
     (0..threads).into_par_iter().try_for_each(|_| {
-        let (mut times, mut scratch) = (memory::zeros(units)?, measure.scratch()?);
+        let (mut draw, mut scratch) =
+            (Draw::new(*measure.rows(), plan.strata)?, measure.scratch()?);
         while let Some((batch, first)) = next() {
             for (values, number) in batch.chunks_mut(width).zip(first..) {
                 stop.check()?;
-                let (mut rng, mut rest) = (stream(plan.key, number as u64), &mut times[..]);
-                for &size in plan.strata {
-                    let stratum = rest.split_off_mut(..size as usize).unwrap_or_default();
-                    draw_units(stratum, &mut rng);
-                }
-                measure.measure(&times, &mut scratch, values)?;
+                draw.redraw(plan.key, number);
+                measure.measure(&draw, &mut scratch, values)?;
             }
             plan.done.fetch_add(batch.len() / width, Relaxed);
         }

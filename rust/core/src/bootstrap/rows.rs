@@ -39,11 +39,13 @@ pub fn order(scores: &[f64], labels: &[u8], ties: Option<&[u32]>, stop: &Stop) -
 /// Columns in the sequence that [`order`] gives.
 #[derive(Clone, Copy)]
 pub struct Rows<'a> {
-    scores: &'a [f64],
+    pub(super) scores: &'a [f64],
     negatives: usize,
     weights: Option<&'a [f64]>,
     /// Without these, row `k` is unit `k`.
-    units: Option<&'a [u32]>,
+    pub(super) units: Option<&'a [u32]>,
+    /// For the rows of a score table: how many equal and independent cases each stands for.
+    pub(super) repeats: Option<&'a [u64]>,
 }
 
 impl<'a> Rows<'a> {
@@ -52,28 +54,27 @@ impl<'a> Rows<'a> {
         negatives: usize,
         weights: Option<&'a [f64]>,
         units: Option<&'a [u32]>,
+        repeats: Option<&'a [u64]>,
     ) -> Result<Self> {
         let len = scores.len();
         let lengths = [
             weights.map_or(len, <[_]>::len),
             units.map_or(len, <[_]>::len),
+            repeats.map_or(len, <[_]>::len),
         ];
-        require(lengths == [len; 2] && negatives <= len, "unequal lengths")?;
+        require(lengths == [len; 3] && negatives <= len, "unequal lengths")?;
         require(u32::try_from(len).is_ok(), "too many rows")?;
         Ok(Self {
             scores,
             negatives,
             weights,
             units,
+            repeats,
         })
     }
 
     pub(super) fn len(&self) -> usize {
         self.scores.len()
-    }
-
-    pub(super) fn scores(&self) -> &'a [f64] {
-        self.scores
     }
 
     /// The rows of each class.
@@ -86,50 +87,20 @@ impl<'a> Rows<'a> {
         self.units.map_or(self.len() == unit_count, exist)
     }
 
-    #[inline]
-    fn times_drawn(&self, row: usize, times: &[u8]) -> u8 {
-        times[self.units.map_or(row, |units| units[row] as usize)]
+    /// Whether each is one unit of weight 1.
+    pub(super) fn are_plain(&self) -> bool {
+        self.weights.is_none() && self.units.is_none() && self.repeats.is_none()
     }
 
+    /// That of one case.
     #[inline]
     pub(super) fn weight(&self, row: usize) -> f64 {
         self.weights.map_or(1.0, |weights| weights[row])
     }
 
     #[inline]
-    pub(super) fn drawn_weight(&self, row: usize, times: &[u8]) -> f64 {
-        f64::from(self.times_drawn(row, times)) * self.weight(row)
-    }
-
-    /// Sets `sums[k]` to the drawn weight of the first `k + 1` of `rows`.
-    pub(super) fn accumulate(&self, rows: Range<usize>, times: &[u8], sums: &mut [f64]) {
-        if self.weights.is_none() && self.units.is_none() {
-            let mut sum = 0i64; // an integer sum does not wait on the float adder
-            for (slot, &count) in sums.iter_mut().zip(&times[rows]) {
-                sum += i64::from(count);
-                *slot = sum as f64;
-            }
-        } else {
-            let mut sum = 0.0;
-            for (slot, row) in sums.iter_mut().zip(rows) {
-                sum += self.drawn_weight(row, times);
-                *slot = sum;
-            }
-        }
-    }
-
-    /// The weight of those of `rows` that the resample left out.
-    pub(super) fn out_of_bag(&self, rows: Range<usize>, times: &[u8]) -> f64 {
-        if self.weights.is_none() && self.units.is_none() {
-            let zeros = |run: &[u8]| run.iter().map(|&count| u8::from(count == 0)).sum::<u8>();
-            return times[rows]
-                .chunks(128)
-                .map(|run| u32::from(zeros(run)))
-                .sum::<u32>()
-                .into();
-        }
-        let left_out = |row| f64::from(self.times_drawn(row, times) == 0) * self.weight(row);
-        rows.fold(0.0, |sum, row| sum + left_out(row))
+    pub(super) fn cases(&self, row: usize) -> f64 {
+        self.repeats.map_or(1.0, |repeats| repeats[row] as f64)
     }
 }
 

@@ -43,7 +43,7 @@ pub fn calibration_error<T: Real>(
     Ok(gaps.iter().map(|gap| gap.abs()).sum::<f64>() / rows as f64)
 }
 
-/// In the confidence's own precision: widened, 0.7f32 would drop a bin.
+/// In the confidence's own precision: as an `f64`, 0.7f32 would drop a bin.
 #[inline(always)]
 pub(super) fn bin_of<T: Real>(confidence: T, bins: usize) -> usize {
     ((confidence * T::from_f64(bins as f64)).to_f64() as u32 as usize).min(bins - 1)

@@ -3,6 +3,7 @@
 pub mod batch;
 pub mod brier;
 pub mod ece;
+pub mod isotonic;
 pub mod quantiles;
 mod real;
 mod softmax;

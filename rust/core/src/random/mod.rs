@@ -8,7 +8,7 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 pub(crate) use binomial::assured_count;
-pub(crate) use units::draw_units;
+pub(crate) use units::{draw_runs, draw_units};
 
 /// The 256 bits that fix all the draws of a job.
 pub type Key = [u8; 32];

@@ -4,8 +4,7 @@ use rayon::prelude::*;
 
 use super::counts::{Counts, NEG, POS, Pair};
 use crate::error::require;
-use crate::sum::PreciseSum;
-use crate::{CHUNK, Result};
+use crate::{CHUNK, Result, stats};
 
 /// Fractional weights can make a curve step back by this much through rounding alone.
 const ROUNDING: f64 = 1e-14;
@@ -33,18 +32,14 @@ pub fn trapezoids(sn: &[f64], sp: &[f64]) -> Result<(f64, bool)> {
     Ok((doubled / 2.0, chunks.iter().all(|chunk| chunk.1)))
 }
 
-/// The chance that a positive outscores a negative, with ties as half. NaN for one class alone.
+/// The AUROC of a score table. NaN for one class alone.
 pub fn auroc(counts: Counts) -> f64 {
-    let [negatives, positives] = counts.above(0);
-    let mut sum = PreciseSum::default();
-    for start in (1..counts.cuts()).step_by(CHUNK) {
-        let wins = (start..counts.cuts().min(start + CHUNK)).map(|cut| {
-            let beaten = counts.below(cut - 1)[NEG] + counts.below(cut)[NEG];
-            counts.within(Pair::new(cut - 1, cut))[POS] * (beaten / negatives)
-        });
-        sum.add(wins.sum());
-    }
-    (sum.value / positives / 2.0).clamp(0.0, 1.0)
+    let scale = counts.scale();
+    let positives = (1..counts.cuts()).map(|cut| {
+        let beaten = [cut - 1, cut].map(|side| counts.below(side)[NEG] * scale);
+        (counts.within(Pair::new(cut - 1, cut))[POS] * scale, beaten)
+    });
+    stats::auroc(positives, counts.above(0).map(|total| total * scale))
 }
 
 #[cfg(test)]

@@ -49,7 +49,7 @@ pub fn ratio(right: f64, wrong: f64) -> f64 {
 impl<'a> Counts<'a> {
     pub fn new(sums: &'a [ByClass], cuts: usize) -> Result<Self> {
         let planes_fit = sums.len() == cuts || sums.len() == cuts.saturating_mul(3);
-        require(cuts > 0 && planes_fit, "the count table is damaged")?;
+        require(cuts > 0 && planes_fit, "the table is damaged")?;
         require(u32::try_from(cuts).is_ok(), "more than 2^32 - 1 cuts")?;
         let (below, rest) = sums.split_at(cuts);
         Ok(Self {
@@ -65,6 +65,11 @@ impl<'a> Counts<'a> {
 
     pub fn total(&self) -> f64 {
         self.totals[NEG] + self.totals[POS]
+    }
+
+    /// A power of two that keeps products of weights finite, and ties between whole ones exact.
+    pub fn scale(&self) -> f64 {
+        2f64.powi(-(self.total().log2() as i32).clamp(-1000, 1000))
     }
 
     #[inline]

@@ -6,13 +6,16 @@ use rayon::prelude::*;
 use crate::error::require;
 use crate::{CHUNK, Result, memory};
 
-/// The float type that the scores came in. They are held widened to `f64`.
+/// The float type that the scores came in. They are held as `f64`.
 #[derive(Clone, Copy)]
 pub struct Precision {
     bits: u32,
 }
 
 impl Precision {
+    /// For scores that were rounded down to a grid, where only a score is an exact threshold.
+    pub const GRID: Self = Self { bits: 0 };
+
     pub fn from_bits(bits: u32) -> Result<Self> {
         require(matches!(bits, 16 | 32 | 64), "no such float type")?;
         Ok(Self { bits })
@@ -30,6 +33,9 @@ impl Precision {
     /// A threshold `t` with `low < t <= high`: the midpoint, unless that rounds down to `low`.
     #[inline]
     pub fn midpoint(self, low: f64, high: f64) -> f64 {
+        if self.bits == Self::GRID.bits {
+            return high;
+        }
         let sum = self.round(low + high);
         let middle = self.round(if sum.is_finite() {
             sum / 2.0

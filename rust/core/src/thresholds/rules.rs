@@ -79,9 +79,7 @@ fn narrowest_predictive(counts: Counts, targets: [f64; 2]) -> Option<Pair> {
 
 /// The first with the highest sn + sp.
 fn best_single_cut(counts: Counts, cuts: impl Iterator<Item = usize>) -> Option<Pair> {
-    // Scaling by a power of two keeps the products finite, and ties between whole counts exact.
-    let scale = 2f64.powi(-(counts.total().log2() as i32).clamp(-1000, 1000));
-    let totals = counts.above(0).map(|total| total * scale);
+    let totals = counts.above(0).map(|total| total * counts.scale());
     let mut best = (f64::INFINITY, None);
     for cut in cuts {
         let errors = counts.below(cut)[POS] * totals[NEG] + counts.above(cut)[NEG] * totals[POS];

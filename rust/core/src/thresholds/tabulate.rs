@@ -105,8 +105,17 @@ fn merge_piece(
     found
 }
 
+/// For each distinct score and each class, what its rows add up to.
+pub struct Tallies {
+    pub scores: Vec<f64>,
+    pub weights: Vec<ByClass>,
+    pub rows: Vec<ByClass>,
+    pub squares: Vec<ByClass>,
+    pub largest: Vec<ByClass>,
+}
+
 /// Tabulates rows that each give `weights[NEG]` to one class and `weights[POS]` to the other.
-pub fn weighted(scores: &[f64], weights: [&[f64]; 2], stop: &Stop) -> Result<Table> {
+pub fn weighted(scores: &[f64], weights: [&[f64]; 2], stop: &Stop) -> Result<Tallies> {
     let same_length = weights.iter().all(|class| class.len() == scores.len());
     require(same_length, "unequal lengths")?;
     let (negatives, positives) = rayon::join(
@@ -116,24 +125,34 @@ pub fn weighted(scores: &[f64], weights: [&[f64]; 2], stop: &Stop) -> Result<Tab
     let (negatives, positives) = (negatives?, positives?);
 
     let mut rest = [&negatives[..], &positives[..]];
-    let mut distinct = memory::with_capacity(scores.len())?;
-    let mut cells = memory::with_capacity(scores.len())?;
+    let column = || memory::with_capacity(scores.len());
+    let mut found = Tallies {
+        scores: memory::with_capacity(scores.len())?,
+        weights: column()?,
+        rows: column()?,
+        squares: column()?,
+        largest: column()?,
+    };
     while let Some(key) = rest.iter().filter_map(|rows| Some(rows.first()?.0)).min() {
-        let cell = rest.each_mut().map(|rows| {
+        let tied = rest.each_mut().map(|rows| {
+            let count = rows.iter().take_while(|row| row.0 == key).count();
+            rows.split_off(..count).unwrap_or_default()
+        });
+        let weights = tied.map(|rows| {
             let mut sum = PreciseSum::default();
-            while let Some((&(_, weight), later)) = rows.split_first().filter(|r| r.0.0 == key) {
-                sum.add(weight);
-                *rows = later;
-            }
+            rows.iter().for_each(|row| sum.add(row.1));
             sum.value
         });
+        let squares = tied.map(|rows| rows.iter().fold(0.0, |sum, row| sum + row.1 * row.1));
+        let largest = tied.map(|rows| rows.last().map_or(0.0, |row| row.1));
         stop.check()?;
-        memory::push(&mut distinct, value_of(key))?;
-        memory::push(&mut cells, cell)?;
+        memory::push(&mut found.scores, value_of(key))?;
+        memory::push(&mut found.weights, weights)?;
+        memory::push(&mut found.rows, tied.map(|rows| rows.len() as f64))?;
+        memory::push(&mut found.squares, squares)?;
+        memory::push(&mut found.largest, largest)?;
     }
-    drop((negatives, positives));
-    let (scores, sums) = (distinct, accumulate(&cells)?);
-    Ok(Table { scores, sums })
+    Ok(found)
 }
 
 /// Ties are ordered by weight, so that sums do not depend on the order of the rows.

@@ -65,13 +65,12 @@ fn the_walk_finds_the_graph_of_all_pairs() {
 fn ties_share_a_row_of_the_table_with_or_without_weights() {
     let (scores, stop) = ([2.0, -0.0, 2.0, 0.0, 2.0], Stop::default());
     let weights: [&[f64]; 2] = [&[0.0, 1.0, 1.0, 1.0, 0.0], &[1.0, 0.0, 0.0, 0.0, 1.0]];
-    for table in [
-        tabulate::unweighted(&scores, &[1, 0, 0, 0, 1], &stop).unwrap(),
-        tabulate::weighted(&scores, weights, &stop).unwrap(),
-    ] {
-        assert_eq!(table.scores, [0.0, 2.0]);
-        assert_eq!(table.sums, [[0.0, 0.0], [2.0, 0.0], [3.0, 2.0]]);
-    }
+    let plain = tabulate::unweighted(&scores, &[1, 0, 0, 0, 1], &stop).unwrap();
+    assert_eq!(plain.scores, [0.0, 2.0]);
+    assert_eq!(plain.sums, [[0.0, 0.0], [2.0, 0.0], [3.0, 2.0]]);
+    let tallies = tabulate::weighted(&scores, weights, &stop).unwrap();
+    assert_eq!(tallies.scores, plain.scores);
+    assert_eq!(tabulate::accumulate(&tallies.weights), Ok(plain.sums));
 }
 
 #[test]

@@ -4,10 +4,13 @@ import math
 
 import numpy as np
 
+from grayzone._proportions import normal_quantile
 from grayzone._types import Floats
 from grayzone.inference import _automatic as automatic
+from grayzone.inference._added import Added, AddedOfRanks
+from grayzone.inference._difference import Difference
 from grayzone.inference._limits import Limits
-from grayzone.inference._measures import Area, Difference, OfBand
+from grayzone.inference._measures import Area, OfBand, OfModel
 from grayzone.inference._quantiles import percentile
 from grayzone.inference._score import student_stretch, unseen_reach
 from grayzone.stats._ratios import CLASSES, Share
@@ -44,9 +47,13 @@ def of_one_rule(measure: Difference, level: float) -> Limits:
 
 def of_fixed_bands(measure: Difference, level: float) -> Limits:
     arms, margin = _arms_and_margin(measure, level)
-    shares = CLASSES if isinstance(measure.first, Area) else measure.first.statistic.shares
-    units = min(each.model.cells.kish_size(share) for each in measure.parts for share in shares)
+    shares = measure.first.statistic.shares if isinstance(measure.first, OfBand) else CLASSES
+    sizes = [each.model.cells.kish_size(share) for each in measure.parts for share in shares]
+    units = np.nanmin(sizes)
     limits = _around(measure, *np.hypot(arms * student_stretch(units, level), margin))
+    if isinstance(measure.first, AddedOfRanks) and isinstance(measure.second, AddedOfRanks):
+        bias = measure.first.bias - measure.second.bias
+        limits = limits.reaching(limits.shifted(-bias, measure.possible))
     if measure.ranking.weights is not None:
         # Heavy rows can make one model far less certain than the other, and so the difference.
         a, b = _own_limits(measure, level)
@@ -58,12 +65,19 @@ def of_fixed_bands(measure: Difference, level: float) -> Limits:
 def _arms_and_margin(measure: Difference, level: float) -> tuple[Floats, float]:
     """How far the percentile limits lie from the estimate, and the margin for what went unseen."""
     found = percentile(measure, level)
-    if (plain := measure.without_confidence()) is not None:
+    if (plain := measure.without_confidence) is not None:
         found = percentile(plain, level).reaching(found)
     margin = max(_unseen_margin(each, level, found.has_width) for each in measure.parts)
-    if isinstance(measure.first, Area) and found.has_width:
-        margin *= min(_RANK_DISAGREEMENTS * _rank_disagreement(measure), 1)
+    if found.has_width and all(map(_follows_ranks, measure.parts)):
+        margin *= min(_RANK_DISAGREEMENTS * measure.rank_disagreement, 1)
     return np.maximum([measure.estimate - found.low, found.high - measure.estimate], 0), margin
+
+
+def _follows_ranks(measure: OfModel) -> bool:
+    """Whether a case that the scores rank nearly alike moves both values nearly alike."""
+    if isinstance(measure, AddedOfRanks):  # on a scale of levels, it can change a whole level
+        return not measure.model.observed.has_few_scores
+    return isinstance(measure, Area)
 
 
 def _around(measure: Difference, below: float, above: float) -> Limits:
@@ -71,13 +85,10 @@ def _around(measure: Difference, below: float, above: float) -> Limits:
 
 
 def _own_limits(measure: Difference, level: float) -> list[Limits]:
-    return [
-        automatic.area(each, level) if isinstance(each, Area) else automatic.score(each, level)
-        for each in measure.parts
-    ]
+    return [automatic.own_limits(each, level) for each in measure.parts]
 
 
-def _unseen_margin(measure: OfBand | Area, level: float, ever_disagree: bool) -> float:
+def _unseen_margin(measure: OfModel, level: float, ever_disagree: bool) -> float:
     """How far disagreements that went unseen could move the statistic.
 
     A row of any zone may be the one that a model puts in another. Whole clusters are allowed for
@@ -92,20 +103,13 @@ def _unseen_margin(measure: OfBand | Area, level: float, ever_disagree: bool) ->
         return unseen_reach(_OF_A_UNIT * unit if ever_disagree else unit, level)
 
     cells = measure.model.cells
-    if isinstance(measure, Area):
+    if isinstance(measure, Added):
+        reach = normal_quantile(level) ** 2 * max(measure.margins)
+        return _OF_A_UNIT * reach if ever_disagree else reach
+    if not isinstance(measure, OfBand):
         return max(map(margin, CLASSES))
     share, divisor = measure.statistic.share, measure.statistic.divided_by
     if divisor is None:
         return margin(share)
     bottom = divisor.of(cells.weights)
     return max(margin(share) / bottom, measure.estimate / (1 + bottom / margin(divisor)))
-
-
-def _rank_disagreement(measure: Difference) -> float:
-    """How far apart the scores typically rank a unit within its class, from 0 to 1.
-
-    An unseen case among the other class would be placed that differently by the two.
-    """
-    a, b = (each.ranking.by_unit(each.ranking.ranks_in_class()) for each in measure.parts)
-    sizes = measure.ranking.by_unit(np.ones(len(measure.ranking.scores)))
-    return math.sqrt(np.sum((a - b) ** 2) / np.sum(sizes**2))

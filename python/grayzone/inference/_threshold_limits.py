@@ -16,18 +16,16 @@ from grayzone.inference._model import BandModel
 from grayzone.inference._quantiles import percentile
 from grayzone.inference._score import Proportion, proportion_in, weakest
 from grayzone.stats._ratios import FN, FP, NEGATIVES, POSITIVES, Share
-from grayzone.thresholds._rules import Budget
 
 _FEW_ERRORS = 12
-_FEW_SCORES = 20
 _ERROR_RATES = {"lower": Share((FN,), POSITIVES), "upper": Share((FP,), NEGATIVES)}
 
 
 def threshold_limits(measure: Threshold, level: float) -> Limits:
     model = measure.model.without_confidence or measure.model
     found = percentile(Threshold(model, measure.name), level)
-    if isinstance(model.rule, Budget) and math.isfinite(found.low + found.high + measure.estimate):
-        # A sample's best band seldom spends its whole budget, so the resamples lean inwards.
+    if model.traits.couples_thresholds and math.isfinite(found.low + found.high + measure.estimate):
+        # A sample's best band seldom spends a whole budget, so the resamples can lean inwards.
         mirrored = Limits(2 * measure.estimate - found.high, 2 * measure.estimate - found.low, "")
         found = found.reaching(mirrored, "mirrored-percentile")
     for name in _ERROR_RATES if model.has_one_threshold else [measure.name]:
@@ -38,9 +36,9 @@ def threshold_limits(measure: Threshold, level: float) -> Limits:
 
 def is_loosely_placed(model: BandModel) -> bool:
     """Whether a sample like this one can put a rule's band far from the ideal one."""
-    scores = model.ranking.scores
-    is_coarse = len(np.unique(scores[:: 1 + len(scores) // 2000])) < _FEW_SCORES
-    return is_coarse or any(_has_few_errors(model, name) for name in _ERROR_RATES)
+    return model.ranking.has_few_scores() or any(
+        _has_few_errors(model, name) for name in _ERROR_RATES
+    )
 
 
 def _has_few_errors(model: BandModel, name: str) -> bool:
@@ -50,7 +48,7 @@ def _has_few_errors(model: BandModel, name: str) -> bool:
 
 def _error_rate(model: BandModel, name: str) -> Proportion:
     rates = {key: proportion_in(share, model.cells) for key, share in _ERROR_RATES.items()}
-    if not isinstance(model.rule, Budget):
+    if not model.traits.couples_thresholds:
         return rates[name]
     # A budget balances the two rates, so the less certain one moves both thresholds.
     _, below, above = zip(*rates.values(), strict=True)
@@ -60,9 +58,7 @@ def _error_rate(model: BandModel, name: str) -> Proportion:
 def _by_ranks(model: BandModel, name: str, level: float) -> Limits:
     """A miss needs the percentile interval to miss too, so a lower level does: 90% for 95%."""
     ranking, rate = model.ranking, _error_rate(model, name).limits(level**2)
-    scores, weights = (
-        np.split(a, [ranking.negatives]) for a in (ranking.scores, ranking.row_weights())
-    )
+    scores, weights = map(ranking.by_class, (ranking.scores, ranking.row_weights()))
     if name == "lower":
         return Limits(*_around(scores[1], weights[1], rate), "ranks")
     high, low = _around(-scores[0][::-1], weights[0][::-1], rate)

@@ -1,0 +1,143 @@
+"""The statistics of `statistics=` as measures."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from grayzone._band import Band
+from grayzone._types import Floats
+from grayzone.inference._cells import Cells
+from grayzone.inference._jackknife import group_influences, groups_in_strata
+from grayzone.inference._margins import (
+    Margins,
+    gradient,
+    margins_of_cells,
+    margins_of_table,
+    unseen_weights,
+)
+from grayzone.inference._measures import OfModel, acceleration
+from grayzone.inference._model import BandModel, mean_gain
+from grayzone.inference._reweighing import Reweighing
+from grayzone.stats._statistic import (
+    OfCells,
+    Statistic,
+    band_read_by,
+    is_built_in,
+    rank_traits,
+    value_of_cells,
+)
+
+
+class Added(OfModel):
+    """Any statistic, of which nothing is known but its values."""
+
+    def __init__(self, model: BandModel, name: str, statistic: Statistic) -> None:
+        self.model, self.name, self.statistic = model, name, statistic
+        self.label, self.ranking, self.possible = statistic.label, model.ranking, statistic.bounds
+        self.estimate, self.distribution = model.estimates[name], self._resampled().copy()
+        self.is_tuned = model.rule is not None and statistic.uses_band
+
+    def _resampled(self) -> Floats:
+        return self.model.resamples.added[self.name]
+
+    def in_model(self, model: BandModel) -> "Added":
+        return type(self)(model, self.name, self.statistic)
+
+    @cached_property
+    def optimism(self) -> float:
+        if not self.is_tuned:
+            return 0.0
+        return mean_gain(self.distribution, self.model.resamples.added_on_original[self.name])
+
+    @cached_property
+    def cells(self) -> Cells:
+        return self.ranking.cells(self.ranking.middle_band())
+
+    @cached_property
+    def margins(self) -> Margins:
+        table, band = self.model.observed.contents, self.model.given_band
+        return margins_of_table(self.statistic, table, band, self.cells, self.ranking.weight_unit)
+
+    def influence(self) -> Floats:
+        """Each group's, where other measures give each unit's."""
+        rows, band = Reweighing(self.ranking, self.model.observed.grid), self.model.given_band
+        return group_influences(self.ranking, lambda t: rows.values([self.statistic], t, band)[0])
+
+    def acceleration_from(self, influence: Floats) -> float:
+        return acceleration(influence, groups_in_strata(self.ranking))
+
+
+class AddedOfRanks(Added):
+    """A built-in statistic of the ROC or the precision-recall curve."""
+
+    @cached_property
+    def bias(self) -> float:
+        """The resamples' lean, which the estimate has too, and which percentiles would double."""
+        return float(self.ordered.mean() - self.estimate) if len(self.ordered) else 0.0
+
+    @cached_property
+    def unseen_share(self) -> float:
+        """How much of its range one unseen unit could move it: its share of what is read."""
+        traits = rank_traits(self.statistic)
+        assert traits is not None
+        shares = unseen_weights(self.cells).reshape(2, 3).max(axis=1) / self.cells.classes
+        # On average a case lands halfway into a narrow range.
+        shares /= np.minimum(2 * np.array(traits.shares_read), 1)
+        return float(min(shares[np.isfinite(shares)].max(), 1))
+
+    @cached_property
+    def margins(self) -> Margins:
+        reach = self.unseen_share * (self.possible[1] - self.possible[0])
+        return Margins(reach, reach)
+
+
+class AddedOfCells(Added):
+    """A built-in function of six cells."""
+
+    statistic: OfCells
+
+    def of(self, cells: Floats) -> Floats:
+        return value_of_cells(self.statistic, cells)
+
+    def _resampled(self) -> Floats:
+        resamples = self.model.resamples
+        return self.of(resamples.cells) if self.statistic.uses_band else resamples.added[self.name]
+
+    @cached_property
+    def _band(self) -> Band:
+        return band_read_by(self.statistic, self.model.observed.contents, self.model.given_band)
+
+    @cached_property
+    def cells(self) -> Cells:
+        return self.model.cells if self.statistic.uses_band else self.ranking.cells(self._band)
+
+    @cached_property
+    def optimism(self) -> float:
+        return self.model.optimism(self.of) if self.is_tuned else 0.0
+
+    @property
+    def out_of_bag(self) -> float | None:
+        if not self.is_tuned:
+            return None
+        is_undefined = math.isnan(self.estimate) or self.cells.empty_zones()
+        return math.nan if is_undefined else float(self.of(self.model.pooled_out_of_bag))
+
+    @cached_property
+    def margins(self) -> Margins:
+        return margins_of_cells(self.of, self.cells)
+
+    def influence(self) -> Floats:
+        slope = gradient(self.of, self.cells.weights)
+        return self.ranking.by_unit(slope[self.ranking.cell_of_row(self._band)])
+
+    def acceleration_from(self, influence: Floats) -> float:
+        return OfModel.acceleration_from(self, influence)
+
+
+def added_measure(model: BandModel, name: str, statistic: Statistic) -> Added:
+    if not is_built_in(statistic):
+        return Added(model, name, statistic)
+    return (AddedOfCells if isinstance(statistic, OfCells) else AddedOfRanks)(
+        model, name, statistic
+    )

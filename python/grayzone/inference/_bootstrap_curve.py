@@ -1,0 +1,118 @@
+"""`bootstrap_curve`."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from grayzone._inputs.arrays import as_ordered, contiguous, refuse
+from grayzone._inputs.scalars import Rng, as_choice
+from grayzone._types import Floats
+from grayzone.inference import _notes as notes
+from grayzone.inference._curve import Curve
+from grayzone.inference._curve_kinds import KINDS
+from grayzone.inference._curve_limits import Assurance
+from grayzone.inference._engine import Resampling, resample
+from grayzone.inference._jobs import BandJob
+from grayzone.inference._observed import observe_rows, observe_table
+from grayzone.table._table import ScoreTable, given_table
+
+_MOST_POINTS = 2000
+_MOST_VALUES = 20_000_000
+
+
+@np.errstate(all="ignore")
+def bootstrap_curve(
+    kind: str,
+    *,
+    y_true: ArrayLike | None = None,
+    y_score: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+    table: ScoreTable | None = None,
+    x: ArrayLike | None = None,
+    simultaneous: bool = True,
+    clusters: Any = None,
+    strata: Any = None,
+    num_bootstrap: int = 2000,
+    confidence_level: float = 0.95,
+    rng: Rng = None,
+    executor: Any = None,
+    progress: bool = False,
+) -> Curve:
+    """Give a curve with a confidence band. docs/curves.md has the methods.
+
+    Parameters
+    ----------
+    kind : {"roc", "precision_recall", "net_benefit", "calibration"}
+        For the last two the scores must be probabilities. The calibration curve is the isotonic
+        one, and its band assumes that the true curve never falls.
+    y_true, y_score, weights, table
+        As in `evaluate`.
+    x : array_like, optional
+        Up to 2,000 rising values from 0 to 1: false-positive rates, recalls, risks or predictions.
+        By default, about 100 over the whole range.
+    simultaneous : bool
+        The band holds the whole true curve at the given level. If False, it holds each point.
+    clusters, strata, num_bootstrap, confidence_level, rng, executor, progress
+        As in `bootstrap_ci`.
+
+    Returns
+    -------
+    Curve
+
+    Examples
+    --------
+    >>> y, s = [0] * 100 + [1] * 100, [*range(100), *range(50, 150)]
+    >>> curve = gz.bootstrap_curve("roc", y_true=y, y_score=s, rng=0)
+    >>> [round(float(values[20]), 2) for values in (curve.x, curve.estimate, curve.low, curve.high)]
+    [0.2, 0.7, 0.5, 0.86]
+    """
+    resampling = Resampling(num_bootstrap, "auto", confidence_level, rng, executor, progress)
+    new_curve, points = KINDS[as_choice("kind", kind, KINDS)], _as_points(x)
+    if contents := given_table(table, weights, y_true=y_true, y_score=y_score):
+        observed = observe_table(contents, clusters, strata, new_curve.poolable)
+    else:
+        (observed,) = observe_rows(y_true, {"y_score": y_score}, weights, clusters, strata)
+    curve = new_curve(observed, points)
+    formulas = tuple(curve.formulas())
+    if resampling.count > (most := _MOST_VALUES // len(formulas)):
+        raise ValueError(f"num_bootstrap = {resampling.count}; this curve takes at most {most:,}")
+    (answers,) = resample([BandJob(observed.ranking, None, formulas)], resampling)
+    level, totals = resampling.level, observed.contents.totals
+    assurance = Assurance(level, bool(simultaneous), curve.cells)
+    estimate, low, high = curve.limited(answers["statistics"], assurance)
+    remarks = [
+        *notes.on_rows(observed),
+        *notes.on_table(observed, None, is_resampled=True),
+        *notes.on_resamples({}, [], resampling),
+        *notes.on_design(observed.ranking, "auto"),
+        *notes.on_sampled_prevalence_of_curve(kind, answers["cells"], observed.ranking),
+    ]
+    return Curve(
+        kind=kind,
+        x_label=curve.x_label,
+        y_label=curve.y_label,
+        x=curve.x,
+        estimate=estimate,
+        low=np.minimum(low, estimate),
+        high=np.maximum(high, estimate),
+        simultaneous=assurance.is_simultaneous,
+        confidence_level=level,
+        prevalence=float(totals[1] / totals.sum()),
+        seed=resampling.seed,
+        num_bootstrap=resampling.count,
+        notes=tuple(note.text() for note in remarks),
+        note_codes=tuple(note.code for note in remarks),
+    )
+
+
+def _as_points(x: Any) -> Floats | None:
+    if x is None:
+        return None
+    points = contiguous(as_ordered("x", x)).flatten()
+    if not 0 < len(points) <= _MOST_POINTS:
+        raise ValueError(f"x has {len(points):,} points; pass from 1 to {_MOST_POINTS:,}")
+    refuse("x", points, (points < 0) | (points > 1), "is not a share", "pass values from 0 to 1")
+    falls = np.diff(points, prepend=0) < 0
+    refuse("x", points, falls, "is below the one before it", "sort the points")
+    return points

@@ -1,0 +1,70 @@
+"""A paired difference as a measure, with the parts of its intervals that no level changes."""
+
+import math
+from functools import cached_property
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from grayzone._types import Floats
+from grayzone.inference._measures import Measure, OfModel
+
+Part = TypeVar("Part", bound=Measure)
+
+
+class Paired(Measure, Generic[Part]):
+    """One score's statistic minus another's, on the same rows."""
+
+    def __init__(self, first: Part, second: Part) -> None:
+        self.first, self.second = self.parts = first, second
+        self.label, self.ranking = f"{first.label}, difference", first.ranking
+        self.estimate = first.estimate - second.estimate
+        self.distribution = first.distribution - second.distribution
+        least, greatest = first.possible
+        self.possible = least - greatest, greatest - least
+        self.is_tuned = first.is_tuned or second.is_tuned
+        self.is_held_at_target = first.is_held_at_target or second.is_held_at_target
+
+    @property
+    def is_certain(self) -> bool:
+        return self.first.is_certain and self.second.is_certain
+
+    @property
+    def out_of_bag(self) -> float | None:
+        first, second = self.first.out_of_bag, self.second.out_of_bag
+        return None if first is None or second is None else first - second
+
+    def influence(self) -> Floats:
+        return self.first.influence() - self.second.influence()
+
+    def acceleration_from(self, influence: Floats) -> float:
+        return self.first.acceleration_from(influence)
+
+    def typical_gap(self, of_first: Floats, of_second: Floats) -> float:
+        """The root mean square gap within a unit, between values for each ranking's rows."""
+        gaps = self.first.ranking.by_unit(of_first) - self.second.ranking.by_unit(of_second)
+        sizes = self.ranking.by_unit(np.ones(len(self.ranking.scores)))
+        return math.sqrt(np.sum(gaps**2) / np.sum(sizes**2))
+
+
+class Difference(Paired[OfModel]):
+    """Between two models that each have a band, a rule or neither."""
+
+    @cached_property
+    def without_confidence(self) -> "Difference | None":
+        """The same without the rules' confidence, if it depends on one."""
+        if not (self.is_tuned and any(each.model.without_confidence for each in self.parts)):
+            return None
+        return Difference(*(p.in_model(p.model.without_confidence or p.model) for p in self.parts))
+
+    @cached_property
+    def error_with_bands_fixed(self) -> float:
+        return float(np.sqrt(np.sum(np.square(self.influence()))))
+
+    @cached_property
+    def rank_disagreement(self) -> float:
+        """How far apart the scores typically rank a unit within its class, from 0 to 1.
+
+        An unseen case among the other class would be placed that differently by the two.
+        """
+        return self.typical_gap(*(each.ranking.ranks_in_class() for each in self.parts))

@@ -1,0 +1,76 @@
+"""Runs Python code on the rows when each is taken some number of times."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from grayzone._band import Band
+from grayzone._types import Array, Floats
+from grayzone.inference._ranking import Ranking
+from grayzone.stats._given import Function, checked
+from grayzone.stats._statistic import Statistic
+from grayzone.table._contents import Contents, Tallies, no_rows
+from grayzone.table._grid import Grid
+from grayzone.table._table import ScoreTable
+
+
+@dataclass(frozen=True)
+class Reweighing:
+    ranking: Ranking
+    grid: Grid | None
+
+    def values(self, statistics: list[Statistic], times: Floats, band: Band | None) -> list[float]:
+        """Each statistic, with each row taken that many times."""
+        needs_table = not all(isinstance(each, Function) for each in statistics)
+        table = ScoreTable(self.table(times) if needs_table else self._no_rows)
+        return [
+            each.of_rows(*self._rows(times))
+            if isinstance(each, Function)
+            else checked(each, each.compute(table, band))
+            for each in statistics
+        ]
+
+    def table(self, times: Floats) -> Contents:
+        (scores, entries), weights = self._entries, self.ranking.weights
+
+        def summed(values: Floats) -> Array:
+            return np.bincount(entries, values, 2 * len(scores)).reshape(-1, 2)
+
+        rows = summed(times)
+        drawn = np.flatnonzero(rows[:, 0] + rows[:, 1])
+        if weights is None and self.ranking.weight_unit == 1:
+            return self._no_rows.with_entries(scores[drawn], rows.take(drawn, axis=0))
+        weights, largest = self.ranking.case_weights(), np.zeros(rows.size)
+        np.maximum.at(largest, entries, weights * (times > 0))
+        columns = summed(times * weights), rows, summed(times * weights**2), largest.reshape(-1, 2)
+        tallies = Tallies(*(column.take(drawn, axis=0) for column in columns))
+        return self._no_rows.with_entries(scores[drawn], tallies)
+
+    def _rows(self, times: Floats) -> tuple[Array, Array, Floats]:
+        """Rows are repeated, and not weighted by their draws, as a function may ignore weights."""
+        ranking, (labels, scores) = self.ranking, self._columns
+        if ranking.repeats is None:
+            rows = np.repeat(np.arange(len(times)), times.astype(np.intp))
+            weights = np.ones(len(rows)) if ranking.weights is None else ranking.weights[rows]
+        else:  # a table can stand for more rows than memory holds
+            rows = np.flatnonzero(times)
+            weights = times[rows] * ranking.case_weights()[rows]
+        weights *= ranking.weight_unit
+        return labels[rows], scores[rows], weights
+
+    @cached_property
+    def _no_rows(self) -> Contents:
+        score_type = np.dtype(f"float{self.ranking.score_bits}")
+        return replace(no_rows(score_type), unit=self.ranking.weight_unit, grid=self.grid)
+
+    @cached_property
+    def _columns(self) -> tuple[Array, Array]:
+        scores = self.ranking.scores.astype(self._no_rows.score_type, copy=False)
+        return self.ranking.labels.astype(np.int64), scores
+
+    @cached_property
+    def _entries(self) -> tuple[Floats, Array]:
+        """The distinct scores, and each row's position in a flattened array of entries."""
+        scores = np.unique(self.ranking.scores) + 0.0  # adding 0 turns -0.0 into 0.0
+        return scores, 2 * scores.searchsorted(self.ranking.scores) + self.ranking.labels

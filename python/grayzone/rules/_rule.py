@@ -1,0 +1,115 @@
+"""What every rule is, and what the built-in ones add."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from grayzone import _core
+from grayzone._band import Band
+from grayzone._types import Formula
+from grayzone.table._contents import Contents
+from grayzone.table._table import ScoreTable, contents_of, require_both_classes
+
+
+class Rule(ABC):
+    """A way to choose a band from a table. Subclass it, and write `choose`.
+
+    Your rule then works in `select_band` and in the bootstrap, which applies it again to every
+    resample. The other members have safe defaults.
+
+    Examples
+    --------
+    >>> class Overlap(gz.Rule):
+    ...     def choose(self, table):
+    ...         first_positive = np.flatnonzero(table.positives)[0]
+    ...         last_negative = np.flatnonzero(table.negatives)[-1]
+    ...         return gz.Band(*sorted(table.thresholds[[first_positive, last_negative + 1]]))
+    >>> gz.select_band(Overlap(), y_true=[0, 1, 0, 1], y_score=[1, 2, 3, 4])
+    Band(lower=1.5, upper=3.5)
+    """
+
+    @abstractmethod
+    def choose(self, table: ScoreTable) -> Band | None:
+        """Return the band for a table, which has both classes, or None if no band will do.
+
+        The bootstrap counts the resamples that give None. An exception ends it.
+        """
+
+    @property
+    def held_at_target(self) -> tuple[str, ...] | None:
+        """The names of the statistics that the rule sets, so that resampling hardly moves them.
+
+        The percentile, basic and BCa intervals of these would be too narrow, so a formula stands
+        in. With None, the default, they are found from the resamples.
+        """
+        return None
+
+    @property
+    def needs_independent_rows(self) -> bool:
+        """Whether clusters must be refused, as they would void a guarantee."""
+        return False
+
+    def describe(self) -> str:
+        """Return a sentence for a methods section."""
+        return f"The thresholds were chosen by the rule {self!r}."
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what a result's JSON says of the rule: by default, its class and attributes."""
+        return {"name": type(self).__name__} | _settings(self)
+
+    def __repr__(self) -> str:
+        settings = (f"{name}={value!r}" for name, value in _settings(self).items())
+        return f"{type(self).__name__}({', '.join(settings)})"
+
+
+def _settings(rule: Rule) -> dict[str, Any]:
+    public = {name: value for name, value in vars(rule).items() if not name.startswith("_")}
+    return {name: v.item() if isinstance(v, np.generic) else v for name, v in public.items()}
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What the bootstrap knows of a rule. The defaults are safe for one that it has never seen."""
+
+    search: Formula | None = None
+    """What Rust runs in each resample, in place of `Rule.choose`."""
+    without_confidence: Rule | None = None
+    """For a rule with a guarantee: the same without it, which is what aims at the ideal band."""
+    has_one_threshold: bool = False
+    """Whether every band that it chooses has."""
+    couples_thresholds: bool = True
+    """Whether each threshold can depend on the errors beyond the other."""
+
+
+class BuiltInRule(Rule):
+    """A rule whose search is in Rust."""
+
+    @abstractmethod
+    def _traits(self) -> Traits: ...
+
+    def _searched(self, contents: Contents) -> Contents:
+        """The table that the search is to see, if it can use this one."""
+        return contents
+
+    def _why_unmet(self, contents: Contents) -> str:
+        return f"no band meets {self}"
+
+    def choose(self, table: ScoreTable) -> Band:
+        """Return the band for a table, as `select_band` does. It is an error if there is none."""
+        contents, search = contents_of(table), self._traits().search
+        assert search is not None
+        require_both_classes(contents, "choosing a band")
+        contents = self._searched(contents)
+        cuts = _core.choose_cuts(contents.sums, search)
+        if cuts is None:
+            raise ValueError(self._why_unmet(contents))
+        return Band(*map(contents.threshold, cuts))
+
+
+def traits_of(rule: Rule) -> Traits:
+    """A subclass that chooses in its own way has none of its parent's."""
+    if isinstance(rule, BuiltInRule) and type(rule).choose is BuiltInRule.choose:
+        return rule._traits()
+    return Traits()

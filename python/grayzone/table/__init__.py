@@ -1,0 +1,1 @@
+"""`ScoreTable`: sort, count, add, coarsen and save."""

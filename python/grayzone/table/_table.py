@@ -1,0 +1,241 @@
+"""`ScoreTable`, and the way in for rows or a table. Pickles name this module, so it must stay."""
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import astuple
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from grayzone._band import Band
+from grayzone._inputs.arrays import contiguous
+from grayzone._inputs.binary import as_sample, as_thresholds
+from grayzone._inputs.scalars import as_count
+from grayzone._types import Array, Floats
+from grayzone.table._contents import Contents, added, tabulate
+from grayzone.table._grid import MOST_BITS, Grid, shared_grid
+from grayzone.table._storage import from_arrays, read_table, to_arrays, write_table
+
+NO_PAIRING = "a ScoreTable does not know which scores came from one row or one patient"
+
+
+class ScoreTable:
+    """Each class's weight at each distinct score. Pass it as ``table=`` in place of the rows.
+
+    Make one with `from_rows` or `load`. It is immutable. Tables add, with ``+`` or ``sum``, to the
+    table of all their rows: bit for bit, unless weights are fractional. A table has no clusters,
+    strata or pairing.
+
+    Examples
+    --------
+    >>> monday = gz.ScoreTable.from_rows(y_true=[0, 0, 1], y_score=[1, 2, 2])
+    >>> tuesday = gz.ScoreTable.from_rows(y_true=[1, 0], y_score=[3, 1])
+    >>> monday + tuesday
+    ScoreTable(5 rows, 3 scores)
+    >>> gz.select_band(gz.Targets(sn=1, sp=1), table=monday + tuesday)
+    Band(lower=1.5, upper=2.5)
+    """
+
+    __slots__ = ("_contents",)
+
+    def __init__(self, contents: Contents) -> None:
+        if not isinstance(contents, Contents):
+            raise TypeError("make a ScoreTable with ScoreTable.from_rows or ScoreTable.load")
+        self._contents = contents
+
+    @classmethod
+    def from_rows(
+        cls, *, y_true: ArrayLike, y_score: ArrayLike, weights: ArrayLike | None = None
+    ) -> "ScoreTable":
+        """Sort and count labelled scores, in O(n log n).
+
+        Parameters
+        ----------
+        y_true, y_score, weights : array_like
+            As in `IndetSnSpArray.build`. A part of the data may have one class, or no rows.
+
+        Examples
+        --------
+        >>> gz.ScoreTable.from_rows(y_true=[0, 0, 1], y_score=[1, 1, 2], weights=[1, 2, 4])
+        ScoreTable(3 weighted rows, 2 scores)
+        """
+        return cls(tabulate(as_sample(y_true, y_score, weights, may_be_empty=True)))
+
+    @property
+    def scores(self) -> Floats:
+        """The distinct scores that carry weight, rising."""
+        return _read_only(self._contents.scores)
+
+    @property
+    def negatives(self) -> Floats:
+        """The weight of the negatives at each score."""
+        return _read_only(self._contents.weights[:, 0] * self._contents.unit)
+
+    @property
+    def positives(self) -> Floats:
+        """The weight of the positives at each score."""
+        return _read_only(self._contents.weights[:, 1] * self._contents.unit)
+
+    @property
+    def thresholds(self) -> Array:
+        """One for each way to split the scores, from -inf to inf. Number k has k scores below."""
+        return _read_only(self._contents.thresholds())
+
+    @property
+    def num_rows(self) -> int:
+        """The number of rows that had weight. One with a soft label counts in both classes."""
+        contents = self._contents
+        return int((contents.weighted.rows if contents.weighted else contents.totals).sum())
+
+    @property
+    def bits(self) -> int | None:
+        """What `coarsen` left, or None if the scores are exact."""
+        return self._contents.grid.bits if self._contents.grid else None
+
+    def coarsen(
+        self, bits: int = 14, *, keep: Band | ArrayLike = (), probabilities: bool = False
+    ) -> "ScoreTable":
+        """Round each score down to a fixed grid, so that the table stays small as the rows grow.
+
+        Coarsening and adding commute. A threshold that is chosen from the result lies on the grid,
+        so its counts are exact for the original rows.
+
+        Parameters
+        ----------
+        bits : int
+            The significant bits to keep, from 1 to 52.
+        keep : Band or array_like
+            Thresholds that are known beforehand. They join the grid, and so stay exact.
+        probabilities : bool
+            Scores from 0.5 to 1 keep that many bits of their distance from 1. Without it, a
+            confident model's 0.99999 and 0.999999 become one score.
+
+        Examples
+        --------
+        >>> table = gz.ScoreTable.from_rows(y_true=[0, 1, 1], y_score=[0.52, 0.58, 0.999])
+        >>> table.coarsen(3).scores
+        array([0.5  , 0.875])
+        >>> table.coarsen(3, keep=gz.Band(0.55, 0.9)).scores
+        array([0.5 , 0.55, 0.9 ])
+        """
+        given = as_thresholds("keep", astuple(keep) if isinstance(keep, Band) else keep)
+        kept = tuple(filter(math.isfinite, (np.unique(contiguous(given)) + 0.0).tolist()))
+        wanted = Grid(as_count("bits", bits, 1, MOST_BITS), bool(probabilities), kept)
+        present = self._contents.grid
+        if present and (lost := [each for each in kept if not present.holds(each)]):
+            raise ValueError(
+                f"keep holds {lost[0]}, which this coarse table has already rounded away; "
+                "pass keep when the table is first coarsened"
+            )
+        return ScoreTable(self._contents.coarsened(shared_grid(present, wanted)))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a NumPy ``.npz`` archive, with no pickle in it. It appears whole or not at all.
+
+        Examples
+        --------
+        >>> table = gz.ScoreTable.from_rows(y_true=[0, 1], y_score=[1, 2])
+        >>> table.save("table.npz")
+        >>> gz.ScoreTable.load("table.npz") == table
+        True
+        """
+        write_table(self._contents, path)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "ScoreTable":
+        """Read a file that `save` wrote.
+
+        Examples
+        --------
+        >>> gz.ScoreTable.from_rows(y_true=[0, 1], y_score=[1, 2]).coarsen().save("table.npz")
+        >>> gz.ScoreTable.load("table.npz")
+        ScoreTable(2 rows, 2 scores of 14 bits)
+        """
+        return cls(read_table(path))
+
+    def __add__(self, other: "ScoreTable") -> "ScoreTable":
+        if not isinstance(other, ScoreTable):
+            return NotImplemented
+        return ScoreTable(added(self._contents, other._contents))
+
+    def __radd__(self, other: int) -> "ScoreTable":
+        return self if type(other) is int and other == 0 else NotImplemented  # `sum` starts at 0
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, ScoreTable):
+            return NotImplemented
+        a, b = self._contents, other._contents
+        kinds = [(each.score_type, each.grid, each.has_soft_labels) for each in (a, b)]
+        mine, theirs = ((each.scores, *each.tallies.times(each.unit)) for each in (a, b))
+        return kinds[0] == kinds[1] and all(map(np.array_equal, mine, theirs))
+
+    def __repr__(self) -> str:
+        rows = f"{self.num_rows:,} {'weighted ' if self._contents.weighted else ''}rows"
+        bits = f" of {self.bits} bits" if self.bits else ""
+        return f"ScoreTable({rows}, {len(self.scores):,} scores{bits})"
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> NoReturn:
+        raise TypeError("it is a ScoreTable, which goes in as table=")
+
+    def __getstate__(self) -> dict[str, Array]:
+        return to_arrays(self._contents)
+
+    def __setstate__(self, state: Mapping[str, Array]) -> None:
+        self._contents = from_arrays(state)
+
+
+def _read_only(array: Array) -> Array:
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def contents_of(table: Any) -> Contents:
+    """Those of a table that a user passed, which must have rows."""
+    if not isinstance(table, ScoreTable):
+        raise ValueError(
+            f"table is a {type(table).__name__}; pass a grayzone.ScoreTable, from its from_rows"
+        )
+    if not len(table._contents.scores):
+        raise ValueError("table has no rows; add a table that has some")
+    return table._contents
+
+
+def given_table(table: Any, weights: Any, **columns: Any) -> Contents | None:
+    """The table, or None where the rows were passed. Exactly one of the two must be there."""
+    if table is None:
+        if absent := [name for name, column in columns.items() if column is None]:
+            raise ValueError(f"{absent[0]} is missing; pass {' and '.join(columns)}, or table")
+        return None
+    if extra := [name for name, v in (columns | {"weights": weights}).items() if v is not None]:
+        raise ValueError(f"table stands for the rows; pass it without {extra[0]}")
+    return contents_of(table)
+
+
+def rows_or_table(table: Any, y_true: Any, y_score: Any, weights: Any) -> Contents:
+    given = given_table(table, weights, y_true=y_true, y_score=y_score)
+    return given or tabulate(as_sample(y_true, y_score, weights))
+
+
+def require_both_classes(contents: Contents, purpose: str) -> None:
+    if not contents.totals.all():
+        raise ValueError(
+            f"y_true is {int(contents.totals[1] > 0)} in every row that counts; "
+            f"{purpose} needs both classes"
+        )
+
+
+def require_hard_labels(contents: Contents) -> None:
+    if contents.has_soft_labels:
+        raise ValueError("table was made from labels between 0 and 1; here they must be 0 or 1")
+
+
+def require_probabilities(contents: Contents, purpose: str) -> None:
+    for score in contents.scores[[0, -1]]:
+        if not 0 <= score <= 1:
+            raise ValueError(
+                f"{purpose} needs probabilities, but a score is {score}; "
+                "pass values from 0 to 1, after a sigmoid if these are logits"
+            )

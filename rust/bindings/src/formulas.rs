@@ -1,0 +1,125 @@
+//! Rules and statistics, which Python names with their parameters, and their values on a table.
+
+use std::collections::HashMap;
+
+use grayzone_core::stats::{self, OfCells, OfRanks};
+use grayzone_core::thresholds::counts::{NEG, POS};
+use grayzone_core::thresholds::rules::{self, Rule};
+use grayzone_core::{Error, Result, memory};
+use numpy::IntoPyArray;
+use pyo3::prelude::*;
+
+use crate::buffers::{Input, Output, slice};
+use crate::runtime::{run, to_python};
+use crate::thresholds::counts;
+
+/// `grayzone._types.Formula`.
+#[derive(FromPyObject)]
+pub struct Formula(String, HashMap<String, f64>);
+
+impl Formula {
+    fn get(&self, parameter: &str) -> Result<f64> {
+        let value = self.1.get(parameter).copied();
+        value.ok_or(Error::Invalid("a formula lacks a parameter"))
+    }
+
+    fn class(&self) -> Result<usize> {
+        Ok(if self.get("label")? == 0.0 { NEG } else { POS })
+    }
+
+    pub fn rule(&self) -> Result<Rule> {
+        let both = |negative, positive| Ok::<_, Error>([self.get(negative)?, self.get(positive)?]);
+        Ok(match self.0.as_str() {
+            "budget" => Rule::Budget(self.get("indet_frac")?),
+            "rates" => Rule::Rates(both("sp", "sn")?),
+            "assured rates" => Rule::AssuredRates(both("sp", "sn")?, self.get("confidence")?),
+            "predictive values" => Rule::PredictiveValues(both("npv", "ppv")?),
+            _ => return Err(Error::Invalid("no such rule")),
+        })
+    }
+
+    fn of_cells(&self) -> Result<OfCells> {
+        Ok(match self.0.as_str() {
+            "f-score" => OfCells::FScore {
+                beta: self.get("beta")?,
+            },
+            "mcc" => OfCells::Mcc,
+            "net benefit" => OfCells::NetBenefit {
+                threshold: self.get("threshold")?,
+            },
+            _ => return Err(Error::Invalid("no such statistic")),
+        })
+    }
+
+    pub fn of_ranks(&self) -> Result<OfRanks> {
+        Ok(match self.0.as_str() {
+            "average precision" => OfRanks::AveragePrecision,
+            "partial auc" => OfRanks::PartialAuc {
+                class: self.class()?,
+                range: [self.get("from")?, self.get("to")?],
+                corrected: self.get("corrected")? != 0.0,
+            },
+            "sensitivity at" => OfRanks::SensitivityAt {
+                sp: self.get("sp")?,
+            },
+            "specificity at" => OfRanks::SpecificityAt {
+                sn: self.get("sn")?,
+            },
+            "roc at" => OfRanks::RocAt {
+                rate: self.get("rate")?,
+            },
+            "precision at" => OfRanks::PrecisionAt {
+                recall: self.get("recall")?,
+            },
+            "weight below" => OfRanks::WeightBelow {
+                class: self.class()?,
+                score: self.get("score")?,
+            },
+            _ => OfRanks::AtThreshold(self.of_cells()?, self.get("threshold")?),
+        })
+    }
+}
+
+pub fn all_of_ranks(formulas: &[Formula]) -> Result<Vec<OfRanks>> {
+    formulas.iter().map(Formula::of_ranks).collect()
+}
+
+#[pyfunction]
+pub fn choose_cuts(
+    py: Python,
+    sums: Input<f64>,
+    rule: Formula,
+) -> PyResult<Option<(usize, usize)>> {
+    let counts = counts(&sums)?;
+    let pair = run(py, |_| rules::choose(counts, rule.rule()?))?;
+    Ok(pair.map(|pair| (pair.lower, pair.upper)))
+}
+
+#[pyfunction]
+pub fn statistics_of_table<'py>(
+    py: Python<'py>,
+    scores: Input<f64>,
+    sums: Input<f64>,
+    formulas: Vec<Formula>,
+) -> PyResult<Output<'py, f64>> {
+    let (scores, counts) = (slice(&scores)?, counts(&sums)?);
+    let values = run(py, |_| {
+        stats::of_table(scores, counts, &all_of_ranks(&formulas)?)
+    })?;
+    Ok(values.into_pyarray(py))
+}
+
+/// `cells` has shape (tables, 6). This is too quick to be worth a thread.
+#[pyfunction]
+pub fn statistic_of_cells<'py>(
+    py: Python<'py>,
+    cells: Input<f64>,
+    formula: Formula,
+) -> PyResult<Output<'py, f64>> {
+    let (tables, statistic) = (
+        slice(&cells)?.as_chunks().0,
+        formula.of_cells().map_err(to_python)?,
+    );
+    let values = memory::collect(tables.iter().map(|&cells| statistic.value(cells)));
+    Ok(values.map_err(to_python)?.into_pyarray(py))
+}

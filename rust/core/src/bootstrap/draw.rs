@@ -1,0 +1,133 @@
+//! One resample, as the weight that it gives to each row.
+
+use std::ops::Range;
+
+use super::Rows;
+use crate::error::require;
+use crate::random::{Key, draw_runs, draw_units, stream};
+use crate::{Result, memory};
+
+/// Up to this many repeats of the average row, drawing every case is faster than a binomial a row.
+const MOST_REPEATS_DRAWN_SINGLY: u64 = 32;
+
+pub struct Draw<'a> {
+    rows: Rows<'a>,
+    /// The number of units in each stratum. Units are numbered stratum by stratum.
+    strata: &'a [u32],
+    /// How often each unit was drawn. Empty where repeats are too many to draw singly.
+    of_units: Vec<u8>,
+    /// How often each row's repeats were drawn in all. Empty without repeats.
+    of_runs: Vec<u64>,
+    number: usize,
+}
+
+impl<'a> Draw<'a> {
+    pub fn new(rows: Rows<'a>, strata: &'a [u32]) -> Result<Self> {
+        let mut units = strata.iter().map(|&size| size as usize).sum();
+        require(rows.fit(units), "a row belongs to no unit")?;
+        if let Some(repeats) = rows.repeats {
+            let cases = repeats.iter().try_fold(0u64, |sum, &n| sum.checked_add(n));
+            require(cases.is_some_and(|n| n < 1 << 63), "too many cases")?;
+            let most = MOST_REPEATS_DRAWN_SINGLY * rows.len() as u64;
+            units = cases.filter(|&n| n <= most).unwrap_or(0) as usize;
+        }
+        Ok(Self {
+            rows,
+            strata,
+            of_units: memory::zeros(units)?,
+            of_runs: memory::zeros(rows.repeats.map_or(0, <[_]>::len))?,
+            number: 0,
+        })
+    }
+
+    /// Becomes resample `number` of those that `key` fixes.
+    pub fn redraw(&mut self, key: Key, number: usize) {
+        let (mut rng, mut rest) = (stream(key, number as u64), &mut self.of_units[..]);
+        self.number = number;
+        match self.rows.repeats {
+            None => {
+                for &size in self.strata {
+                    let stratum = rest.split_off_mut(..size as usize).unwrap_or_default();
+                    draw_units(stratum, &mut rng);
+                }
+            }
+            Some(repeats) if rest.is_empty() => draw_runs(repeats, &mut self.of_runs, &mut rng),
+            Some(repeats) => {
+                draw_units(rest, &mut rng);
+                for (sum, &size) in self.of_runs.iter_mut().zip(repeats) {
+                    let run = rest.split_off_mut(..size as usize).unwrap_or_default();
+                    *sum = run.iter().map(|&times| u64::from(times)).sum();
+                }
+            }
+        }
+    }
+
+    pub(super) fn number(&self) -> usize {
+        self.number
+    }
+
+    /// How often the row was drawn.
+    #[inline]
+    pub fn times(&self, row: usize) -> f64 {
+        match (self.rows.repeats, self.rows.units) {
+            (Some(_), _) => self.of_runs[row] as i64 as f64,
+            (None, Some(units)) => self.of_units[units[row] as usize].into(),
+            (None, None) => self.of_units[row].into(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn weight(&self, row: usize) -> f64 {
+        self.times(row) * self.rows.weight(row)
+    }
+
+    /// Sets `sums[k]` to the drawn weight of the first `k + 1` of `rows`.
+    pub(super) fn accumulate(&self, rows: Range<usize>, sums: &mut [f64]) {
+        if self.rows.are_plain() {
+            let mut sum = 0i64; // an integer sum does not wait on the float adder
+            for (slot, &count) in sums.iter_mut().zip(&self.of_units[rows]) {
+                sum += i64::from(count);
+                *slot = sum as f64;
+            }
+        } else {
+            let mut sum = 0.0;
+            for (slot, row) in sums.iter_mut().zip(rows) {
+                sum += self.weight(row);
+                *slot = sum;
+            }
+        }
+    }
+
+    /// The weight of those of `rows` that the resample left out.
+    pub(super) fn out_of_bag(&self, rows: Range<usize>) -> f64 {
+        let weighted = |sum, (row, cases): (usize, f64)| sum + cases * self.rows.weight(row);
+        match self.rows.repeats {
+            None if self.rows.are_plain() => count_zeros(&self.of_units[rows]),
+            None => (rows.map(|row| (row, f64::from(self.times(row) == 0.0)))).fold(0.0, weighted),
+            // Results pool all resamples, so the expected number left out serves as well.
+            Some(repeats) if self.of_units.is_empty() => (rows.map(|row| {
+                let size = repeats[row] as f64;
+                (row, size * (1.0 - 1.0 / size).powf(self.times(row)))
+            }))
+            .fold(0.0, weighted),
+            Some(repeats) => {
+                let start = repeats[..rows.start].iter().sum::<u64>() as usize;
+                let mut rest = self.of_units.get(start..).unwrap_or_default();
+                let mut run = |row| rest.split_off(..repeats[row] as usize).unwrap_or_default();
+                (rows.map(|row| (row, count_zeros(run(row))))).fold(0.0, weighted)
+            }
+        }
+    }
+
+    #[cfg(test)]
+    pub(super) fn with_times(mut self, times: &[u8]) -> Self {
+        self.of_units = times.to_vec();
+        self
+    }
+}
+
+fn count_zeros(times: &[u8]) -> f64 {
+    let zeros = |run: &[u8]| run.iter().map(|&count| u8::from(count == 0)).sum::<u8>();
+    let counts = times.chunks(128).map(|run| u64::from(zeros(run)));
+    counts.sum::<u64>() as f64
+}

@@ -1,0 +1,10 @@
+//! The formulas of the statistics. A score table and a resample are both viewed as a [`Ranked`],
+//! so an estimate and its resamples come from the same code. What is 0/0 is NaN.
+
+mod of_cells;
+mod of_ranks;
+mod ranked;
+
+pub use of_cells::{Cells, OfCells};
+pub use of_ranks::{OfRanks, auroc};
+pub use ranked::{Ranked, Span, of_table};

@@ -1,0 +1,62 @@
+//! Both classes in the order of their scores, with running sums of their weights.
+
+use super::OfRanks;
+use crate::error::require;
+use crate::thresholds::counts::{ByClass, Counts, NEG, POS};
+use crate::{Result, memory};
+
+/// How many entries of a class lie below a score, and how many do not lie above it.
+pub type Span = [u32; 2];
+
+/// Entries may be tied, and may have no weight.
+pub struct Ranked<'a> {
+    /// Each class's scores, rising.
+    pub scores: [&'a [f64]; 2],
+    /// For each class, the weight of its lowest `k` entries, for `k` from 0 to all.
+    pub below: [&'a [f64]; 2],
+    /// For each class, where in it the score of each positive falls.
+    pub spans: [&'a [Span]; 2],
+}
+
+impl Ranked<'_> {
+    pub fn totals(&self) -> ByClass {
+        self.below.map(|sums| sums[sums.len() - 1])
+    }
+
+    pub fn weight_below(&self, score: f64) -> ByClass {
+        [NEG, POS].map(|c| self.below[c][self.scores[c].partition_point(|&other| other < score)])
+    }
+
+    pub fn weight_up_to(&self, score: f64) -> ByClass {
+        [NEG, POS].map(|c| self.below[c][self.scores[c].partition_point(|&other| other <= score)])
+    }
+
+    /// For each positive: the weight of the positives before it and through it, and that of
+    /// `class` below its score and not above it.
+    #[inline]
+    pub fn positives(&self, class: usize) -> impl Iterator<Item = ([f64; 2], [f64; 2])> {
+        let sums = self.below[class];
+        let entries = self.below[POS].windows(2).zip(self.spans[class]);
+        entries.map(move |(own, span)| ([own[0], own[1]], span.map(|rank| sums[rank as usize])))
+    }
+
+    /// The score of the first entry of `class` whose running sum is enough, if there is one.
+    pub fn first_score(&self, class: usize, is_enough: impl Fn(f64) -> bool) -> Option<f64> {
+        let entry = self.below[class][1..].partition_point(|&sum| !is_enough(sum));
+        self.scores[class].get(entry).copied()
+    }
+}
+
+/// The statistics of a score table, whose `counts` have a cut on each side of each of its `scores`.
+pub fn of_table(scores: &[f64], counts: Counts, statistics: &[OfRanks]) -> Result<Vec<f64>> {
+    require(counts.cuts() == scores.len() + 1, "the table is damaged")?;
+    let sums = |class: usize| memory::collect((0..counts.cuts()).map(|k| counts.below(k)[class]));
+    let (negatives, positives) = (sums(NEG)?, sums(POS)?);
+    let spans = memory::collect((0..scores.len() as u32).map(|k| [k, k + 1]))?;
+    let ranked = Ranked {
+        scores: [scores; 2],
+        below: [&negatives, &positives],
+        spans: [&spans; 2],
+    };
+    memory::collect(statistics.iter().map(|each| each.value(&ranked)))
+}
