@@ -40,6 +40,11 @@ WEIGHTED = {
     "calibration": lambda y, s, w: gz.bootstrap_calibration(
         y_true=y, y_prob=s, weights=w, **SEEDED
     ),
+    "table": lambda *d: gz.evaluate(BAND, table=gz.ScoreTable.from_rows(**rows(*d))),
+    "added": lambda *d: gz.bootstrap_ci(
+        **rows(*d), statistics={"ap": gz.stats.AveragePrecision()}, method="bca", **SEEDED
+    ),
+    "curve": lambda *d: gz.bootstrap_curve("roc", **rows(*d), **SEEDED),
     "reliability": lambda y, s, w: gz.reliability(y_true=y, y_prob=s, weights=w),
 }
 UNWEIGHTED = {

@@ -19,6 +19,7 @@ NEEDS = {
     "dask": "distributed",
     "_results": "pandas",
     "_curve": "pandas",
+    "statistics.md": "sklearn",
 }
 PAGES = ["README.md", *(f"docs/{page.name}" for page in sorted((ROOT / "docs").glob("*.md")))]
 

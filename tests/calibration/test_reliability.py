@@ -1,4 +1,5 @@
 import decimal
+import re
 from decimal import Decimal
 
 import numpy as np
@@ -221,4 +222,4 @@ def test_exact_calibration_shows_no_negative_error_and_no_signed_zero(size, stra
     of_logs = gz.expected_calibration_error_quantiles(y, np.log(p))[0]
     for error in (table.ece, table.mce, table.ece_debiased, of_logits, of_logs):
         assert 0 <= error < 1e-15
-    assert "Slope 1.000, intercept 0.000" in repr(table)
+    assert re.search(r"Slope 1\.000 \(.*\), intercept 0\.000 \(", repr(table))

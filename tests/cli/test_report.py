@@ -74,7 +74,7 @@ def test_a_second_score_and_calibration(report, columns):
     table = gz.reliability(y_true=y, y_prob=columns["risk"])
     assert found["calibration"]["reliability"]["slope"] == table.slope
     given = report("--thresholds 1 3 --compare other --compare-direction low")
-    assert list(given["comparison"]["statistics"]) == ["auroc"]
+    assert list(given["comparison"]["statistics"]) == ["prevalence", "auroc"]
     assert "other is below 0.5" in given["warnings"][0]
 
 

@@ -181,8 +181,8 @@ def test_a_calibrated_score_shows_no_rounding_noise(report):
     write(np.repeat([0.1, 0.3, 0.7, 1], 10), np.arange(40) % 10 < np.repeat([1, 3, 7, 10], 10))
     printed = report("--thresholds 0.2 0.5 --probabilities", file="s.csv", prints=True)
     assert row(printed, "Expected calibration error")[0].startswith("0.000 (0.000 to ")
-    assert row(printed, "Calibration slope (1 is ideal)") == ["1.000"]
-    assert row(printed, "Calibration in the large (0 is ideal)") == ["0.000"]
+    assert row(printed, "Calibration slope (1 is ideal)")[0].startswith("1.000 (")
+    assert row(printed, "Calibration in the large (0 is ideal)")[0].startswith("0.000 (")
     assert "The last two leave out 10 predictions of exactly 0 or 1." in printed
     found = report("--thresholds 0.2 0.5 --probabilities", file="s.csv")["calibration"]
     assert found["statistics"]["ece"]["estimate"] >= 0
@@ -253,7 +253,7 @@ def test_a_second_score_and_calibration_follow_the_weights_and_the_level(report,
     for direction in ("low", "high"):
         lines = report(f"{options} --compare-direction {direction}", prints=True).splitlines()
         at = lines.index(f"{direction.title()} other counts as positive.")
-        assert lines[at + 1] == "It has no thresholds, so only the AUROC is compared."
+        assert lines[at + 1] == "It has no thresholds, so only what needs no band is compared."
 
 
 def test_rows_of_weight_zero_do_not_make_a_group(report):
@@ -326,6 +326,26 @@ def test_given_thresholds_keep_their_digits_and_tuned_ones_are_short(report):
     printed = report("--thresholds 5 9 --by site --resamples 9", file="s.csv", prints=True)
     assert "For 0, 1, 2, 3, 4 and 2 more: The band calls nobody positive" in printed
     assert report("--budget 0 --json -", prints=True).startswith('{\n  "command": ')
+
+
+def test_added_statistics_are_reported_and_compared(report, columns):
+    metrics = pytest.importorskip("sklearn.metrics")
+    options = "--budget 0.2 --statistic average_precision --statistic F1 --compare other"
+    printed, found = report(options, prints=True), report(options)
+    a, b = (
+        metrics.average_precision_score(columns["outcome"] == "Poor", columns[k])
+        for k in ("marker", "other")
+    )
+    own, _, compared = printed.partition("marker against other")
+    assert row(own, "Average precision")[0].startswith(f"{a:.3f} (")
+    assert (
+        row(own, "F1 score, determinate cases")[1]
+        == f"{found['statistics']['f1']['out_of_bag']:.3f}"
+    )
+    first, second, _, p = row(compared, "Average precision")
+    difference = found["comparison"]["difference"]["statistics"]["average_precision"]
+    assert (first, second, p) == (f"{a:.3f}", f"{b:.3f}", f"{difference['p_value']:#.2g}")
+    assert "For Average precision and F1 score, intervals" in found["methods"]
 
 
 def test_warnings_about_direction_and_shared_patients(report):

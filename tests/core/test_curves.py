@@ -56,15 +56,16 @@ def test_estimates(decimals):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_band_holds_the_whole_curve_and_is_not_idly_wide(kind):
-    held, widths = [], []
+    held, widths, errors = [], [], []
     for seed in range(60):
-        curve = gz.bootstrap_curve(kind, **risks(1000, seed), **SEEDED)
+        curve = gz.bootstrap_curve(kind, **risks(1000, seed), x=np.arange(1, 80) / 100, **SEEDED)
         true = truth(kind, curve.x)
         held.append(np.all((curve.low <= true + 1e-12) & (true <= curve.high + 1e-12)))
+        errors.append(curve.estimate - true)
         widths.append(np.median(curve.high - curve.low))
     assert np.mean(held) >= 0.9
-    most = {"roc": 0.13, "precision_recall": 0.25, "net_benefit": 0.1, "calibration": 0.45}
-    assert np.mean(widths) < most[kind]
+    # A band that knew each point's true spread would reach about 3 standard deviations each way.
+    assert np.mean(widths) < 1.5 * 6 * np.median(np.std(errors, axis=0))
 
 
 def test_a_pointwise_roc_band_has_the_textbook_width():
@@ -153,6 +154,8 @@ def test_p_values_at_their_ends():
     same = gz.bootstrap_difference(y_true=y, y_score_a=s, y_score_b=s, **SEEDED)
     opposite = gz.bootstrap_difference(y_true=y, y_score_a=-s, y_score_b=s, **SEEDED)
     assert (same["auroc"].p_value, opposite["auroc"].p_value) == (1, 2 / 201)
+    assert repr(opposite["auroc"]).endswith("p <= 0.00995")
+    assert repr(opposite).splitlines()[1].endswith("  <= 0.010")
     with pytest.raises(ValueError, match="pass both, or neither"):
         gz.bootstrap_difference(gz.Band(0, 1), y_true=y, y_score_a=s, y_score_b=s)
 

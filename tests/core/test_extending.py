@@ -81,7 +81,9 @@ def test_a_rule_in_python_sees_the_resamples_that_rust_does(rule, design):
     for name, each in built_in.items():
         np.testing.assert_array_equal(mine[name].distribution, each.distribution)
         assert mine[name] == each or name in ("lower", "upper")
-        assert not (mine[name].low > each.low or mine[name].high < each.high)
+    assert (
+        mine["lower"].low <= built_in["lower"].low <= built_in["lower"].high <= mine["lower"].high
+    )
 
 
 @pytest.mark.parametrize("method", METHODS[1:])

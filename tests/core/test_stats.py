@@ -149,10 +149,16 @@ def test_a_tuned_bands_statistics_allow_for_optimism():
     tuned = gz.bootstrap_ci(gz.Budget(0.4), **rows, statistics=added, rng=0)
     fixed = gz.bootstrap_ci(tuned.band, **rows, statistics=added, rng=0)
     assert tuned["mcc"].high == fixed["mcc"].high
-    assert tuned["mcc"].low < fixed["mcc"].low - 0.05
-    assert tuned["mcc"].out_of_bag < tuned["mcc"].estimate - 0.05
+    table, bands = (
+        gz.ScoreTable.from_rows(**rows),
+        (tuned[k].distribution for k in ("lower", "upper")),
+    )
+    on_original = [stats.Mcc().compute(table, band) for band in map(gz.Band, *bands)]
+    optimism = np.mean(tuned["mcc"].distribution - on_original)
+    assert fixed["mcc"].low - tuned["mcc"].low == pytest.approx(optimism)
+    assert tuned["mcc"].out_of_bag < tuned["mcc"].estimate - optimism / 2
     assert tuned["own"].method == "percentile+unseen+optimism"
-    assert tuned["own"].low < np.quantile(tuned["own"].distribution, 0.025) - 0.05
+    assert tuned["own"].low < np.quantile(tuned["own"].distribution, 0.025) - optimism
 
 
 def test_no_band_is_needed_for_an_auroc():

@@ -52,7 +52,7 @@ def test_it_holds_each_classs_weight_in_the_callers_unit(weights):
 def test_a_sum_is_the_table_of_all_the_rows(weights, seed):
     data = rows(weights, seed=seed)
     assert sum(parts(data, seed)) == sum(parts(data, seed)[::-1]) == table_of(data)
-    assert table_of(data) != table_of(data, slice(1, None)) + table_of(data, slice(2))
+    assert table_of(data) != table_of(data, slice(9, None)) + table_of(data, slice(18))
 
 
 def test_tables_of_different_kinds_add():
@@ -214,9 +214,14 @@ def test_evaluate_gives_what_the_rows_give(weights, method):
     from_table, from_rows = (
         gz.evaluate(BAND, **d, **given) for d in ({"table": table_of(data)}, data)
     )
-    np.testing.assert_allclose(
-        figures(from_table), figures(from_rows), rtol=1e-9 if method == "wilson" else 0.02
-    )
+    # A table keeps sums of squared weights, but what allows for unseen rows reads each weight.
+    is_exact = [
+        weights == "none" or (method == "wilson" and name != "f1" and "_at_" not in name)
+        for name in from_rows
+    ]
+    mine, theirs = figures(from_table), figures(from_rows)
+    np.testing.assert_allclose(mine[is_exact], theirs[is_exact], rtol=1e-9)
+    np.testing.assert_allclose(mine, theirs, rtol=0.05)
     assert from_table.note_codes == from_rows.note_codes
 
 

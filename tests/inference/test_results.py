@@ -24,8 +24,8 @@ def test_the_printed_table_has_the_zones_in_the_order_of_the_scores():
         ["called negative", "indeterminate", "called positive"],
         ["negatives", "45", "10", "5"],
         ["positives", "4", "8", "1,300"],
-        ["statistic", "estimate", "90% interval", "method"],
-        ["sn", "0.997", "0.993 to 0.999", "wilson"],
+        ["statistic", "estimate", "90% interval", "method", "n/N"],
+        ["sn", "0.997", "0.993 to 0.999", "wilson", "1,300/1,304"],
     ]
     assert result._repr_html_().startswith(
         "<table><tr><th></th><th>called negative</th><th>indeterminate</th><th>called positive</th>"
@@ -44,7 +44,15 @@ def test_a_tuned_result_prints_its_band_its_seed_and_its_notes():
     assert cells(lines[4])[-1] == "out of bag"
     interval = f"{sn.low:.3f} to {sn.high:.3f}"
     out_of_bag = f"{sn.out_of_bag:.3f} ({interval})"
-    assert cells(lines[5]) == ["sn", f"{sn.estimate:.3f}", interval, "wilson+optimism", out_of_bag]
+    counts = f"{sn.numerator:.1f}/{sn.denominator:.1f}"
+    assert cells(lines[5]) == [
+        "sn",
+        f"{sn.estimate:.3f}",
+        interval,
+        "wilson+optimism",
+        counts,
+        out_of_bag,
+    ]
     interval = f"{upper.low:.6g} to {upper.high:.6g}"
     assert cells(lines[-3]) == ["upper", f"{upper.estimate:.6g}", interval, "mirrored-percentile"]
     assert lines[-2:] == ["1,000 resamples, seed 12", result.notes[0]]

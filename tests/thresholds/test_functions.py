@@ -127,6 +127,7 @@ def test_statistics_of_a_published_table():
     by_hand |= {
         "indet_frac_neg": 49 / 454,
         "prevalence": 229 / 683,
+        "prevalence_indet": 29 / 78,
         "lr_indet": 29 / 229 * 454 / 49,
     }
     assert found == pytest.approx(published | by_hand, abs=1e-7)

@@ -82,8 +82,7 @@ class AddedOfRanks(Added):
         traits = rank_traits(self.statistic)
         assert traits is not None
         shares = unseen_weights(self.cells).reshape(2, 3).max(axis=1) / self.cells.classes
-        # On average a case lands halfway into a narrow range.
-        shares /= np.minimum(2 * np.array(traits.shares_read), 1)
+        shares /= traits.shares_read
         return float(min(shares[np.isfinite(shares)].max(), 1))
 
     @cached_property

@@ -65,7 +65,7 @@ def bootstrap_curve(
     >>> y, s = [0] * 100 + [1] * 100, [*range(100), *range(50, 150)]
     >>> curve = gz.bootstrap_curve("roc", y_true=y, y_score=s, rng=0)
     >>> [round(float(values[20]), 2) for values in (curve.x, curve.estimate, curve.low, curve.high)]
-    [0.2, 0.7, 0.5, 0.86]
+    [0.2, 0.7, 0.51, 0.86]
     """
     resampling = Resampling(num_bootstrap, "auto", confidence_level, rng, executor, progress)
     new_curve, points = KINDS[as_choice("kind", kind, KINDS)], _as_points(x)
@@ -79,7 +79,7 @@ def bootstrap_curve(
         raise ValueError(f"num_bootstrap = {resampling.count}; this curve takes at most {most:,}")
     (answers,) = resample([BandJob(observed.ranking, None, formulas)], resampling)
     level, totals = resampling.level, observed.contents.totals
-    assurance = Assurance(level, bool(simultaneous), curve.cells)
+    assurance = Assurance(level, bool(simultaneous), curve.cells, curve.independent_points)
     estimate, low, high = curve.limited(answers["statistics"], assurance)
     remarks = [
         *notes.on_rows(observed),

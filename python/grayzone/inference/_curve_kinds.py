@@ -12,7 +12,6 @@ from grayzone.inference._cells import Cells
 from grayzone.inference._curve_limits import Assurance, share_limits, spread
 from grayzone.inference._margins import Margins, unseen_weights
 from grayzone.inference._observed import Observed
-from grayzone.inference._score import unseen_reach
 from grayzone.stats._ratios import FN, FP, TP
 from grayzone.stats._statistic import values_in
 from grayzone.table._table import require_both_classes, require_probabilities
@@ -28,6 +27,7 @@ class CurveKind(ABC):
     y_label: ClassVar[str]
     poolable: ClassVar[tuple[int, ...]] = ()
     """The classes whose neighbouring scores may be pooled without changing the curve."""
+    independent_points: ClassVar[int] = 10
 
     def __init__(self, observed: Observed, x: Floats | None) -> None:
         self.ranking, self.contents = observed.ranking, observed.contents
@@ -94,7 +94,12 @@ class Roc(CurveKind):
             for weights in (self.cells.unseen_rows, unseen_weights(self.cells))
         )
         low[kept], high[kept] = share_limits(values[kept], resampled[kept], row, unit, assurance)
-        low[self.x == 1] = 1
+        # Negatives that went unseen above all others would move the whole curve to the right.
+        unit = unseen_weights(self.cells)[FP] / self.cells.classes[0]
+        unseen = assurance.unseen_share(unit, len(self.x))
+        rates = (self.x - unseen) / (1 - unseen)
+        moved = values_in(self.contents, [("roc at", {"rate": max(rate, 0)}) for rate in rates])
+        low = np.where(self.x == 1, 1, np.minimum(low, np.where(rates > 0, moved, 0)))
         return values, *_rising(low, high)
 
 
@@ -117,7 +122,7 @@ class PrecisionRecall(CurveKind):
         )
         low[kept], high[kept] = share_limits(values[kept], resampled[kept], row, unit, assurance)
         # Positives that went unseen below all others would make every recall a smaller one.
-        unseen = unseen_reach(self.cells.unseen_rows[FN] / positives, assurance.level)
+        unseen = assurance.unseen_share(unseen_weights(self.cells)[FN] / positives, len(self.x))
         recalls = self.x / (1 - unseen)
         further = values_in(
             self.contents, [("precision at", {"recall": min(r, 1)}) for r in recalls]
@@ -160,6 +165,7 @@ class Calibration(CurveKind):
     """
 
     x_label, y_label = "Predicted probability", "Observed share"
+    independent_points = 100  # its points are windows, of many widths
 
     def default_x(self) -> Floats:
         """Half are evenly spaced, and half follow the predictions, which can crowd at one end."""

@@ -11,8 +11,6 @@ from grayzone.inference._margins import stretch_for
 from grayzone.inference._score import FEW_EVENTS
 
 _ENOUGH_EVENTS = 10
-_MOST_INDEPENDENT = 10
-"""About how many independent points a whole curve is worth."""
 
 
 @dataclass(frozen=True)
@@ -23,19 +21,29 @@ class Assurance:
     is_simultaneous: bool
     cells: Cells
     """These say how many units the resamples' spread rests on."""
+    independent_points: int
+    """About how many independent points the whole curve is worth."""
 
     def multiplier(self, deviations: Floats, points: int) -> float:
         """How many standard errors the band reaches, from some points' deviations in those.
 
-        Resamples can be too lumpy to show that, so it is at least Bonferroni's for a few points.
+        Resamples can be too lumpy to show that, so it is at least Bonferroni's for the
+        independent points.
         """
-        shared = min(max(points, 1), _MOST_INDEPENDENT) if self.is_simultaneous else 1
-        level = 1 - (1 - self.level) / shared
+        level = self._level_of_each(points)
         z = normal_quantile(level)
         if self.is_simultaneous and deviations.size:
             largest = np.nan_to_num(np.abs(deviations)).max(axis=0)
             z = max(z, float(np.quantile(largest, self.level)))
         return z * stretch_for(self.cells, level)
+
+    def unseen_share(self, unit: float, points: int) -> float:
+        """How much of a class could lie beyond all that was seen, in units of this share."""
+        return 1 - min(1 - self._level_of_each(points), (1 - self.level) / 2) ** unit
+
+    def _level_of_each(self, points: int) -> float:
+        shared = min(max(points, 1), self.independent_points) if self.is_simultaneous else 1
+        return 1 - (1 - self.level) / shared
 
 
 def spread(resampled: Floats) -> Floats:

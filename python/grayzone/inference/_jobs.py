@@ -119,7 +119,9 @@ Job = BandJob | CalibrationJob
 
 
 def joined(parts: list[Answers]) -> Answers:
-    return {name: np.concatenate([part[name] for part in parts], axis=1) for name in parts[0]}
+    """Always in one layout, as that decides the order of NumPy's sums, and so their last bits."""
+    arrays = {name: np.concatenate([part[name] for part in parts], axis=1) for name in parts[0]}
+    return {name: np.asfortranarray(array) for name, array in arrays.items()}
 
 
 def _named(values: Floats, parts: list[tuple[str, int]]) -> Answers:

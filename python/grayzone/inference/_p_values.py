@@ -10,8 +10,12 @@ from grayzone.inference._limits import Limits
 _LEAST_Z = 1e-3
 
 
+def least_p_value(resamples: int) -> float:
+    """Resamples cannot show a smaller one."""
+    return 2 / (resamples + 1)
+
+
 def p_value(limits_at: Callable[[float], Limits], level: float, resamples: int) -> float:
-    """It is never below 2 / (resamples + 1), as resamples cannot show a smaller one."""
     from scipy.optimize import brentq
 
     @cache
@@ -20,7 +24,7 @@ def p_value(limits_at: Callable[[float], Limits], level: float, resamples: int) 
         low, high, _ = limits_at(math.erf(z / math.sqrt(2)))
         return min(max(low, -high, -1e300), 1e300) or -1e-300
 
-    least, asked = 2 / (resamples + 1), normal_quantile(level)
+    least, asked = least_p_value(resamples), normal_quantile(level)
     if math.isnan(clearance(asked)):
         return math.nan
     # Starting from the level that was asked for makes the two agree there, whatever the rounding.

@@ -15,6 +15,7 @@ from grayzone._types import Floats
 from grayzone.inference._engine import Resampling
 from grayzone.inference._limits import Limits
 from grayzone.inference._note import Note
+from grayzone.inference._p_values import least_p_value
 from grayzone.rules._rule import Rule
 from grayzone.stats._ratios import advice_on
 
@@ -68,7 +69,8 @@ class Estimate:
     denominator: float | None = None
 
     def __repr__(self) -> str:
-        test = "" if self.p_value is None else f", p = {self.p_value:.3g}"
+        sign = "<=" if _is_least_possible(self) else "="
+        test = "" if self.p_value is None else f", p {sign} {self.p_value:.3g}"
         limits = interval(self.low, self.high)
         return f"{self.label}: {figure(self.estimate)} ({limits}, {self.method}){test}"
 
@@ -293,7 +295,15 @@ def counts_text(each: Estimate) -> str:
 
 
 def p_value_text(each: Estimate) -> str:
-    return "" if each.p_value is None else figure(each.p_value, 2)
+    if each.p_value is None or math.isnan(each.p_value):
+        return ""
+    return f"{'<= ' * _is_least_possible(each)}{each.p_value:#.2g}"
+
+
+def _is_least_possible(each: Estimate) -> bool:
+    """Whether more resamples could have shown a smaller P value."""
+    resamples = each.distribution
+    return resamples is not None and each.p_value == least_p_value(len(resamples))
 
 
 def out_of_bag_text(each: Estimate) -> str:
