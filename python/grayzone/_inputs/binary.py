@@ -35,7 +35,7 @@ class Sample:
     """uint8 if all are 0 or 1, and otherwise float64."""
     weights: Floats | None
     shape: tuple[int, ...] = ()
-    """That of the labels as they were given."""
+    """The shape that the labels were given in."""
 
     @property
     def has_soft_labels(self) -> bool:

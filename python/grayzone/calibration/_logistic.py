@@ -89,7 +89,7 @@ def _root(falling: Callable[[float], tuple[float, float]], x: float) -> float:
 def standard_errors(
     outcomes: Array, probabilities: Array, weights: Floats, squares: Floats | None, fit: Floats
 ) -> Floats:
-    """Of the three figures in `fit`, which `recalibration` gave.
+    """The standard errors of the three figures in `fit`, which `recalibration` gave.
 
     They are Wald's where `weights` count cases. With `squares`, each row's sum of squared weights,
     they are the sandwich's.

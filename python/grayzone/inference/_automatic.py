@@ -17,7 +17,7 @@ def score(measure: OfBand, level: float) -> Limits:
 
 
 def score_less_optimism(measure: OfBand, level: float) -> Limits:
-    """For the band in the result. The correction is noisy itself, so both intervals count."""
+    """Limits for the band in the result. The correction is noisy, so both intervals count."""
     model, statistic = measure.model, measure.statistic
     corrected = list(map(model.less_optimism, statistic.shares))
     low, high, _ = statistic_limits(statistic, model.cells, level, corrected)
@@ -34,7 +34,7 @@ def mean(measure: Mean, level: float) -> Limits:
 
 
 def own_limits(measure: OfModel, level: float) -> Limits:
-    """For one model's statistic, as if its band had been fixed beforehand."""
+    """The limits of one model's statistic, as if its band had been fixed beforehand."""
     match measure:
         case OfBand():
             return score(measure, level)
@@ -56,7 +56,7 @@ def added_less_optimism(measure: Added, level: float) -> Limits:
 
 
 def _wilson_with_percentile(measure: AddedOfRanks, level: float) -> Limits:
-    """As for the AUROC, on a scale from the least possible value to the greatest.
+    """Limits like the AUROC's, on a scale from the least possible value to the greatest.
 
     These statistics can move in jumps, which only the percentile interval follows.
     """

@@ -21,11 +21,11 @@ class Cells:
     unseen_rows: Floats
     """For each cell, the weight of a row that could have fallen in it."""
     fourth_powers: Floats
-    """For each cell, the sum of those of its rows' weights."""
+    """For each cell, the sum of the fourth powers of its rows' weights."""
     squares: Floats
     are_clustered: bool = False
     stratified_products: Floats | None = None
-    """As `products`, about the mean of each stratum."""
+    """The same sums as `products`, taken about the mean of each stratum."""
 
     @classmethod
     def of_counts(cls, counts: Floats) -> "Cells":
@@ -41,7 +41,7 @@ class Cells:
         return [zone for zone, (a, b) in DECIDED_ZONES.items() if not self.rows[a] + self.rows[b]]
 
     def variance(self, slope: Floats) -> float:
-        """Of a statistic with this gradient.
+        """The variance of a statistic with this gradient.
 
         Strata can only lower it, so a share within one stratum is as if there were none.
         """
@@ -51,7 +51,7 @@ class Cells:
         return max(float(variance), 0.0)
 
     def correlation(self, first: Share, second: Share) -> float:
-        """Of two shares with no cell in common."""
+        """The correlation of two shares with no cell in common, which only clusters create."""
         if not self.are_clustered:
             return 0.0
         slopes = np.array([first.gradient(self.weights), second.gradient(self.weights)])
@@ -71,7 +71,7 @@ class Cells:
         return max(lowering, default=raising), raising
 
     def unseen_cluster_share(self, share: Share) -> float:
-        """A cluster is met at a random row, so large ones more often. Without clusters, 0."""
+        """The share of the whole that the cluster of a random row makes up; 0 with no clusters."""
         return 1 / self.kish_size(share) if self.are_clustered else 0.0
 
     def unsteadiness(self, share: Share) -> float:
@@ -87,7 +87,7 @@ class Cells:
         return bool(in_part @ self.products @ (in_whole - in_part) == 0)
 
     def effective_cases(self, share: Share) -> float:
-        """How many independent cases would show the variance seen. Plain rows: as many."""
+        """How many independent cases would show the variance seen. Plain rows give their count."""
         in_whole, value = share.members[1], share.of(self.weights)
         rows, total = float(in_whole @ self.rows), in_whole @ self.weights
         by_kish = min(rows, float(total**2 / (in_whole @ self.products @ in_whole)))

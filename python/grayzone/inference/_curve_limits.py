@@ -56,7 +56,7 @@ def spread(resampled: Floats) -> Floats:
 def share_limits(
     values: Floats, resampled: Floats, row: Floats, unit: Floats, assurance: Assurance
 ) -> tuple[Floats, Floats]:
-    """For shares, of whose whole an unseen row would be `row`, and the largest unit `unit`.
+    """Limits for shares. An unseen row would make up `row` of each whole, and any unit `unit`.
 
     On the arcsine-root scale a share's spread hardly depends on its value. But that scale is too
     hopeful near 0 and 1, so the limits also hold Wilson's at the same multiplier.

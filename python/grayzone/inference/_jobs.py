@@ -55,7 +55,7 @@ class BandJob:
     formulas: tuple[Formula, ...] = ()
     """The statistics that Rust computes. They are the answer "statistics"."""
     own: tuple[Statistic, ...] = ()
-    """Those that Python computes. They are the answer "own". With a rule, "own_on_original" has
+    """The statistics that Python computes: the answer "own". With a rule, "own_on_original" has
     them for the original rows under each resample's band."""
     grid: Grid | None = None
 

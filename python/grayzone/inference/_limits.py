@@ -35,5 +35,5 @@ NO_LIMITS = Limits(math.nan, math.nan, "none")
 
 
 def fixed_at(value: float) -> Limits:
-    """For what cannot vary, such as the indeterminate share of a single threshold."""
+    """The limits of what cannot vary, such as the indeterminate share of a single threshold."""
     return Limits(value, value, "fixed")

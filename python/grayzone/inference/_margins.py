@@ -86,7 +86,7 @@ def gradient(of: OfCellsArray, weights: Floats) -> Floats:
 
 
 def stretch_for(cells: Cells, level: float) -> float:
-    """For a spread that rests on the rarer class's units."""
+    """Student's stretch for a spread that rests on the rarer class's units."""
     sizes = [cells.kish_size(each) for each in CLASSES]
     return student_stretch(np.nanmin(sizes), level)
 

@@ -46,7 +46,7 @@ class BandModel:
     """What was given or chosen. None if only what needs no band was asked for."""
     rule: Rule | None
     estimates: Mapping[str, float]
-    """Those of the added statistics."""
+    """The added statistics' values on the rows as they are."""
     resamples: Resamples
     without_confidence: "BandModel | None" = None
     """For a rule with a confidence: the same without it, which is what aims at the ideal band."""

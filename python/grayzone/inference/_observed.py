@@ -42,14 +42,14 @@ class Observed:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """That of the labels as they were given."""
+        """The shape that the labels were given in."""
         return self.source.shape if isinstance(self.source, Sample) else ()
 
 
 def observe_rows(
     y_true: Any, scores: Mapping[str, Any], weights: Any, clusters: Any = None, strata: Any = None
 ) -> list[Observed]:
-    """One for each of the named scores, all with the same units."""
+    """Check and sort the rows of each named score. All get the same units."""
     given_table(None, weights, y_true=y_true, **scores)
     samples = [as_sample(y_true, s, weights, soft=False, score_name=n) for n, s in scores.items()]
     return list(map(Observed, rank(samples, clusters, strata), samples))

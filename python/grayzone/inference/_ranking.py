@@ -23,7 +23,7 @@ class Ranking:
     """Rust reads these fields by name."""
 
     scores: Floats
-    """Those of the negatives, rising, then those of the positives."""
+    """The negatives' scores, rising, and then the positives'."""
     negatives: int
     """Where the positives start."""
     score_bits: int
@@ -58,7 +58,7 @@ class Ranking:
         return np.split(of_rows, [self.negatives])
 
     def cases(self) -> Floats:
-        """How many each row stands for."""
+        """How many cases each row stands for."""
         return (
             np.broadcast_to(1.0, self.scores.shape) if self.repeats is None else self.repeats * 1.0
         )

@@ -72,7 +72,7 @@ def statistic_limits(
 def mean_limits(
     value: float, variance: float, wholes: Iterable[Share], cells: Cells, level: float
 ) -> Limits:
-    """For a mean of terms from 0 to 1, which one unit can move by its share of one of `wholes`."""
+    """Limits for a mean of terms from 0 to 1. A unit can move it by its share of a whole."""
     if math.isnan(value):
         return NO_LIMITS
     least = weakest(_precisions(value, variance, whole, cells)[0] for whole in wholes)
@@ -98,7 +98,7 @@ def student_stretch(units: float, level: float) -> float:
 
 
 def _precisions(value: float, variance: float, share: Share, cells: Cells) -> list[Precision]:
-    """For the lower limit and the upper one."""
+    """What the lower limit rests on, and what the upper one does."""
     spread = value * (1 - value)
     cluster, unsteadiness = cells.unseen_cluster_share(share), cells.unsteadiness(share)
 

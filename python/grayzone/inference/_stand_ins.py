@@ -26,7 +26,7 @@ def area(measure: Area, level: float) -> Limits:
 
 
 def unseen(measure: Added | Difference, level: float) -> Limits:
-    """For an added statistic that no resample moves: how far unseen cases could."""
+    """How far unseen cases could move an added statistic that no resample moves."""
     parts = measure.parts if isinstance(measure, Difference) else [measure]
     margins = [each.margins for each in parts if isinstance(each, Added)]
     drop, rise = margins[0] if len(margins) == 1 else [np.max(margins)] * 2
@@ -35,7 +35,7 @@ def unseen(measure: Added | Difference, level: float) -> Limits:
 
 
 def difference(measure: Difference, level: float) -> Limits:
-    """For the two bands as they are, however they were chosen."""
+    """Limits for the difference of the two bands as they are, however they were chosen."""
     error, first = measure.error_with_bands_fixed, measure.first
     if error > ROUNDING:
         return formulas.normal_limits(measure.estimate, error, level, measure.possible, "normal")

@@ -9,7 +9,7 @@ _ZONES_BY_SCORE = [0, 2, 1]
 
 
 def unseen_rows(classes: list[tuple[Floats, Floats]], rows: Floats, seen: Floats) -> Floats:
-    """For each of the six cells, that row's weight.
+    """The weight of a row that could have gone unseen in each of the six cells.
 
     `classes` has each class's weights in the order of the scores, with the cases that have each.
     `rows` has the cells' sizes, and `seen` their typical weights, Σw²/Σw, or NaN if empty.
@@ -32,7 +32,7 @@ def unseen_rows(classes: list[tuple[Floats, Floats]], rows: Floats, seen: Floats
 
 
 def _chance_of_being_so_light(weights: Floats, cases: Floats, start: float, end: float) -> float:
-    """That shuffled weights would keep every heavier case this far from the cases `start:end`."""
+    """The chance that shuffled weights keep every heavier case this far from `start:end`."""
     ends = np.cumsum(cases)
     zone = slice(*ends.searchsorted([start, end], "right"))
     heavier: Array = np.flatnonzero(weights > weights[zone].max(initial=weights.min()))

@@ -11,6 +11,12 @@ from grayzone.inference._curve import Curve, band_name
 from grayzone.plot._style import GREY, LINES, axes, require
 
 _REFERENCE: dict[str, Any] = {"color": GREY, "linewidth": 0.7}
+_CORNERS: dict[str, Any] = {
+    "roc": "lower right",
+    "precision_recall": "lower left",
+    "net_benefit": "best",
+    "calibration": "upper left",
+}
 
 
 def curves(curves: Curve | Mapping[Any, Curve], *, ax: Axes | None = None) -> Axes:
@@ -55,7 +61,14 @@ def curves(curves: Curve | Mapping[Any, Curve], *, ax: Axes | None = None) -> Ax
     else:
         ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")
     title = "Shaded: " + " or ".join(sorted(set(map(band_name, named.values()))))
-    legend = ax.legend(lines, [""] * len(lines), title=title, frameon=False, handlelength=3)
+    legend = ax.legend(
+        lines,
+        [""] * len(lines),
+        title=title,
+        frameon=False,
+        handlelength=3,
+        loc=_CORNERS[first.kind],
+    )
     for text, name in zip(legend.texts, [*named, *references], strict=True):
         text.set(text=str(name), parse_math=False)
     return ax

@@ -55,7 +55,7 @@ class Study:
     probabilities: bool = False
     prevalence: float | None = None
     statistics: dict[str, gz.stats.Statistic] = field(default_factory=dict)
-    """Those to add to the usual ones."""
+    """The statistics to report beside the usual ones."""
     resampling: dict[str, Any] = field(default_factory=dict)
     """Arguments for every bootstrap."""
 

@@ -77,7 +77,7 @@ def warnings(analysis: Analysis) -> Iterator[str]:
 def notes(
     result: gz.Evaluation, shown: Collection[str], without: Collection[str] = _WARNING_CODES
 ) -> list[str]:
-    """Those that bear on the statistics `shown`, but for the codes that are told elsewhere."""
+    """The notes that bear on the statistics `shown`, less those that are told elsewhere."""
     labels = {name: f'"{each.label}"' for name, each in result.items()}
     kept = (n.about(shown) for n in notes_of(result) if n.code not in (*without, _FOOTNOTE_CODE))
     return [note.text(labels) for note in kept if note]

@@ -94,7 +94,7 @@ class OfCells(Statistic):
     def _formula(self) -> Formula: ...
 
     def _own_band(self, contents: Contents) -> Band | None:
-        """For one that ignores the analysis's band: the band whose cells it reads."""
+        """The band whose cells it reads, if that is not the band of the analysis."""
         return None
 
     def compute(self, table: ScoreTable, band: Band | None = None) -> float:
@@ -146,7 +146,7 @@ def rank_traits(statistic: Statistic) -> RankTraits | None:
 
 
 def classes_poolable_for(statistics: Iterable[Statistic]) -> set[int]:
-    """Those whose neighbouring scores within a zone may be pooled without changing any value."""
+    """The classes whose neighbouring scores in a zone can be pooled with no value changing."""
     classes = {0, 1}
     for each in statistics:
         if traits := rank_traits(each):

@@ -104,7 +104,7 @@ class Contents:
         return replace(self, unit=1.0).with_entries(self.scores, rows) if is_plain else None
 
     def weight_in_doubt(self, thresholds: Array) -> float:
-        """That of the rows which rounding to the grid may have moved across a threshold."""
+        """The weight of the rows that rounding to the grid may have moved across a threshold."""
         if self.grid is None:
             return 0.0
         given = contiguous(thresholds[np.isfinite(thresholds)])

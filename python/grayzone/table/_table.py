@@ -193,7 +193,7 @@ def _read_only(array: Array) -> Array:
 
 
 def contents_of(table: Any) -> Contents:
-    """Those of a table that a user passed, which must have rows."""
+    """The contents of a table that a user passed, which must have rows."""
     if not isinstance(table, ScoreTable):
         raise ValueError(
             f"table is a {type(table).__name__}; pass a grayzone.ScoreTable, from its from_rows"

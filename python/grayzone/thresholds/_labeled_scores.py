@@ -13,7 +13,7 @@ from grayzone.thresholds._arrays import IndetSnSpArray
 
 _MOST_POINTS = 10_000_000
 _TERMS = 14
-"""Of the series below. Within a quarter of a bandwidth, the next is under 1e-15."""
+"""The length of the series below. Within a quarter of a bandwidth, the next term is under 1e-15."""
 _REACH = 9.0
 """Beyond this many bandwidths, a kernel has no mass that a float64 could show."""
 
@@ -106,7 +106,7 @@ class BinaryLabeledScores(NamedTuple):
 
 
 def _mass_below(edges: Floats, scores: Floats, weights: Floats) -> Floats:
-    """Of standard normal kernels at the scores, in O(rows + edges) once the rows are binned.
+    """The mass of unit kernels at the scores below each edge, in O(rows + edges) after a sort.
 
     Each kernel is a Taylor series about the nearest multiple of a half. So the rows that share one
     need only their moments, and an edge needs only the few such centres within reach.
