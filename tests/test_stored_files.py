@@ -25,6 +25,7 @@ def test_pickles_of_version_1():
     assert stored["arrays"][0].sn_eq_sp_graph() == pairs.sn_eq_sp_graph()
     assert stored["choices"] == [gz.Band(1, 2), gz.Budget(0.5), gz.Targets(sn=0.9, sp=0.8)]
     assert "ECE 0.3500" in repr(stored["reliability"])
+    assert "Brier" not in repr(stored["reliability"])
     result = stored["evaluation"]
     assert (result.band, result.seed, result["auroc"].estimate) == (gz.Band(0.25, 0.65), 7, 0.75)
     assert result["sn"].distribution.shape == (8,)

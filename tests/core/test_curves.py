@@ -207,3 +207,12 @@ def test_the_brier_decomposition_and_the_regressions_limits(weights):
         wilson = api.stats.proportion_confint(y.sum(), 500, 0.1, "wilson")
         ratios = found.observed_to_expected_low, found.observed_to_expected_high
         np.testing.assert_allclose(ratios, wilson / p.mean())
+
+
+@pytest.mark.parametrize("method", ["auto", "percentile"])
+@pytest.mark.parametrize("cases", [1, 2, 3])
+def test_a_few_cases_that_all_favour_one_model_prove_nothing(cases, method):
+    y, band = np.arange(50) < cases, gz.Band(0.5, 0.5)
+    rows = {"y_true": y, "y_score_a": y, "y_score_b": ~y, "statistics": {"mcc": gz.stats.Mcc()}}
+    result = gz.bootstrap_difference(band, band, **rows, method=method, rng=0)
+    assert [result[name].p_value > 0.05 for name in ("sn", "auroc", "mcc")] == [True] * 3

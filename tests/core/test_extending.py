@@ -167,10 +167,11 @@ def test_a_function_is_given_rows_as_scikit_learn_expects_them():
 
     rows = {"y_true": [0, 0, 0, 1], "y_score": np.float32([1, 2, 3, 4]), "weights": [0.3] * 4}
     result = gz.bootstrap_ci(**rows, statistics={"spy": spy}, method="percentile", **SEEDED)
-    assert all(
-        call in [({0, 1}, np.float32, w, 4) for w in ({0.3}, {0.3, 0})] for call in seen[:101]
-    )
-    assert ({0.3, 0} in [call[2] for call in seen], result["auroc"].estimate) == (True, 1)
+    assert all(call == ({0, 1}, np.float32, {0.3}, 4) for call in seen[:50])
+    assert result["spy"].num_undefined == result["auroc"].num_undefined > 10
+    assert result["auroc"].estimate == 1
+    positives = {"n": lambda y, s, sample_weight: y.sum()}
+    assert gz.evaluate(y_true=[0, 0], y_score=[1, 2], statistics=positives)["n"].estimate == 0
 
 
 @pytest.mark.parametrize("executor", [None, ThreadPoolExecutor(2)])
@@ -210,3 +211,81 @@ def test_memory_does_not_grow_with_rows_times_resamples():
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] < 1.3 * peaks[1]
+
+
+class RuledOut(gz.stats.Statistic):
+    bounds = 0, 1
+
+    def compute(self, table, band):
+        return np.average(table.scores >= band.lower, weights=table.positives)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_statistic_that_the_rule_holds_still_gets_its_true_spread(method):
+    options = {"statistics": {"mine": RuledOut()}, "method": method, "num_bootstrap": 300, "rng": 0}
+    result = gz.bootstrap_ci(gz.Targets(sn=0.9, sp=0.9), **binormal(1000), **options)
+    mine, usual = result["mine"], result["sn_rule_out"]
+    assert (mine.low, mine.high) == pytest.approx((usual.low, usual.high), abs=0.01)
+
+
+def test_a_wrapped_rule_that_fails_in_some_resamples_is_counted_as_the_rule_itself_is():
+    rule, rows = gz.Targets(npv=0.9, ppv=0.8), binormal(60, seed=1)
+    mine, built_in = (gz.bootstrap_ci(r, **rows, **SEEDED) for r in (Borrowed(rule), rule))
+    assert mine["sn"].num_undefined == built_in["sn"].num_undefined > 0
+
+
+def test_what_a_class_declares_is_checked():
+    class Mistyped(Borrowed):
+        held_at_target = ("sensitivity",)
+
+    class Percent(gz.stats.AveragePrecision):
+        def compute(self, table, band=None):
+            return 100 * super().compute(table)
+
+    class Exhausted(gz.Rule):
+        def choose(self, table):
+            return next(iter([gz.Band(0, 1)][: len(table.scores) == 240]))
+
+    with pytest.raises(ValueError, match="band.held_at_target = .'sensitivity',.; give a tuple"):
+        gz.bootstrap_ci(Mistyped(gz.Budget(0)), **ROWS)
+    with pytest.raises(ValueError, match=r"outside its bounds \(0, 1\)"):
+        gz.bootstrap_ci(**ROWS, statistics={"ap": Percent()})
+    with pytest.raises(StopIteration):
+        gz.bootstrap_ci(Exhausted(), **ROWS)
+
+
+def test_a_report_takes_a_new_rule_and_statistic():
+    from grayzone.report._analysis import Marker, Study, analyse
+    from grayzone.report._cases import Cases
+    from grayzone.report._document import json_text, sections, terminal_text
+
+    @dataclass(slots=True)
+    class Fixed(gz.Rule):
+        at: float
+
+        def choose(self, table):
+            return gz.Band(self.at, 1)
+
+        def describe(self):
+            return "A committee chose the band."
+
+    cases, added = Cases(ROWS["y_true"] == 1, ROWS["y_score"]), {"mine": RuledOut()}
+    analysis = analyse(Study("", Marker("x"), Fixed(0), cases, statistics=added, resampling=SEEDED))
+    record, value = json.loads(json_text(analysis, "")), analysis.result["sn_rule_out"].estimate
+    assert record["rule"] == {"name": "Fixed", "at": 0}
+    assert "A committee chose the band." in record["methods"]
+    lines = terminal_text("", list(sections(analysis))).splitlines()
+    assert ["RuledOut", f"{value:.3f}"] in [line.split()[:2] for line in lines]
+
+
+def test_a_function_that_ignores_weights_or_wants_decisions_is_pointed_out():
+    added = {"plain": lambda y, s, sample_weight: s.mean(), "weighted": mean_score}
+    assert "weights-ignored" not in gz.evaluate(**ROWS, statistics=added).note_codes
+    table = gz.ScoreTable.from_rows(**ROWS | {"y_score": ROWS["y_score"].round()})
+    for rows in ({"table": table}, ROWS | {"weights": 1 + PATIENTS % 2}):
+        result = gz.bootstrap_ci(gz.Band(0, 1), **rows, statistics=added, prevalence=0.1, **SEEDED)
+        assert result.notes[-2].endswith("they are wrong here: plain.")
+        assert result.notes[-1].endswith("not the stated one: plain, weighted.")
+    with pytest.raises(TypeError) as caught:
+        gz.evaluate(**ROWS, statistics={"f": lambda y, s: 0})
+    assert caught.value.__notes__[0].startswith("This came from statistics['f']. It is called as")

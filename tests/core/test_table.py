@@ -90,10 +90,10 @@ def test_coarsening_rounds_down_and_commutes_with_adding(bits):
     expected = {rounded_down(s, bits) for s in data["y_score"][data["weights"] > 0]}
     assert table_of(data).coarsen(bits).scores.tolist() == sorted(expected)
     for options in ({}, {"keep": gz.Band(0.3, 0.7), "probabilities": True}):
-        whole, (first, *rest) = table_of(data).coarsen(bits, **options), parts(data)
+        whole, (*rest, first) = table_of(data).coarsen(bits, **options), parts(data)
         assert sum(part.coarsen(bits, **options) for part in parts(data)) == whole
         assert first.coarsen(bits, **options) + sum(rest) == whole
-        assert table_of(data).coarsen(20, **options).coarsen(bits, **options) == whole
+        assert table_of(data).coarsen(20, **options).coarsen(bits) == whole.coarsen(52) == whole
 
 
 @pytest.mark.parametrize("rule", [gz.Budget(0.3), gz.Targets(sn=0.9, sp=0.9)])
@@ -108,7 +108,7 @@ def test_a_band_from_a_coarse_table_is_exact_for_the_rows(rule):
     tied = coarse.negatives @ coarse.positives / coarse.negatives.sum() / coarse.positives.sum()
     assert result.auroc_error_bound == pytest.approx(tied / 2)
     assert "rounded down to 3 bits" in result.notes[0]
-    assert f"by at most {tied / 2:.2g}." in result.notes[0]
+    assert f"by at most {tied / 2:.2g}, and" in result.notes[0]
     assert "off-grid" not in result.note_codes
 
 
@@ -126,10 +126,26 @@ def test_a_band_given_beforehand_is_kept_exact_or_gets_a_note():
         coarse.coarsen(2, keep=band)
 
 
+def test_net_benefit_off_the_grid_gets_a_note():
+    table = gz.ScoreTable.from_rows(y_true=[0, 1, 0, 1] * 9, y_score=[0.1, 0.3, 1, 1] * 9)
+    for coarse, codes in ((table.coarsen(), {"off-grid"}), (table.coarsen(keep=[0.3]), set())):
+        added = {"table": coarse, "statistics": {"n": gz.stats.NetBenefit(0.3)}}
+        curve = gz.bootstrap_curve("net_benefit", table=coarse, x=[0.3])
+        for result in (gz.evaluate(**added), gz.bootstrap_ci(**added), curve):
+            assert set(result.note_codes) - {"few-events", "few-cases"} == {"coarse"} | codes
+            assert "probabilities=True" not in result.notes[0]
+
+
 def test_probabilities_that_crowd_near_one():
     data = binormal(2000)
     table = gz.ScoreTable.from_rows(**data | {"y_score": 1 / (1 + np.exp(-data["y_score"] - 14))})
-    plain, careful = (gz.evaluate(table=table.coarsen(probabilities=p)) for p in (False, True))
+    with pytest.warns(UserWarning, match="crowd near 1, and many become ties"):
+        blunt = table.coarsen()
+    fine = table.coarsen(probabilities=True, keep=[gz.Band(0.1, 0.2), gz.Band(0.3, np.inf)])
+    with pytest.warns(UserWarning, match="14 bits, fine near 1, 3 kept. have different grids"):
+        assert blunt + fine == blunt + blunt
+    assert fine + table_of(rows(), slice(0)).coarsen(2) == fine
+    plain, careful = gz.evaluate(table=blunt), gz.evaluate(table=fine)
     assert plain["auroc"].estimate == 0.5
     assert "coarsen with probabilities=True" in plain.notes[0]
     assert careful["auroc"].estimate == pytest.approx(gz.evaluate(**data)["auroc"].estimate, 1e-4)
@@ -222,7 +238,8 @@ def test_evaluate_gives_what_the_rows_give(weights, method):
     mine, theirs = figures(from_table), figures(from_rows)
     np.testing.assert_allclose(mine[is_exact], theirs[is_exact], rtol=1e-9)
     np.testing.assert_allclose(mine, theirs, rtol=0.05)
-    assert from_table.note_codes == from_rows.note_codes
+    approximate = set() if weights == "none" else {"approximate-weights"}
+    assert set(from_table.note_codes) == set(from_rows.note_codes) | approximate
 
 
 @pytest.mark.parametrize(
@@ -315,7 +332,7 @@ HUGE = gz.ScoreTable.from_rows(y_true=[0, 1], y_score=[0, 1], weights=[1e200, 3.
         (lambda: gz.evaluate(y_true=[0, 1], y_score=TABLE), "which goes in as table="),
         (lambda: gz.evaluate(table=TABLE, weights=[1, 2]), "pass it without weights"),
         (lambda: gz.evaluate(y_true=[0, 1]), "y_score is missing; pass y_true and y_score, or t"),
-        (lambda: gz.evaluate(table=np.ones((2, 3))), "table is a ndarray; pass a grayzone.Score"),
+        (lambda: gz.evaluate(table=np.ones((2, 3))), "table has type ndarray; pass a grayzone.S"),
         (lambda: gz.evaluate(table=table_of(rows(), slice(0))), "table has no rows"),
         (lambda: gz.evaluate(table=SOFT), "labels between 0 and 1"),
         (lambda: gz.evaluate(table=HUGE), "weights as extreme as 1e.200"),

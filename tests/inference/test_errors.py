@@ -39,7 +39,7 @@ SOFT = [0.5, 1, 0, 1]
         (
             "ci",
             {"band": ASSURED, "clusters": range(4)},
-            "holds only for independent cases; remove clusters",
+            "band = Targets.* holds only for independent cases; remove clusters",
         ),
         ("difference", {"band_a": 1}, "band_a = 1; pass"),
         ("difference", {"band_b": 1}, "band_b = 1; pass"),

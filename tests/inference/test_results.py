@@ -44,7 +44,7 @@ def test_a_tuned_result_prints_its_band_its_seed_and_its_notes():
     assert cells(lines[4])[-1] == "out of bag"
     interval = f"{sn.low:.3f} to {sn.high:.3f}"
     out_of_bag = f"{sn.out_of_bag:.3f} ({interval})"
-    counts = f"{sn.numerator:.1f}/{sn.denominator:.1f}"
+    counts = f"{sn.numerator:g}/{sn.denominator:g}"
     assert cells(lines[5]) == [
         "sn",
         f"{sn.estimate:.3f}",

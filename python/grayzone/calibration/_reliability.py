@@ -17,7 +17,7 @@ from grayzone._inputs.classes import (
 from grayzone._inputs.scalars import as_choice, as_share
 from grayzone._messages import warn
 from grayzone._proportions import normal_quantile, wilson
-from grayzone._text import with_interval
+from grayzone._text import figure, with_interval
 from grayzone._types import Array, Floats
 from grayzone.calibration._bins import STRATEGIES, assign_bins, bin_edges
 from grayzone.calibration._forecasts import Forecasts
@@ -108,9 +108,7 @@ class Reliability:
             f"ECE {self.ece:.4f} (noise floor {self.ece_floor:.4f}, debiased "
             f"{self.ece_debiased:.4f}), MCE {self.mce:.4f}",
             f"Slope {self._limited('slope')}, intercept {self._limited('intercept')}",
-            f"Observed over expected {self._limited('observed_to_expected')}",
-            f"Brier {self.brier:.4f} = miscalibration {self.miscalibration:.4f} - discrimination "
-            f"{self.discrimination:.4f} + uncertainty {self.uncertainty:.4f}",
+            *([] if math.isnan(self.brier) else self._on_the_whole()),
             "bin                 count  confidence  accuracy  "
             f"{100 * self.confidence_level:g}% interval",
         ]
@@ -122,8 +120,16 @@ class Reliability:
         ]
         return "\n".join(lines)
 
+    def _on_the_whole(self) -> list[str]:
+        return [
+            f"Observed over expected {self._limited('observed_to_expected')}",
+            f"Brier {self.brier:.4f} = miscalibration {self.miscalibration:.4f} - discrimination "
+            f"{self.discrimination:.4f} + uncertainty {self.uncertainty:.4f}",
+        ]
+
     def _limited(self, name: str) -> str:
-        return with_interval(*(getattr(self, name + end) for end in ("", "_low", "_high")))
+        value, low, high = (getattr(self, name + end) for end in ("", "_low", "_high"))
+        return figure(value) if math.isnan(low) else with_interval(value, low, high)
 
 
 def reliability(

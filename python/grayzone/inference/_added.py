@@ -9,6 +9,7 @@ from grayzone._band import Band
 from grayzone._types import Floats
 from grayzone.inference._cells import Cells
 from grayzone.inference._jackknife import group_influences, groups_in_strata
+from grayzone.inference._jobs import original_key, value_key
 from grayzone.inference._margins import (
     Margins,
     gradient,
@@ -17,7 +18,7 @@ from grayzone.inference._margins import (
     unseen_weights,
 )
 from grayzone.inference._measures import OfModel, acceleration
-from grayzone.inference._model import BandModel, mean_gain
+from grayzone.inference._model import HELD_SPREAD, BandModel, defined
 from grayzone.inference._reweighing import Reweighing
 from grayzone.stats._statistic import (
     OfCells,
@@ -37,18 +38,26 @@ class Added(OfModel):
         self.label, self.ranking, self.possible = statistic.label, model.ranking, statistic.bounds
         self.estimate, self.distribution = model.estimates[name], self._resampled().copy()
         self.is_tuned = model.rule is not None and statistic.uses_band
+        if self.is_tuned and len(self.gains):
+            self.is_held_at_target = bool(self.ordered.std() < HELD_SPREAD * self.gains.std())
 
     def _resampled(self) -> Floats:
-        return self.model.resamples.added[self.name]
+        return self.model.resamples[value_key(self.name)][0]
 
     def in_model(self, model: BandModel) -> "Added":
         return type(self)(model, self.name, self.statistic)
 
     @cached_property
+    def gains(self) -> Floats:
+        """What each resample's band gains there over the original rows.
+
+        They vary as the estimate does about the band's true value, even if the rule holds it still.
+        """
+        return defined(self.distribution - self.model.resamples[original_key(self.name)][0])
+
+    @cached_property
     def optimism(self) -> float:
-        if not self.is_tuned:
-            return 0.0
-        return mean_gain(self.distribution, self.model.resamples.added_on_original[self.name])
+        return float(self.gains.mean()) if self.is_tuned and len(self.gains) else 0.0
 
     @cached_property
     def cells(self) -> Cells:
@@ -60,9 +69,11 @@ class Added(OfModel):
         return margins_of_table(self.statistic, table, band, self.cells, self.ranking.weight_unit)
 
     def influence(self) -> Floats:
-        """Each group's, where other measures give each unit's."""
-        rows, band = Reweighing(self.ranking, self.model.observed.grid), self.model.given_band
-        return group_influences(self.ranking, lambda t: rows.values([self.statistic], t, band)[0])
+        """The influence of each group of units, where other measures give each unit's."""
+        rows, alone = Reweighing(self.ranking), {self.name: self.statistic}
+        return group_influences(
+            self.ranking, lambda times: rows.values(alone, times, self.model.given_band)[self.name]
+        )
 
     def acceleration_from(self, influence: Floats) -> float:
         return acceleration(influence, groups_in_strata(self.ranking))
@@ -78,7 +89,7 @@ class AddedOfRanks(Added):
 
     @cached_property
     def unseen_share(self) -> float:
-        """How much of its range one unseen unit could move it: its share of what is read."""
+        """The part of its range that one unseen unit could move the statistic by."""
         traits = rank_traits(self.statistic)
         assert traits is not None
         shares = unseen_weights(self.cells).reshape(2, 3).max(axis=1) / self.cells.classes
@@ -100,8 +111,9 @@ class AddedOfCells(Added):
         return value_of_cells(self.statistic, cells)
 
     def _resampled(self) -> Floats:
-        resamples = self.model.resamples
-        return self.of(resamples.cells) if self.statistic.uses_band else resamples.added[self.name]
+        if self.statistic.uses_band:
+            return self.of(self.model.resamples["cells"])
+        return super()._resampled()
 
     @cached_property
     def _band(self) -> Band:
@@ -112,8 +124,8 @@ class AddedOfCells(Added):
         return self.model.cells if self.statistic.uses_band else self.ranking.cells(self._band)
 
     @cached_property
-    def optimism(self) -> float:
-        return self.model.optimism(self.of) if self.is_tuned else 0.0
+    def gains(self) -> Floats:
+        return self.model.gains(self.of)
 
     @property
     def out_of_bag(self) -> float | None:

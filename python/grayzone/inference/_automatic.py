@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from grayzone._proportions import normal_quantile
 from grayzone.inference._added import Added, AddedOfCells, AddedOfRanks
 from grayzone.inference._limits import Limits
@@ -33,8 +35,8 @@ def mean(measure: Mean, level: float) -> Limits:
     return mean_limits(measure.estimate, measure.variance, everyone, measure.cells, level)
 
 
-def own_limits(measure: OfModel, level: float) -> Limits:
-    """The limits of one model's statistic, as if its band had been fixed beforehand."""
+def untuned_limits(measure: OfModel, level: float) -> Limits:
+    """The limits of one model's statistic, with no correction for optimism."""
     match measure:
         case OfBand():
             return score(measure, level)
@@ -50,7 +52,7 @@ def own_limits(measure: OfModel, level: float) -> Limits:
 
 
 def added_less_optimism(measure: Added, level: float) -> Limits:
-    limits = own_limits(measure, level)
+    limits = untuned_limits(measure, level)
     corrected = limits.shifted(-measure.optimism, measure.possible)
     return limits.reaching(corrected, f"{limits.method}+optimism")
 
@@ -73,6 +75,13 @@ def _wilson_with_percentile(measure: AddedOfRanks, level: float) -> Limits:
 
 def _percentile_with_unseen(measure: Added, level: float) -> Limits:
     found, value = percentile(measure, level), measure.estimate
+    if measure.is_tuned and len(measure.gains):  # a rule can hold the resampled values still
+        high, low = (
+            value
+            + measure.optimism
+            - np.quantile(measure.gains, [(1 - level) / 2, (1 + level) / 2])
+        )
+        found = found.reaching(Limits(low, high, found.method))
     if not math.isfinite(found.low + found.high + value):
         return found
     stretch = stretch_for(measure.cells, level)

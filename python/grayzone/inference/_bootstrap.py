@@ -19,9 +19,10 @@ from grayzone.inference._model import BandModel, resampled_models
 from grayzone.inference._observed import observe_rows, observe_table, refuse_table
 from grayzone.inference._prevalence import at_prevalence, ratios_for
 from grayzone.inference._results import THRESHOLD_LABELS, Evaluation, resampled_result
+from grayzone.inference._table_notes import on_table, thresholds_read
 from grayzone.rules._rule import Rule
 from grayzone.stats._given import GivenStatistics, as_statistics
-from grayzone.stats._ratios import Ratio
+from grayzone.stats._ratios import RATIOS, Ratio
 from grayzone.stats._statistic import Statistic, classes_poolable_for
 from grayzone.table._table import ScoreTable, given_table
 
@@ -115,7 +116,11 @@ def bootstrap_ci(
         estimates = at_prevalence(estimates, prevalence)
     remarks = [
         *notes.on_rows(observed),
-        *notes.on_table(observed, model.given_band, is_resampled=True),
+        *on_table(
+            observed,
+            thresholds_read(observed, model.given_band, added.values()),
+            reads_weights=True,
+        ),
         *notes.on_band(model.ranking, model.cells if band else None),
         *notes.on_tuning([model], resampling),
         *notes.on_ideal_bands([model]),
@@ -123,6 +128,7 @@ def bootstrap_ci(
         *notes.on_resamples(estimates, [model], resampling),
         *notes.on_design(model.ranking, resampling.method),
         *notes.on_prevalence(prevalence),
+        *notes.on_added(added, model.ranking, prevalence),
         *notes.on_sampled_prevalence(estimates, is_stated=prevalence is not None),
     ]
     return replace(
@@ -205,6 +211,7 @@ def bootstrap_difference(
         *notes.on_pairing(a, b, resampling),
         *notes.on_ideal_bands([a, b]),
         *notes.on_jumps(added, observations),
+        *notes.on_added(added, a.ranking, None),
         *notes.on_resamples(estimates, [a, b], resampling),
         *notes.on_design(a.ranking, resampling.method),
     ]
@@ -214,7 +221,15 @@ def bootstrap_difference(
 def _check_choices(choices: Mapping[str, Any], clusters: Any) -> None:
     for name, choice in choices.items():
         if not isinstance(choice, Band | Rule | None):
-            raise ValueError(f"{name} = {choice!r}; pass a grayzone.Band, Budget, Targets or Rule")
+            raise ValueError(
+                f"{name} = {choice!r}; pass a grayzone.Band, Budget, Targets or Rule"
+                + ", and a table as table=" * isinstance(choice, ScoreTable)
+            )
+        held = choice.held_at_target if isinstance(choice, Rule) else None
+        if held is not None and (isinstance(held, str) or not set(held) <= RATIOS.keys()):
+            raise ValueError(
+                f"{name}.held_at_target = {held!r}; give a tuple of names from {', '.join(RATIOS)}"
+            )
         if isinstance(choice, Rule) and choice.needs_independent_rows and clusters is not None:
             raise ValueError(
                 f"{name} = {choice!r} holds only for independent cases; "

@@ -28,6 +28,7 @@ from grayzone.inference._note import Note
 from grayzone.inference._observed import Observed, observe_table, refuse_table
 from grayzone.inference._p_values import p_value
 from grayzone.inference._results import Evaluation, resampled_result
+from grayzone.inference._table_notes import on_table
 from grayzone.table._table import ScoreTable, given_table
 
 
@@ -117,7 +118,7 @@ def bootstrap_calibration(
             on_noise |= {note.code: note for note in found}
     remarks = [
         *notes.on_rows(observations[0]),
-        *notes.on_table(observations[0], None, is_resampled=True),
+        *on_table(observations[0], [], reads_weights=True),
         *notes.on_resamples(estimates, [], resampling),
         *notes.on_design(jobs[0].ranking, resampling.method),
         *on_noise.values(),

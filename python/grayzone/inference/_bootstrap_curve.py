@@ -15,6 +15,7 @@ from grayzone.inference._curve_limits import Assurance
 from grayzone.inference._engine import Resampling, resample
 from grayzone.inference._jobs import BandJob
 from grayzone.inference._observed import observe_rows, observe_table
+from grayzone.inference._table_notes import on_table
 from grayzone.table._table import ScoreTable, given_table
 
 _MOST_POINTS = 2000
@@ -39,7 +40,7 @@ def bootstrap_curve(
     executor: Any = None,
     progress: bool = False,
 ) -> Curve:
-    """Give a curve with a confidence band. docs/curves.md has the methods.
+    """Give a curve with a confidence band. docs/statistics.md has the methods.
 
     Parameters
     ----------
@@ -77,13 +78,13 @@ def bootstrap_curve(
     formulas = tuple(curve.formulas())
     if resampling.count > (most := _MOST_VALUES // len(formulas)):
         raise ValueError(f"num_bootstrap = {resampling.count}; this curve takes at most {most:,}")
-    (answers,) = resample([BandJob(observed.ranking, None, formulas)], resampling)
+    (answers,) = resample([BandJob(observed.ranking, None, points=formulas)], resampling)
     level, totals = resampling.level, observed.contents.totals
     assurance = Assurance(level, bool(simultaneous), curve.cells, curve.independent_points)
-    estimate, low, high = curve.limited(answers["statistics"], assurance)
+    estimate, low, high = curve.limited(answers["points"], assurance)
     remarks = [
         *notes.on_rows(observed),
-        *notes.on_table(observed, None, is_resampled=True),
+        *on_table(observed, curve.thresholds(), reads_weights=True),
         *notes.on_resamples({}, [], resampling),
         *notes.on_design(observed.ranking, "auto"),
         *notes.on_sampled_prevalence_of_curve(kind, answers["cells"], observed.ranking),

@@ -100,7 +100,7 @@ def calibration_difference_limits(measure: Paired[Mean], method: str, level: flo
     limits = QUANTILE_METHODS.get(method, percentile)(measure, level)
     if method == "auto" or not limits.has_width:
         limits = _allowing_for_unseen(measure, limits, level)
-    if not isinstance(measure.first, Ece):
+    if not isinstance(measure.first, Ece) or not measure.distribution.any():
         return limits
     # Noise raises the two ECEs by different amounts, which only their own intervals allow for.
     (a, _), (b, _) = (calibration_limits(each, method, level) for each in measure.parts)

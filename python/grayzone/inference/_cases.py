@@ -60,7 +60,7 @@ def _auto(measure: Measure, level: float) -> Limits:
         case Added(is_tuned=True):
             return automatic.added_less_optimism(measure, level)
         case OfModel():
-            return automatic.own_limits(measure, level)
+            return automatic.untuned_limits(measure, level)
         case Mean():
             return automatic.mean(measure, level)
         case Threshold():
@@ -91,6 +91,8 @@ def _named(measure: Measure, method: str, level: float) -> Limits:
             return stand_ins.exact(measure, level)
         case Area() if is_flat or measure.ranking.units_in_smaller_class() < 2:
             return stand_ins.area(measure, level)
+        case Added(is_held_at_target=True):
+            return stand_ins.held(measure, level)
         case Added() | Difference(first=Added()) if is_flat:
             return stand_ins.unseen(measure, level)
         case Difference() if is_flat or measure.is_held_at_target:

@@ -37,6 +37,10 @@ class CurveKind(ABC):
     def default_x(self) -> Floats:
         return np.arange(101) / 100
 
+    def thresholds(self) -> list[float]:
+        """The scores at which it counts cases, which a coarse table may have blurred."""
+        return []
+
     @abstractmethod
     def check(self) -> None:
         """Refuse scores or points that the curve cannot have."""
@@ -130,11 +134,14 @@ class PrecisionRecall(CurveKind):
         return values, np.minimum(low, np.where(recalls < 1, further, 0)), high
 
 
-class NetBenefit(CurveKind):
+class DecisionCurve(CurveKind):
     x_label, y_label = "Risk from which one treats", "Net benefit"
 
     def default_x(self) -> Floats:
         return np.arange(1, 100) / 100
+
+    def thresholds(self) -> list[float]:
+        return self.x.tolist()
 
     def check(self) -> None:
         require_probabilities(self.contents, "net benefit")
@@ -237,6 +244,6 @@ def _rising(low: Floats, high: Floats) -> tuple[Floats, Floats]:
 KINDS: dict[str, type[CurveKind]] = {
     "roc": Roc,
     "precision_recall": PrecisionRecall,
-    "net_benefit": NetBenefit,
+    "net_benefit": DecisionCurve,
     "calibration": Calibration,
 }

@@ -25,7 +25,7 @@ class Assurance:
     """About how many independent points the whole curve is worth."""
 
     def multiplier(self, deviations: Floats, points: int) -> float:
-        """How many standard errors the band reaches, from some points' deviations in those.
+        """How many standard errors the band reaches. `deviations` are in standard errors too.
 
         Resamples can be too lumpy to show that, so it is at least Bonferroni's for the
         independent points.

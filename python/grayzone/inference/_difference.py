@@ -7,7 +7,10 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from grayzone._types import Floats
-from grayzone.inference._measures import Measure, OfModel
+from grayzone.inference._limits import ROUNDING
+from grayzone.inference._measures import Measure, OfBand, OfModel
+from grayzone.inference._score import unseen_reach
+from grayzone.stats._ratios import CLASSES
 
 Part = TypeVar("Part", bound=Measure)
 
@@ -56,6 +59,15 @@ class Difference(Paired[OfModel]):
         if not (self.is_tuned and any(each.model.without_confidence for each in self.parts)):
             return None
         return Difference(*(p.in_model(p.model.without_confidence or p.model) for p in self.parts))
+
+    def reach_of_reversals(self, level: float) -> float:
+        """Where every unit favours one model: how far unseen ones that favour the other reach."""
+        first, span = self.first, self.possible[1]
+        if abs(self.estimate) <= ROUNDING or not math.isfinite(span):
+            return 0.0
+        shares = first.statistic.shares if isinstance(first, OfBand) else CLASSES
+        units = np.nanmin([each.model.cells.kish_size(s) for each in self.parts for s in shares])
+        return unseen_reach(1 / units, level) * (span + abs(self.estimate))
 
     @cached_property
     def error_with_bands_fixed(self) -> float:

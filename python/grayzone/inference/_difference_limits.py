@@ -28,7 +28,7 @@ def has_no_percentile(measure: Difference) -> bool:
 
 def between_extremes(measure: Difference, level: float) -> Limits:
     """The widest gaps between the two models' own intervals."""
-    a, b = _own_limits(measure, level)
+    a, b = _separate_limits(measure, level)
     return Limits(a.low - b.high, a.high - b.low, "extremes").reaching(percentile(measure, level))
 
 
@@ -56,7 +56,7 @@ def of_fixed_bands(measure: Difference, level: float) -> Limits:
         limits = limits.reaching(limits.shifted(-bias, measure.possible))
     if measure.ranking.weights is not None:
         # Heavy rows can make one model far less certain than the other, and so the difference.
-        a, b = _own_limits(measure, level)
+        a, b = _separate_limits(measure, level)
         for gap in filter(math.isfinite, (a.low - b.low, a.high - b.high)):
             limits = limits.holding(gap)
     return limits
@@ -70,6 +70,8 @@ def _arms_and_margin(measure: Difference, level: float) -> tuple[Floats, float]:
     margin = max(_unseen_margin(each, level, found.has_width) for each in measure.parts)
     if found.has_width and all(map(_follows_ranks, measure.parts)):
         margin *= min(_RANK_DISAGREEMENTS * measure.rank_disagreement, 1)
+    if not found.has_width:
+        margin = max(margin, measure.reach_of_reversals(level))
     return np.maximum([measure.estimate - found.low, found.high - measure.estimate], 0), margin
 
 
@@ -84,8 +86,8 @@ def _around(measure: Difference, below: float, above: float) -> Limits:
     return Limits(-below, above, "widened-percentile").shifted(measure.estimate, measure.possible)
 
 
-def _own_limits(measure: Difference, level: float) -> list[Limits]:
-    return [automatic.own_limits(each, level) for each in measure.parts]
+def _separate_limits(measure: Difference, level: float) -> list[Limits]:
+    return [automatic.untuned_limits(each, level) for each in measure.parts]
 
 
 def _unseen_margin(measure: OfModel, level: float, ever_disagree: bool) -> float:

@@ -12,7 +12,7 @@ from typing import Any
 
 from grayzone import _core
 from grayzone._inputs.scalars import Rng, as_choice, as_count, as_seed, as_share, key_of_seed
-from grayzone.inference._jobs import Answers, Job, Report, Task, joined
+from grayzone.inference._jobs import Answers, Job, OnProgress, Task, joined
 
 METHODS = "auto", "percentile", "basic", "bca"
 MOST_RESAMPLES = 10_000_000
@@ -57,7 +57,7 @@ def _run(jobs: Sequence[Job], task: Task) -> list[Answers]:
 
 
 def _run_in_tasks(
-    jobs: Sequence[Job], executor: Any, key: bytes, total: int, report: Report | None
+    jobs: Sequence[Job], executor: Any, key: bytes, total: int, report: OnProgress | None
 ) -> list[list[Answers]]:
     """Each task takes one thread, as the executor decides how many run at once."""
     data, fewest, naming = jobs, _FEWEST_TASKS, {}
@@ -111,7 +111,7 @@ def _unwrapped(parcel: _Parcel) -> Sequence[Job]:
 
 
 @contextmanager
-def _progress_bar(wanted: bool, total: int) -> Iterator[Report | None]:
+def _progress_bar(wanted: bool, total: int) -> Iterator[OnProgress | None]:
     if not wanted:
         yield None
         return

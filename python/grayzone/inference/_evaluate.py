@@ -13,8 +13,8 @@ from grayzone._band import Band
 from grayzone._inputs.binary import as_table_of_counts
 from grayzone._inputs.scalars import as_choice, as_share
 from grayzone._types import Floats
-from grayzone.inference import _formulas as formulas
 from grayzone.inference import _notes as notes
+from grayzone.inference import _textbook as textbook
 from grayzone.inference._cells import Cells
 from grayzone.inference._limits import NO_LIMITS, Limits, fixed_at
 from grayzone.inference._margins import limits_of_cells
@@ -24,18 +24,19 @@ from grayzone.inference._prevalence import at_prevalence, ratios_for
 from grayzone.inference._ranking import Ranking
 from grayzone.inference._results import AUROC_LABEL, Estimate, Evaluation, estimate_of, noted
 from grayzone.inference._score import FEW_EVENTS, mean_limits, statistic_limits
+from grayzone.inference._table_notes import on_table, thresholds_read
 from grayzone.stats._given import GivenStatistics, as_statistics
 from grayzone.stats._ratios import CLASSES, INDETERMINATE_SHARES, Ratio
 from grayzone.stats._statistic import (
     Statistic,
     band_read_by,
     classes_poolable_for,
-    has_formula,
+    has_closed_form,
     value_of_cells,
 )
 from grayzone.table._table import ScoreTable, given_table
 
-_METHODS = *formulas.PROPORTION_METHODS, "auto"
+_METHODS = *textbook.PROPORTION_METHODS, "auto"
 _FEW_MISRANKED = 13
 _FEW_STANDARD_ERRORS = 5.75
 
@@ -112,7 +113,11 @@ def evaluate(
         cells = ranking.cells(band or ranking.middle_band())
         remarks = [
             *notes.on_rows(observed),
-            *notes.on_table(observed, band, is_resampled=False),
+            *on_table(
+                observed,
+                thresholds_read(observed, band, added.values()),
+                reads_weights=method == "auto" or bool(added or prevalence),
+            ),
             *notes.on_band(ranking, cells if band else None),
             *notes.on_design(ranking, method),
         ]
@@ -135,11 +140,14 @@ def evaluate(
         sparse += ["auroc"] if _is_skewed(area, influence, ranking) else []
     if prevalence:
         estimates = at_prevalence(estimates, prevalence)
-    estimates |= {name: _added(each, observed, band, cells, level) for name, each in added.items()}
+    estimates |= {k: _added(k, each, observed, band, cells, level) for k, each in added.items()}
     remarks += [
         *notes.on_few_events([] if method == "auto" else sparse),
         *notes.on_prevalence(prevalence),
-        *notes.on_no_formula([name for name, each in added.items() if not has_formula(each)]),
+        *notes.on_added(added, observed.ranking if observed else None, prevalence),
+        *notes.on_no_closed_form(
+            [name for name, each in added.items() if not has_closed_form(each)]
+        ),
     ]
     return Evaluation(
         _estimates=estimates,
@@ -157,8 +165,8 @@ def _observe(
 ) -> Observed:
     if not isinstance(band, Band | None):
         raise ValueError(
-            f"band = {band!r}; pass a Band with y_true and y_score, or counts alone. "
-            "For a rule, call select_band on other rows first, or use bootstrap_ci"
+            f"band = {band!r}; pass a Band with y_true and y_score or with table=, or counts "
+            "alone. For a rule, call select_band on other rows first, or use bootstrap_ci"
         )
     if contents := given_table(table, weights, y_true=y_true, y_score=y_score):
         # Pooling would blur the weights, and a single pass does not need it.
@@ -168,13 +176,18 @@ def _observe(
 
 
 def _added(
-    statistic: Statistic, observed: Observed | None, band: Band | None, cells: Cells, level: float
+    name: str,
+    statistic: Statistic,
+    observed: Observed | None,
+    band: Band | None,
+    cells: Cells,
+    level: float,
 ) -> Estimate:
-    if observed is None and not (has_formula(statistic) and statistic.uses_band):
+    if observed is None and not (has_closed_form(statistic) and statistic.uses_band):
         raise ValueError(f"{statistic.label} needs scores; pass the rows in place of counts")
-    if not has_formula(statistic):
+    if not has_closed_form(statistic):
         assert observed is not None
-        (value,) = estimates_of({"": statistic}, observed, band).values()
+        value = estimates_of({name: statistic}, observed, band)[name]
         return estimate_of(statistic.label, value, NO_LIMITS)
     if observed and not (band and statistic.uses_band):
         cells = observed.ranking.cells(band_read_by(statistic, observed.contents, band))
@@ -228,11 +241,11 @@ def delong_test(
     (area_a, influence_a), (area_b, influence_b) = first.placements(), second.placements()
     difference = area_a - area_b
     if error := _standard_error(first, first.by_unit(influence_a) - second.by_unit(influence_b)):
-        limits = formulas.normal_limits(difference, error, level, (-1, 1), "delong")
+        limits = textbook.normal_limits(difference, error, level, (-1, 1), "delong")
         p_value = math.erfc(abs(difference) / error / math.sqrt(2))
     else:
-        pairs = formulas.independent_pairs(first.cells(Band(0, 0)))
-        limits = formulas.difference_bound(difference, pairs, level)
+        pairs = textbook.independent_pairs(first.cells(Band(0, 0)))
+        limits = textbook.difference_bound(difference, pairs, level)
         p_value = math.nan if difference else 1.0
     return replace(estimate_of("Difference in AUROC", difference, limits), p_value=p_value)
 
@@ -251,7 +264,7 @@ def _standard_error(ranking: Ranking, influence: Floats) -> float:
 def _limits(statistic: Ratio, cells: Cells, method: str, level: float) -> Limits:
     if method == "auto":
         return statistic_limits(statistic, cells, level)
-    return formulas.limits_by_formula(statistic, cells, method, level)
+    return textbook.textbook_limits(statistic, cells, method, level)
 
 
 def _events(statistic: Ratio, cells: Cells) -> float:
@@ -266,8 +279,8 @@ def _auroc_limits(
     if method == "auto":
         return mean_limits(area, ranking.variance(influence), CLASSES, cells, level)
     if error := _standard_error(ranking, influence):
-        return formulas.normal_limits(area, error, level, (0, 1), "delong")
-    return formulas.auroc_bound(area, cells, level)
+        return textbook.normal_limits(area, error, level, (0, 1), "delong")
+    return textbook.auroc_bound(area, cells, level)
 
 
 def _is_skewed(area: float, influence: Floats, ranking: Ranking) -> bool:

@@ -1,8 +1,8 @@
 """What is computed in each resample. A job is all that a worker needs, so it can be pickled."""
 
 import math
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -15,11 +15,10 @@ from grayzone.inference._ranking import Ranking
 from grayzone.inference._reweighing import Reweighing
 from grayzone.rules._rule import Rule, traits_of
 from grayzone.rules._select import chosen_by
-from grayzone.stats._statistic import Statistic
-from grayzone.table._grid import Grid
-from grayzone.table._table import ScoreTable
+from grayzone.stats._given import checked
+from grayzone.stats._statistic import Statistic, fused_formula, is_built_in
 
-Report = Callable[[int], object]
+OnProgress = Callable[[int], object]
 Answers = dict[str, Floats]
 """Arrays by name, each with a column for each resample."""
 _RESAMPLES_IN_A_BATCH = 32
@@ -34,7 +33,7 @@ class Task:
     start: int
     end: int
     most_threads: int
-    report: Report | None = None
+    report: OnProgress | None = None
 
 
 @dataclass(frozen=True)
@@ -50,33 +49,46 @@ class CalibrationJob:
 
 @dataclass(frozen=True)
 class BandJob:
+    """It gives the answers that rust/core/src/bootstrap/band.rs names, and added statistics."""
+
     ranking: Ranking
     choice: Band | Rule | None
-    formulas: tuple[Formula, ...] = ()
-    """The statistics that Rust computes. They are the answer "statistics"."""
-    own: tuple[Statistic, ...] = ()
-    """The statistics that Python computes: the answer "own". With a rule, "own_on_original" has
-    them for the original rows under each resample's band."""
-    grid: Grid | None = None
+    added: Mapping[str, Statistic] = field(default_factory=dict)
+    """Each is answered under `value_key`, but for the built-in ones that follow from the cells."""
+    points: tuple[Formula, ...] = ()
+    """The formulas of a curve. They are the answer "points"."""
 
     def run(self, task: Task) -> Answers:
         ranking, bands = _aligned(self.ranking), self._bands_for_rust()
-        if bands is not None and not self.own:
-            return _named(*_core.resample_band(ranking, bands, list(self.formulas), task))
-        reweighing, batches = Reweighing(ranking, self.grid), []
+        if bands is not None and not self._in_python:
+            return self._run_in_rust(ranking, bands, task)
+        reweighing, batches = Reweighing(ranking), []
         for start in range(task.start, task.end, _RESAMPLES_IN_A_BATCH):
-            end = min(start + _RESAMPLES_IN_A_BATCH, task.end)
-            batches.append(
-                self._run_batch(reweighing, replace(task, start=start, end=end, report=None))
+            batch = replace(
+                task, start=start, end=min(start + _RESAMPLES_IN_A_BATCH, task.end), report=None
             )
+            batches.append(self._run_batch(reweighing, batch))
             if task.report:
-                task.report(end - start)
+                task.report(batch.end - start)
         return joined(batches)
+
+    @property
+    def _in_python(self) -> dict[str, Statistic]:
+        return {name: each for name, each in self.added.items() if not is_built_in(each)}
 
     def _bands_for_rust(self) -> list[float] | Formula | None:
         if isinstance(self.choice, Rule):
             return traits_of(self.choice).search
         return [-math.inf] * 2 if self.choice is None else [self.choice.lower, self.choice.upper]
+
+    def _run_in_rust(self, ranking: Ranking, bands: Any, task: Task) -> Answers:
+        fused = {name: f for name, each in self.added.items() if (f := fused_formula(each))}
+        answers = _named(
+            *_core.resample_band(ranking, bands, [*fused.values(), *self.points], task)
+        )
+        values = answers.pop("statistics")
+        answers |= {value_key(name): values[k : k + 1] for k, name in enumerate(fused)}
+        return answers | {"points": values[len(fused) :]}
 
     def _run_batch(self, reweighing: Reweighing, task: Task) -> Answers:
         """A resample is drawn again whenever it is needed, which takes less than keeping it."""
@@ -85,34 +97,58 @@ class BandJob:
         def draws() -> Iterable[Floats]:
             return (_core.times_drawn(ranking, task.key, k) for k in range(task.start, task.end))
 
-        bands: Any = self._bands_for_rust()
-        if bands is None and isinstance(choice, Rule):
-            chosen = (chosen_by(choice, reweighing.table(times)) for times in draws())
-            bands = np.array([(b.lower, b.upper) if b else (math.nan,) * 2 for b in chosen])
-        answers = _named(*_core.resample_band(ranking, bands, list(self.formulas), task))
-        if not self.own:
+        for_rust: Any = self._bands_for_rust()
+        if for_rust is None and isinstance(choice, Rule):
+            chosen = [chosen_by(choice, reweighing.contents(times)) for times in draws()]
+            for_rust = np.array([(b.lower, b.upper) if b else (math.nan,) * 2 for b in chosen])
+        answers = self._run_in_rust(ranking, for_rust, task)
+        if not self._in_python:
             return answers
         if not isinstance(choice, Rule):
-            values = [reweighing.values(list(self.own), times, choice) for times in draws()]
-            return answers | {"own": np.transpose(values)}
-        return answers | self._own_under_rule(reweighing, draws(), answers["thresholds"])
-
-    def _own_under_rule(
-        self, reweighing: Reweighing, draws: Iterable[Floats], thresholds: Floats
-    ) -> Answers:
-        own, on_original = np.full((2, len(self.own), thresholds.shape[1]), np.nan)
-        uses_band = np.array([each.uses_band for each in self.own])
-        original = (
-            ScoreTable(reweighing.table(reweighing.ranking.cases())) if any(uses_band) else None
+            return answers | self._values(reweighing, draws(), [choice] * (task.end - task.start))
+        bands = [None if np.isnan(pair[0]) else Band(*pair) for pair in answers["thresholds"].T]
+        return (
+            answers
+            | self._values(reweighing, draws(), bands)
+            | self._on_original(reweighing, bands)
         )
-        for k, times in enumerate(draws):
-            band = None if np.isnan(thresholds[0, k]) else Band(*thresholds[:, k])
-            defined = np.flatnonzero(~uses_band | (band is not None))
-            own[defined, k] = reweighing.values([self.own[j] for j in defined], times, band)
-            if original is not None and band is not None:
-                for j in np.flatnonzero(uses_band):
-                    on_original[j, k] = self.own[j].compute(original, band)
-        return {"own": own, "own_on_original": on_original}
+
+    def _values(
+        self, reweighing: Reweighing, draws: Iterable[Floats], bands: Sequence[Band | None]
+    ) -> Answers:
+        statistics = self._in_python
+        found = {value_key(name): np.full((1, len(bands)), np.nan) for name in statistics}
+        for k, (times, band) in enumerate(zip(draws, bands, strict=True)):
+            lacks_band = band is None and self.choice is not None
+            defined = {
+                n: each for n, each in statistics.items() if not (lacks_band and each.uses_band)
+            }
+            for name, value in reweighing.values(defined, times, band).items():
+                found[value_key(name)][0, k] = value
+        return found
+
+    def _on_original(self, reweighing: Reweighing, bands: Sequence[Band | None]) -> Answers:
+        """What each resample's band gives on the original rows, which shows how tuning flatters."""
+        return {
+            original_key(name): np.array(
+                [
+                    [
+                        checked(each, each.compute(reweighing.original, b)) if b else np.nan
+                        for b in bands
+                    ]
+                ]
+            )
+            for name, each in self._in_python.items()
+            if each.uses_band
+        }
+
+
+def value_key(name: str) -> str:
+    return f"value of {name}"
+
+
+def original_key(name: str) -> str:
+    return f"original value of {name}"
 
 
 Job = BandJob | CalibrationJob

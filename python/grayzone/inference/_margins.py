@@ -21,7 +21,7 @@ from grayzone.inference._score import OF_A_CLUSTER, student_stretch
 from grayzone.stats._given import checked
 from grayzone.stats._ratios import CLASSES, FN, FP, TN, TP
 from grayzone.stats._statistic import Statistic
-from grayzone.table._contents import Contents, added, tabulate
+from grayzone.table._contents import Contents, sum_of, tabulate
 from grayzone.table._table import ScoreTable
 
 _UNSEEN = 4
@@ -63,7 +63,7 @@ def margins_of_table(
         scores, labels = np.full(_UNSEEN, contents.scores[end]), np.full(_UNSEEN, label, np.uint8)
         of_rows = None if weights[cell] == 1 else np.full(_UNSEEN, weights[cell])
         unseen = tabulate(Sample(scores, contents.score_type, labels, of_rows))
-        values.append(value(added(contents, unseen)))
+        values.append(value(sum_of(contents, unseen)))
     return _margins(np.array(values) - value(contents))
 
 

@@ -84,7 +84,7 @@ class OfBand(OfModel):
         self.model, self.name, self.statistic = model, name, statistic
         self.label, self.ranking = statistic.label, model.ranking
         self.estimate = statistic.of(model.cells.weights)
-        self.distribution = statistic.of(model.resamples.cells)
+        self.distribution = statistic.of(model.resamples["cells"])
         self.possible = 0, math.inf if statistic.divided_by else 1
         self.is_tuned = model.rule is not None and name != "prevalence"
         self.is_held_at_target = name in model.held_at_target
@@ -137,7 +137,7 @@ class Area(OfModel):
     def __init__(self, model: BandModel) -> None:
         self.model, self.label, self.ranking = model, AUROC_LABEL, model.ranking
         self.estimate, self._of_rows = model.ranking.placements()
-        self.distribution = model.resamples.auroc.copy()
+        self.distribution = model.resamples["auroc"][0].copy()
 
     def in_model(self, model: BandModel) -> "Area":
         return Area(model)
@@ -157,7 +157,7 @@ class Threshold(Measure):
         self.model, self.name = model, name
         self.label, self.ranking = THRESHOLD_LABELS[name], model.ranking
         self.estimate = getattr(model.band, name)
-        self.distribution = model.resamples.thresholds[list(THRESHOLD_LABELS).index(name)].copy()
+        self.distribution = model.resamples["thresholds"][list(THRESHOLD_LABELS).index(name)].copy()
 
     def influence(self) -> Floats:
         """A threshold moves in jumps, so it has no derivative to show."""

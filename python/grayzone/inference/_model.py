@@ -17,26 +17,12 @@ from grayzone.inference._ranking import Ranking
 from grayzone.inference._reweighing import Reweighing
 from grayzone.rules._rule import Rule, Traits, traits_of
 from grayzone.rules._select import band_by
+from grayzone.stats._given import Function
 from grayzone.stats._ratios import RATIOS, Share
-from grayzone.stats._statistic import Statistic, fused_formula, is_built_in
+from grayzone.stats._statistic import Statistic, is_built_in
 
-_HELD_SPREAD = 0.5
-"""A share is held by a rule if it varies under this part of what it would with the band fixed."""
-
-
-@dataclass(frozen=True)
-class Resamples:
-    """Each array has a column for each resample."""
-
-    auroc: Floats
-    cells: Floats
-    thresholds: Floats
-    """Empty for a fixed band, as is the next."""
-    cells_out_of_bag: Floats
-    added: Mapping[str, Floats]
-    """The added statistics, but for the built-in ones that follow from `cells`."""
-    added_on_original: Mapping[str, Floats]
-    """With a rule: users' own statistics of the original rows, under each resample's band."""
+HELD_SPREAD = 0.5
+"""A rule holds a statistic whose spread is under this part of what it is with the band fixed."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +33,7 @@ class BandModel:
     rule: Rule | None
     estimates: Mapping[str, float]
     """The added statistics' values on the rows as they are."""
-    resamples: Resamples
+    resamples: Answers
     without_confidence: "BandModel | None" = None
     """For a rule with a confidence: the same without it, which is what aims at the ideal band."""
 
@@ -85,18 +71,21 @@ class BandModel:
         return () if self.has_one_threshold and not self.traits.has_one_threshold else declared
 
     def _hardly_moves(self, share: Share) -> bool:
-        values = share.of(self.resamples.cells)
-        values = values[~np.isnan(values)]
+        values = defined(share.of(self.resamples["cells"]))
         held_still = self.cells.variance(share.gradient(self.cells.weights))
-        return bool(len(values) and values.var() < _HELD_SPREAD**2 * held_still)
+        return bool(len(values) and values.var() < HELD_SPREAD**2 * held_still)
 
     @cached_property
     def pooled_out_of_bag(self) -> Floats:
-        return np.nansum(self.resamples.cells_out_of_bag, axis=1)
+        return np.nansum(self.resamples["cells_out_of_bag"], axis=1)
 
     def optimism(self, of_cells: Callable[[Floats], Any]) -> float:
         """Efron's correction: what a band gains in its own resample over the original rows."""
-        return mean_gain(of_cells(self.resamples.cells), of_cells(self._original_cells))
+        gains = self.gains(of_cells)
+        return float(gains.mean()) if len(gains) else 0.0
+
+    def gains(self, of_cells: Callable[[Floats], Any]) -> Floats:
+        return defined(of_cells(self.resamples["cells"]) - of_cells(self._original_cells))
 
     def less_optimism(self, share: Share) -> float:
         return float(np.clip(share.of(self.cells.weights) - self.optimism(share.of), 0, 1))
@@ -104,13 +93,11 @@ class BandModel:
     @cached_property
     def _original_cells(self) -> Floats:
         """The cells of the original rows under each resample's band."""
-        return self.ranking.cells_at(*self.resamples.thresholds)
+        return self.ranking.cells_at(*self.resamples["thresholds"])
 
 
-def mean_gain(in_resamples: Floats, on_original: Floats) -> float:
-    gains = in_resamples - on_original
-    gains = gains[~np.isnan(gains)]
-    return float(gains.mean()) if len(gains) else 0.0
+def defined(values: Floats) -> Floats:
+    return values[~np.isnan(values)]
 
 
 def resampled_models(
@@ -141,27 +128,10 @@ def _resampled(
     # Bands and estimates come first, so that what cannot work fails before the long work.
     bands = [band_by(c, each.contents) if isinstance(c, Rule) else c for c, each in asked]
     estimates = [estimates_of(statistics, o, b) for (_, o), b in zip(asked, bands, strict=True)]
-    fused = {name: f for name, each in statistics.items() if (f := fused_formula(each))}
-    own = {name: each for name, each in statistics.items() if not is_built_in(each)}
-
-    def named(answers: Answers) -> Resamples:
-        values = [*answers["statistics"], *answers.get("own", ())]
-        return Resamples(
-            auroc=answers["auroc"][0],
-            cells=answers["cells"],
-            thresholds=answers["thresholds"],
-            cells_out_of_bag=answers["cells_out_of_bag"],
-            added=dict(zip([*fused, *own], values, strict=True)),
-            added_on_original=dict(zip(own, answers.get("own_on_original", ()), strict=False)),
-        )
-
-    jobs = [
-        BandJob(each.ranking, choice, tuple(fused.values()), tuple(own.values()), each.grid)
-        for choice, each in asked
-    ]
+    jobs = [BandJob(each.ranking, choice, statistics) for choice, each in asked]
     found = zip(asked, bands, estimates, resample(jobs, resampling), strict=True)
     return [
-        BandModel(each, band, choice if isinstance(choice, Rule) else None, values, named(answers))
+        BandModel(each, band, choice if isinstance(choice, Rule) else None, values, answers)
         for (choice, each), band, values, answers in found
     ]
 
@@ -171,7 +141,29 @@ def estimates_of(
 ) -> dict[str, float]:
     if not statistics:
         return {}
-    reweighing, cases = Reweighing(observed.ranking, observed.grid), observed.ranking.cases()
-    return dict(
-        zip(statistics, reweighing.values([*statistics.values()], cases, band), strict=True)
-    )
+    reweighing = Reweighing(observed.ranking)
+    values: dict[str, float] = {}
+    for name, each in statistics.items():
+        try:
+            values |= reweighing.values({name: each}, observed.ranking.cases(), band)
+        except Exception as error:
+            if not is_built_in(each):
+                error.add_note(f"This came from statistics[{name!r}]. {_hint(each, band)}".strip())
+            raise
+    for name, value in values.items():
+        least, greatest = statistics[name].bounds
+        if max(least - value, value - greatest) > 1e-9 * max(1, abs(value)):
+            raise ValueError(
+                f"the statistic {statistics[name].label!r} is {value}, outside its bounds "
+                f"{(least, greatest)}; correct one of the two"
+            )
+    return values
+
+
+def _hint(statistic: Statistic, band: Band | None) -> str:
+    if isinstance(statistic, Function):
+        return (
+            "It is called as f(y_true, y_score, sample_weight=...), with scores. For decisions, "
+            "use grayzone.stats.FScore, Mcc or a Statistic of your own."
+        )
+    return "No band was given." if band is None and statistic.uses_band else ""

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from grayzone._band import Band
 from grayzone._text import percent
 from grayzone._types import Floats
 from grayzone.inference import _stand_ins as stand_ins
@@ -16,6 +15,7 @@ from grayzone.inference._observed import Observed
 from grayzone.inference._quantiles import QUANTILE_METHODS
 from grayzone.inference._ranking import Ranking
 from grayzone.inference._results import Estimate
+from grayzone.inference._reweighing import Reweighing
 from grayzone.inference._threshold_limits import is_loosely_placed
 from grayzone.stats._statistic import Statistic, rank_traits
 
@@ -33,7 +33,6 @@ _FROM_RESAMPLES = (
     "percentile+unseen",
     "percentile+unseen+optimism",
 )
-_CROWDED_AUROC_ERROR = 1e-3
 _USE_AUTO = 'The method "auto" allows for that.'
 
 
@@ -42,40 +41,11 @@ def on_rows(observed: Observed) -> Iterator[Note]:
     yield from _on_axes(observed.ranking, observed.shape)
 
 
-def on_table(observed: Observed, band: Band | None, *, is_resampled: bool) -> Iterator[Note]:
-    if (table := observed.table) is None:
-        return
-    if table.grid:
-        error, advice = table.auroc_error(), ""
-        is_probability = table.scores[0] >= 0 and 0.99 < table.scores[-1] <= 1
-        if error > _CROWDED_AUROC_ERROR and is_probability and not table.grid.is_fine_near_one:
-            advice = " For probabilities that crowd near 1, coarsen with probabilities=True."
-        yield Note(
-            f"The table is coarse: its scores were rounded down to {table.grid.bits} bits, and the "
-            "figures are those of the rounded scores."
-            + (f" That can have moved the AUROC by at most {error:.2g}." if error >= 0 else "")
-            + advice,
-            "coarse",
-        )
-    if band and (weight := table.weight_in_doubt(np.array([band.lower, band.upper]))):
-        yield Note(
-            "The band's thresholds are not on the coarse table's grid, so rows with a weight of up "
-            f"to {weight:,.6g} may be counted a zone too low. Pass the band to coarsen as keep.",
-            "off-grid",
-        )
-    if is_resampled and observed.ranking.weights is not None:
-        yield Note(
-            "A table keeps only a summary of the weights at each score, so its resamples are "
-            "approximate: they have the mean and the variance that the rows' would.",
-            "approximate-weights",
-        )
-
-
-def on_no_formula(names: Sequence[str]) -> Iterator[Note]:
+def on_no_closed_form(names: Sequence[str]) -> Iterator[Note]:
     if names:
         yield Note(
             "These have no interval in closed form, and bootstrap_ci gives them one",
-            "no-formula",
+            "no-closed-form",
             dict.fromkeys(names, ""),
         )
 
@@ -164,7 +134,8 @@ def on_sampled_prevalence_of_curve(kind: str, cells: Floats, ranking: Ranking) -
 
 
 def on_pairing(a: BandModel, b: BandModel, resampling: Resampling) -> Iterator[Note]:
-    if a.rule == b.rule and a.held_at_target and b.held_at_target:
+    is_one_rule = a.rule and b.rule and a.rule.to_dict() == b.rule.to_dict()
+    if is_one_rule and a.held_at_target and b.held_at_target:
         yield Note(
             "The rule holds these at the same target for both scores, so a difference near 0 does "
             "not show that the scores are alike",
@@ -230,6 +201,24 @@ def on_ideal_bands(models: Sequence[BandModel]) -> Iterator[Note]:
         )
 
 
+def on_added(
+    added: Mapping[str, Statistic], ranking: Ranking | None, prevalence: float | None
+) -> Iterator[Note]:
+    rows = None if ranking is None else Reweighing(ranking)
+    if names := [name for name, each in added.items() if rows and rows.ignores_weights(each)]:
+        yield Note(
+            "Other weights left these unchanged. If they ignore sample_weight, they are wrong here",
+            "weights-ignored",
+            dict.fromkeys(names, ""),
+        )
+    if added and prevalence:
+        yield Note(
+            "These are at the sample's prevalence, not the stated one",
+            "prevalence",
+            dict.fromkeys(added, ""),
+        )
+
+
 def on_jumps(added: Mapping[str, Statistic], observations: Sequence[Observed]) -> Iterator[Note]:
     names = [name for name, each in added.items() if (t := rank_traits(each)) and t.moves_in_jumps]
     if names and any(each.has_few_scores for each in observations):
@@ -251,7 +240,9 @@ def on_resamples(
             "stand-in",
             by_formula,
         )
-    failed = int(np.sum(np.any([np.isnan(model.resamples.cells[0]) for model in models], axis=0)))
+    failed = int(
+        np.sum(np.any([np.isnan(model.resamples["cells"][0]) for model in models], axis=0))
+    )
     if failed:
         yield Note(
             f"No band met the rule in {failed:,} of the {resampling.count:,} resamples. What "

@@ -11,7 +11,6 @@ from grayzone.inference._design import rank
 from grayzone.inference._ranking import Ranking
 from grayzone.inference._table_rows import pooled_runs, rank_table
 from grayzone.table._contents import Contents, tabulate
-from grayzone.table._grid import Grid
 from grayzone.table._table import NO_PAIRING, given_table, require_hard_labels
 
 
@@ -20,7 +19,7 @@ class Observed:
     ranking: Ranking
     source: Sample | Contents
     """The rows, or what `ranking` stands for: a table, perhaps with its runs pooled."""
-    table: Contents | None = None
+    given: Contents | None = None
     """The table as it was passed, if one was."""
 
     @cached_property
@@ -28,17 +27,14 @@ class Observed:
         return tabulate(self.source) if isinstance(self.source, Sample) else self.source
 
     @property
-    def grid(self) -> Grid | None:
-        return self.table.grid if self.table else None
-
-    @property
     def auroc_error_bound(self) -> float | None:
-        return self.table.auroc_error() if self.table and self.table.grid else None
+        return self.given.auroc_error() if self.given and self.given.grid else None
 
     @cached_property
     def has_few_scores(self) -> bool:
-        """Pooling can leave few scores of many, which is not the same."""
-        return self.ranking.has_few_scores() and (self.table is None or self.table is self.source)
+        """Whether the scores are levels. Pooling can leave few of many, which is not the same."""
+        is_pooled = self.given is not None and len(self.given.scores) > len(self.contents.scores)
+        return self.ranking.has_few_scores() and not is_pooled
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -14,6 +14,7 @@ from grayzone._band import Band
 from grayzone._types import Array, Floats
 from grayzone.inference._cells import Cells
 from grayzone.inference._unseen import unseen_rows
+from grayzone.table._grid import Grid
 
 _FEW_SCORES = 20
 
@@ -40,7 +41,12 @@ class Ranking:
 
     Arrays of units then have one value for all of a row's cases, and `strata` counts the rows.
     """
-    is_coarse: bool = False
+    grid: Grid | None = None
+    """From a coarse table: what its scores were rounded down to."""
+
+    @property
+    def is_coarse(self) -> bool:
+        return self.grid is not None
 
     @property
     def num_units(self) -> int:

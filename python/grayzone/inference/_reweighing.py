@@ -1,5 +1,6 @@
 """Runs Python code on the rows when each is taken some number of times."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,27 +12,31 @@ from grayzone.inference._ranking import Ranking
 from grayzone.stats._given import Function, checked
 from grayzone.stats._statistic import Statistic
 from grayzone.table._contents import Contents, Tallies, no_rows
-from grayzone.table._grid import Grid
 from grayzone.table._table import ScoreTable
 
 
 @dataclass(frozen=True)
 class Reweighing:
     ranking: Ranking
-    grid: Grid | None
 
-    def values(self, statistics: list[Statistic], times: Floats, band: Band | None) -> list[float]:
+    def values(
+        self, statistics: Mapping[str, Statistic], times: Floats, band: Band | None
+    ) -> dict[str, float]:
         """Each statistic, with each row taken that many times."""
-        needs_table = not all(isinstance(each, Function) for each in statistics)
-        table = ScoreTable(self.table(times) if needs_table else self._no_rows)
-        return [
-            each.of_rows(*self._rows(times))
+        needs_table = not all(isinstance(each, Function) for each in statistics.values())
+        table = ScoreTable(self.contents(times) if needs_table else self._no_rows)
+        return {
+            name: self._of_rows(each, times)
             if isinstance(each, Function)
             else checked(each, each.compute(table, band))
-            for each in statistics
-        ]
+            for name, each in statistics.items()
+        }
 
-    def table(self, times: Floats) -> Contents:
+    @cached_property
+    def original(self) -> ScoreTable:
+        return ScoreTable(self.contents(self.ranking.cases()))
+
+    def contents(self, times: Floats) -> Contents:
         (scores, entries), weights = self._entries, self.ranking.weights
 
         def summed(values: Floats) -> Array:
@@ -46,6 +51,27 @@ class Reweighing:
         columns = summed(times * weights), rows, summed(times * weights**2), largest.reshape(-1, 2)
         tallies = Tallies(*(column.take(drawn, axis=0) for column in columns))
         return self._no_rows.with_entries(scores[drawn], tallies)
+
+    def _of_rows(self, function: Function, times: Floats) -> float:
+        """Many metrics refuse a single class, so a resample that has lost one is undefined."""
+        labels, scores, weights = self._rows(times)
+        has_lost_a_class = 0 < self.ranking.negatives < len(times) and np.all(
+            labels[:1] == labels[-1:]
+        )
+        return (
+            np.nan
+            if has_lost_a_class or not len(labels)
+            else function.of_rows(labels, scores, weights)
+        )
+
+    def ignores_weights(self, statistic: Statistic) -> bool:
+        """Whether weights matter to these rows, and yet other weights leave a function as it is."""
+        if not isinstance(statistic, Function) or self.ranking.row_weights().std() == 0:
+            return False
+        cases = self.ranking.cases()
+        labels, scores, weights = self._rows(cases)
+        tilted = weights * np.linspace(1, 2, len(weights)) ** 2
+        return statistic.of_rows(labels, scores, tilted) == self._of_rows(statistic, cases)
 
     def _rows(self, times: Floats) -> tuple[Array, Array, Floats]:
         """Rows are repeated, and not weighted by their draws, as a function may ignore weights."""
@@ -62,7 +88,7 @@ class Reweighing:
     @cached_property
     def _no_rows(self) -> Contents:
         score_type = np.dtype(f"float{self.ranking.score_bits}")
-        return replace(no_rows(score_type), unit=self.ranking.weight_unit, grid=self.grid)
+        return replace(no_rows(score_type), unit=self.ranking.weight_unit, grid=self.ranking.grid)
 
     @cached_property
     def _columns(self) -> tuple[Array, Array]:

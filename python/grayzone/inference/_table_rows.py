@@ -41,7 +41,7 @@ def rank_table(contents: Contents) -> Ranking:
         units=None,
         strata=np.array([len(labels)], np.uint32),
         repeats=None if repeats.max() == 1 else repeats.astype(np.uint64),
-        is_coarse=contents.grid is not None,
+        grid=contents.grid,
     )
 
 

@@ -79,7 +79,7 @@ class Batch:
         return ops.where(self.weights == 0, 0, values * factor)
 
     def total_weight(self) -> Tensor:
-        """As a vector of length 1."""
+        """The examples' total weight, as a vector of length 1."""
         if self.weights is None:
             return ops.full((1,), ops.shape(self.predictions)[0], self.dtype)
         return ops.sum(self.weights, keepdims=True)

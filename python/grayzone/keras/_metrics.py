@@ -46,7 +46,7 @@ class _Sums(keras.metrics.Metric):
         return ops.add(self._rounded, self._carry)
 
     def _mean(self, total: Tensor) -> Tensor:
-        """Serves the summaries whose last sum is the weight of all examples."""
+        """A total over the weight of all examples, which must be the last of the sums."""
         weight = self._sums()[-1]
         return total / ops.where(weight == 0, 1, weight)
 

@@ -53,10 +53,10 @@ def curves(curves: Curve | Mapping[Any, Curve], *, ax: Axes | None = None) -> Ax
     for (x, y), dashes in zip(references.values(), cycle(["--", "-"])):
         lines += ax.plot(x, y, linestyle=dashes, **_REFERENCE)
     if first.kind == "net_benefit":  # below 0, only the sign matters
-        top = max(max(curve.prevalence, curve.high.max()) for curve in named.values())
+        top = max(curve.prevalence for curve in named.values()) or 1
         ax.set(
             xlim=(0, max(curve.x[-1] for curve in named.values()) or 1),
-            ylim=(-0.2 * top, 1.05 * top),
+            ylim=(-0.2 * top, 1.15 * top),
         )
     else:
         ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")

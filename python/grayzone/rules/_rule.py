@@ -1,7 +1,7 @@
 """What every rule is, and what the built-in ones add."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from grayzone import _core
 from grayzone._band import Band
 from grayzone._types import Formula
 from grayzone.table._contents import Contents
-from grayzone.table._table import ScoreTable, contents_of, require_both_classes
+from grayzone.table._table import ScoreTable, contents_of
 
 
 class Rule(ABC):
@@ -39,7 +39,7 @@ class Rule(ABC):
 
     @property
     def held_at_target(self) -> tuple[str, ...] | None:
-        """The names of the statistics that the rule sets, so that resampling hardly moves them.
+        """The names of the usual statistics that the rule sets, which resampling hardly moves.
 
         The percentile, basic and BCa intervals of these would be too narrow, so a formula stands
         in. With None, the default, they are found from the resamples.
@@ -65,7 +65,8 @@ class Rule(ABC):
 
 
 def _settings(rule: Rule) -> dict[str, Any]:
-    public = {name: value for name, value in vars(rule).items() if not name.startswith("_")}
+    names = [each.name for each in fields(rule)] if is_dataclass(rule) else vars(rule)
+    public = {name: getattr(rule, name) for name in names if not name.startswith("_")}
     return {name: v.item() if isinstance(v, np.generic) else v for name, v in public.items()}
 
 
@@ -78,7 +79,7 @@ class Traits:
     without_confidence: Rule | None = None
     """For a rule with a guarantee: the same without it, which is what aims at the ideal band."""
     has_one_threshold: bool = False
-    """Whether every band that it chooses has."""
+    """Whether every band that the rule chooses is a single threshold."""
     couples_thresholds: bool = True
     """Whether each threshold can depend on the errors beyond the other."""
 
@@ -93,23 +94,26 @@ class BuiltInRule(Rule):
         """The table that the search is to see, if it can use this one."""
         return contents
 
-    def _why_unmet(self, contents: Contents) -> str:
-        return f"no band meets {self}"
+    def _why_unmet(self, contents: Contents) -> str | None:
+        """What a user is told where no band meets the rule."""
+        return None
 
-    def choose(self, table: ScoreTable) -> Band:
-        """Return the band for a table, as `select_band` does. It is an error if there is none."""
-        contents, search = contents_of(table), self._traits().search
+    def choose(self, table: ScoreTable) -> Band | None:
+        contents, search = self._searched(contents_of(table)), self._traits().search
         assert search is not None
-        require_both_classes(contents, "choosing a band")
-        contents = self._searched(contents)
         cuts = _core.choose_cuts(contents.sums, search)
-        if cuts is None:
-            raise ValueError(self._why_unmet(contents))
-        return Band(*map(contents.threshold, cuts))
+        return None if cuts is None else Band(*map(contents.threshold, cuts))
+
+
+def why_unmet(rule: Rule, contents: Contents) -> str:
+    reason = None
+    if isinstance(rule, BuiltInRule) and traits_of(rule).search:
+        reason = rule._why_unmet(rule._searched(contents))
+    return reason or f"no band meets {rule!r}; loosen the rule, or add cases"
 
 
 def traits_of(rule: Rule) -> Traits:
-    """A subclass that chooses in its own way has none of its parent's."""
+    """A subclass that overrides `choose` gets the safe defaults, and not its parent's traits."""
     if isinstance(rule, BuiltInRule) and type(rule).choose is BuiltInRule.choose:
         return rule._traits()
     return Traits()

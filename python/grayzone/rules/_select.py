@@ -5,7 +5,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from grayzone._band import Band
-from grayzone.rules._rule import Rule
+from grayzone.rules._rule import Rule, why_unmet
 from grayzone.table._contents import Contents
 from grayzone.table._table import ScoreTable, require_both_classes, rows_or_table
 
@@ -55,7 +55,7 @@ def require_rule(rule: Any) -> Rule:
 def band_by(rule: Rule, contents: Contents) -> Band:
     require_both_classes(contents, "choosing a band")
     if (band := chosen_by(rule, contents)) is None:
-        raise ValueError(f"no band meets {rule!r}; loosen the rule, or add cases")
+        raise ValueError(why_unmet(rule, contents))
     return band
 
 

@@ -70,7 +70,9 @@ class Targets(BuiltInRule):
 
     def describe(self) -> str:
         names = "rule-out sensitivity and rule-in specificity" if self.sn else "NPV and PPV"
-        first, second, *_ = map(percent, self._given().values())
+        first, second = (
+            percent(self._given()[k]) for k in (("sn", "sp") if self.sn else ("npv", "ppv"))
+        )
         text = f"the narrowest pair with {names} of at least {first} and {second}"
         if self.npv:
             text += " at the sample's prevalence"
@@ -99,7 +101,7 @@ class Targets(BuiltInRule):
         return self._too_few(contents) if self.confidence else self._out_of_reach(contents)
 
     def _too_few(self, contents: Contents) -> str:
-        sn, sp, confidence = self._given().values()
+        sn, sp, confidence = map(self._given().__getitem__, ("sn", "sp", "confidence"))
         risk = math.log1p(-math.sqrt(confidence))
         needed = [max(1, math.ceil(risk / math.log(target))) for target in (sn, sp)]
         negatives, positives = contents.totals
@@ -110,7 +112,7 @@ class Targets(BuiltInRule):
         )
 
     def _out_of_reach(self, contents: Contents) -> str:
-        least_npv, least_ppv = self._given().values()
+        least_npv, least_ppv = self._given()["npv"], self._given()["ppv"]
         below = contents.sums[0]
         above = contents.sums[1] if len(contents.sums) > 1 else below[-1] - below
         with np.errstate(invalid="ignore"):

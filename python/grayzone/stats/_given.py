@@ -1,6 +1,7 @@
 """What users pass as `statistics=`, and what their code returns."""
 
 import numbers
+import reprlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -33,10 +34,6 @@ class Function(Statistic):
         return False
 
     def of_rows(self, labels: Array, scores: Array, weights: Floats) -> float:
-        """Negatives come first. A missing class gets a row of no weight, as `log_loss` needs."""
-        if labels[0] == labels[-1]:
-            labels, weights = np.append(labels, 1 - labels[0]), np.append(weights, 0)
-            scores = np.append(scores, scores[0])
         return checked(self, self.function(labels, scores, sample_weight=weights))
 
     def compute(self, table: ScoreTable, band: Band | None = None) -> float:
@@ -57,7 +54,10 @@ def as_statistics(given: Any) -> dict[str, Statistic]:
 
 def _as_statistic(name: Any, given: Any) -> Statistic:
     if not isinstance(name, str) or name in _USUAL_NAMES:
-        raise ValueError(f"statistics has the key {name!r}; use text that no usual statistic has")
+        raise ValueError(
+            f"statistics has the key {name!r}; each key must be text, and not the name of a "
+            "usual statistic, such as 'sn'"
+        )
     if isinstance(given, Statistic):
         return given
     if isinstance(given, type) and issubclass(given, Statistic):
@@ -73,4 +73,6 @@ def _as_statistic(name: Any, given: Any) -> Statistic:
 def checked(statistic: Statistic, value: Any) -> float:
     if isinstance(value, numbers.Real | np.bool_) or getattr(value, "shape", None) == ():
         return float(value)
-    raise ValueError(f"the statistic {statistic.label!r} returned {value!r}; return one number")
+    raise ValueError(
+        f"the statistic {statistic.label!r} returned {reprlib.repr(value)}; return one number"
+    )

@@ -109,6 +109,6 @@ class NetBenefit(OfCells):
     def _formula(self) -> Formula:
         return "net benefit", {"threshold": self.t}
 
-    def _own_band(self, contents: Contents) -> Band:
+    def _fixed_band(self, contents: Contents) -> Band:
         require_probabilities(contents, "net benefit")
         return Band(self.t, self.t)

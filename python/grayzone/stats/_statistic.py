@@ -93,7 +93,7 @@ class OfCells(Statistic):
     @abstractmethod
     def _formula(self) -> Formula: ...
 
-    def _own_band(self, contents: Contents) -> Band | None:
+    def _fixed_band(self, contents: Contents) -> Band | None:
         """The band whose cells it reads, if that is not the band of the analysis."""
         return None
 
@@ -116,7 +116,7 @@ def value_of_cells(statistic: OfCells, cells: Floats) -> Floats:
 
 
 def band_read_by(statistic: OfCells, contents: Contents, band: Band | None) -> Band:
-    if (read := statistic._own_band(contents) or band) is None:
+    if (read := statistic._fixed_band(contents) or band) is None:
         raise ValueError(
             f"{statistic!r} needs decisions; pass a band, such as Band(0.5, 0.5) for one threshold"
         )
@@ -124,7 +124,7 @@ def band_read_by(statistic: OfCells, contents: Contents, band: Band | None) -> B
 
 
 def is_built_in(statistic: Statistic) -> bool:
-    """A subclass that computes in its own way is not."""
+    """Whether its formula is the one in Rust. A subclass that overrides `compute` has another."""
     return type(statistic).compute in (OfRanks.compute, OfCells.compute)
 
 
@@ -134,7 +134,7 @@ def fused_formula(statistic: Statistic) -> Formula | None:
     return statistic._formula() if is_fused and isinstance(statistic, OfRanks | OfCells) else None
 
 
-def has_formula(statistic: Statistic) -> TypeGuard[OfCells]:
+def has_closed_form(statistic: Statistic) -> TypeGuard[OfCells]:
     """Whether it has an interval in closed form."""
     return isinstance(statistic, OfCells) and is_built_in(statistic)
 
@@ -151,6 +151,6 @@ def classes_poolable_for(statistics: Iterable[Statistic]) -> set[int]:
     for each in statistics:
         if traits := rank_traits(each):
             classes &= set(traits.poolable)
-        elif not (has_formula(each) and each.uses_band):
+        elif not (has_closed_form(each) and each.uses_band):
             classes.clear()
     return classes

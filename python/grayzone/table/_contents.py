@@ -15,6 +15,8 @@ from grayzone._inputs.binary import Sample, as_whole_multiples
 from grayzone._types import Array, Floats
 from grayzone.table._grid import Grid, shared_grid
 
+_CROWDED_AUROC_ERROR = 1e-3
+
 
 class Tallies(NamedTuple):
     """What the rows of each entry add up to, each in shape (scores, 2)."""
@@ -58,28 +60,28 @@ class Contents:
         return self.weighted or Tallies(counts, counts, counts, np.sign(counts))
 
     def thresholds(self, start: int = 0, end: int | None = None) -> Array:
-        """One for each way to split these of the scores, from -inf to inf."""
+        """A threshold for each way to split this slice of the scores, from -inf to inf."""
         scores = self.scores[start:end]
         if self.grid:  # the rows that were rounded down to a score lie anywhere up to the next
             return np.r_[-np.inf, scores[1:], np.inf]
         return midpoints(scores, self.score_type)
 
     def threshold(self, cut: int) -> float:
-        """The one that has the lowest `cut` scores below it."""
+        """The threshold that has the lowest `cut` scores below it."""
         return float(self.thresholds(max(cut - 1, 0), cut + 1)[min(cut, 1)])
 
     def sums_at(self, thresholds: Array) -> Floats:
         return self.sums.take(np.searchsorted(self.scores, contiguous(thresholds)), axis=1)
 
     def with_entries(self, scores: Floats, entries: Tallies | Floats) -> "Contents":
-        """Other entries in the same unit, as tallies or as counts of rows."""
+        """A table of the same kind and unit with other entries, as tallies or as counts of rows."""
         weighted = entries if isinstance(entries, Tallies) else None
         weights = contiguous(entries.weights if isinstance(entries, Tallies) else entries)
         sums = _core.accumulate(weights).reshape(-1, len(scores) + 1, 2)
         return replace(self, scores=scores, sums=sums, weighted=weighted)
 
     def pooled(self, starts: Array) -> "Contents":
-        """With each score lowered to the last of those at `starts`, which begin with 0."""
+        """The table in which each run of scores takes its first. The runs begin at `starts`."""
         scores = self.scores[starts]
         if self.weighted is None:
             sums = self.sums.take(np.append(starts, len(self.scores)), axis=1)
@@ -95,7 +97,7 @@ class Contents:
         return on_grid.pooled(np.flatnonzero(_is_new(scores)))
 
     def as_cases(self) -> "Contents | None":
-        """The same without weights, or None if the rows do not all count alike."""
+        """The same table without weights, or None if the rows do not all count alike."""
         if self.weighted is None:
             return self
         weights, rows, _, largest = self.weighted
@@ -110,6 +112,14 @@ class Contents:
         given = contiguous(thresholds[np.isfinite(thresholds)])
         floored = self.grid.floor(given)
         return float(self.weights[np.isin(self.scores, floored[floored < given])].sum() * self.unit)
+
+    def is_crowded_near_one(self) -> bool:
+        """Whether these are probabilities, and a finer grid near 1 could part many ties."""
+        if self.grid is None or self.grid.is_fine_near_one or not self.totals.all():
+            return False
+        near_one = self.weights[(self.scores > 0.99) & (self.scores < 1)] / self.totals
+        is_crowded = np.prod(near_one, axis=1).sum() / 2 > _CROWDED_AUROC_ERROR
+        return bool(is_crowded and self.scores[0] >= 0 and self.scores[-1] <= 1)
 
     def auroc_error(self) -> float:
         """The most that rounding to the grid can have moved the AUROC: half of what is tied."""
@@ -149,11 +159,11 @@ def no_rows(score_type: np.dtype[Any]) -> Contents:
     return Contents(np.empty(0), np.zeros((1, 1, 2)), score_type)
 
 
-def added(first: Contents, second: Contents) -> Contents:
-    grid = shared_grid(first.grid, second.grid)
-    first, second = first.coarsened(grid), second.coarsened(grid)
+def sum_of(first: Contents, second: Contents) -> Contents:
     if not (len(first.scores) and len(second.scores)):
         return first if len(first.scores) else second
+    grid = shared_grid(first.grid, second.grid)
+    first, second = first.coarsened(grid), second.coarsened(grid)
     scores = np.concatenate([first.scores, second.scores])
     order = np.argsort(scores, kind="stable")  # which merges two sorted runs in O(m)
     is_new, places = _is_new(scores[order]), np.empty_like(order)

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple
 from typing import Any, NoReturn
 
@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from grayzone._band import Band
-from grayzone._inputs.arrays import contiguous
 from grayzone._inputs.binary import as_sample, as_thresholds
 from grayzone._inputs.scalars import as_count
+from grayzone._messages import warn
 from grayzone._types import Array, Floats
-from grayzone.table._contents import Contents, added, tabulate
-from grayzone.table._grid import MOST_BITS, Grid, shared_grid
+from grayzone.table._contents import Contents, sum_of, tabulate
+from grayzone.table._grid import MOST_BITS, Grid
 from grayzone.table._storage import from_arrays, read_table, to_arrays, write_table
 
 NO_PAIRING = "a ScoreTable does not know which scores came from one row or one patient"
@@ -80,33 +80,38 @@ class ScoreTable:
 
     @property
     def thresholds(self) -> Array:
-        """One for each way to split the scores, from -inf to inf. Number k has k scores below."""
+        """A threshold for each way to split the scores, rising. Number k has k scores below it."""
         return _read_only(self._contents.thresholds())
 
     @property
     def num_rows(self) -> int:
-        """The number of rows that had weight. One with a soft label counts in both classes."""
+        """The number of rows that had weight. A row with a soft label counts once in each class."""
         contents = self._contents
         return int((contents.weighted.rows if contents.weighted else contents.totals).sum())
 
     @property
     def bits(self) -> int | None:
-        """What `coarsen` left, or None if the scores are exact."""
+        """The significant bits that `coarsen` kept, or None if the scores are exact."""
         return self._contents.grid.bits if self._contents.grid else None
 
     def coarsen(
-        self, bits: int = 14, *, keep: Band | ArrayLike = (), probabilities: bool = False
+        self,
+        bits: int = 14,
+        *,
+        keep: Band | Sequence[Band] | ArrayLike = (),
+        probabilities: bool = False,
     ) -> "ScoreTable":
         """Round each score down to a fixed grid, so that the table stays small as the rows grow.
 
         Coarsening and adding commute. A threshold that is chosen from the result lies on the grid,
-        so its counts are exact for the original rows.
+        so its counts are exact for the original rows. A table that is coarse already keeps its
+        `keep` and `probabilities`.
 
         Parameters
         ----------
         bits : int
             The significant bits to keep, from 1 to 52.
-        keep : Band or array_like
+        keep : Band, or list of bands or numbers
             Thresholds that are known beforehand. They join the grid, and so stay exact.
         probabilities : bool
             Scores from 0.5 to 1 keep that many bits of their distance from 1. Without it, a
@@ -120,16 +125,20 @@ class ScoreTable:
         >>> table.coarsen(3, keep=gz.Band(0.55, 0.9)).scores
         array([0.5 , 0.55, 0.9 ])
         """
-        given = as_thresholds("keep", astuple(keep) if isinstance(keep, Band) else keep)
-        kept = tuple(filter(math.isfinite, (np.unique(contiguous(given)) + 0.0).tolist()))
-        wanted = Grid(as_count("bits", bits, 1, MOST_BITS), bool(probabilities), kept)
-        present = self._contents.grid
-        if present and (lost := [each for each in kept if not present.holds(each)]):
-            raise ValueError(
-                f"keep holds {lost[0]}, which this coarse table has already rounded away; "
-                "pass keep when the table is first coarsened"
-            )
-        return ScoreTable(self._contents.coarsened(shared_grid(present, wanted)))
+        count, present = as_count("bits", bits, 1, MOST_BITS), self._contents.grid
+        kept, is_fine = _as_kept(keep), bool(probabilities)
+        if present:
+            if lost := [each for each in sorted(kept) if not present.holds(each)]:
+                raise ValueError(
+                    f"keep holds {lost[0]}, which this coarse table has already rounded away; "
+                    "pass keep when the table is first coarsened"
+                )
+            count, kept = min(count, present.bits), kept | set(present.kept)
+            is_fine = present.is_fine_near_one
+        coarse = self._contents.coarsened(Grid(count, is_fine, tuple(sorted(kept))))
+        if coarse.is_crowded_near_one():
+            warn("these probabilities crowd near 1, and many become ties; pass probabilities=True")
+        return ScoreTable(coarse)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a NumPy ``.npz`` archive, with no pickle in it. It appears whole or not at all.
@@ -158,7 +167,13 @@ class ScoreTable:
     def __add__(self, other: "ScoreTable") -> "ScoreTable":
         if not isinstance(other, ScoreTable):
             return NotImplemented
-        return ScoreTable(added(self._contents, other._contents))
+        tables = self._contents, other._contents
+        if len({each.grid for each in tables if each.grid and len(each.scores)}) > 1:
+            warn(
+                f"{self} and {other} have different grids, so their sum keeps only the values that "
+                "both have; coarsen every part in the same way"
+            )
+        return ScoreTable(sum_of(*tables))
 
     def __radd__(self, other: int) -> "ScoreTable":
         return self if type(other) is int and other == 0 else NotImplemented  # `sum` starts at 0
@@ -173,7 +188,10 @@ class ScoreTable:
 
     def __repr__(self) -> str:
         rows = f"{self.num_rows:,} {'weighted ' if self._contents.weighted else ''}rows"
-        bits = f" of {self.bits} bits" if self.bits else ""
+        bits = ""
+        if grid := self._contents.grid:
+            bits = f" of {grid.bits} bits" + ", fine near 1" * grid.is_fine_near_one
+            bits += f", {len(grid.kept)} kept" * bool(grid.kept)
         return f"ScoreTable({rows}, {len(self.scores):,} scores{bits})"
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> NoReturn:
@@ -186,6 +204,14 @@ class ScoreTable:
         self._contents = from_arrays(state)
 
 
+def _as_kept(keep: Any) -> set[float]:
+    parts = keep if isinstance(keep, list | tuple) else [keep]
+    arrays = [as_thresholds("keep", astuple(p) if isinstance(p, Band) else p) for p in parts]
+    return {
+        value + 0.0 for array in arrays for value in array.ravel().tolist() if math.isfinite(value)
+    }
+
+
 def _read_only(array: Array) -> Array:
     view = array.view()
     view.flags.writeable = False
@@ -196,7 +222,7 @@ def contents_of(table: Any) -> Contents:
     """The contents of a table that a user passed, which must have rows."""
     if not isinstance(table, ScoreTable):
         raise ValueError(
-            f"table is a {type(table).__name__}; pass a grayzone.ScoreTable, from its from_rows"
+            f"table has type {type(table).__name__}; pass a grayzone.ScoreTable, from its from_rows"
         )
     if not len(table._contents.scores):
         raise ValueError("table has no rows; add a table that has some")

@@ -69,7 +69,7 @@ class Batch:
         return self.predictions[:, -1]
 
     def weighted(self, values: Tensor) -> Tensor:
-        """As float64. Rows of weight 0 give 0, even where they hold NaN."""
+        """Each row times its weight, as float64. A weight of 0 gives 0, even for NaN."""
         if self.weights is None:
             return values.double()
         return torch.where(self.weights > 0, values * self.weights, 0)

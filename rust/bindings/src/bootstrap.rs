@@ -2,9 +2,9 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use grayzone_core::bootstrap::band::{BandMeasure, Choice};
-use grayzone_core::bootstrap::calibration::CalibrationMeasure;
-use grayzone_core::bootstrap::{self, Draw, Measure, Plan, Rows};
+use grayzone_core::bootstrap::band::{BandJob, Choice};
+use grayzone_core::bootstrap::calibration::CalibrationJob;
+use grayzone_core::bootstrap::{self, Draw, Job, Plan, Rows};
 use grayzone_core::random::Key;
 use grayzone_core::thresholds::cuts::Precision;
 use grayzone_core::{Result, Stop, memory};
@@ -101,7 +101,7 @@ pub fn resample_band<'py>(
     };
     let (rows, statistics) = (ranking.rows()?, all_of_ranks(&formulas).map_err(to_python)?);
     resample(py, &ranking, task, || {
-        BandMeasure::new(rows, choice, &statistics)
+        BandJob::new(rows, choice, &statistics)
     })
 }
 
@@ -113,14 +113,14 @@ pub fn resample_calibration<'py>(
     task: Task,
 ) -> PyResult<Answers<'py>> {
     let (rows, bins) = (ranking.rows()?, slice(&bins)?);
-    resample(py, &ranking, task, || CalibrationMeasure::new(rows, bins))
+    resample(py, &ranking, task, || CalibrationJob::new(rows, bins))
 }
 
-fn resample<'py, M: Measure>(
+fn resample<'py, J: Job>(
     py: Python<'py>,
     ranking: &Ranking,
     task: Task,
-    new_measure: impl FnOnce() -> Result<M> + Send,
+    new_job: impl FnOnce() -> Result<J> + Send,
 ) -> PyResult<Answers<'py>> {
     let plan = &Plan {
         strata: slice(&ranking.strata)?,
@@ -134,8 +134,8 @@ fn resample<'py, M: Measure>(
         None => Ok(()),
     };
     let (values, parts) = run_watched(py, report, |stop: &Stop| {
-        let measure = new_measure()?;
-        Ok((bootstrap::resample(&measure, plan, stop)?, measure.parts()))
+        let job = new_job()?;
+        Ok((bootstrap::resample(&job, plan, stop)?, job.parts()))
     })?;
     report(py)?;
     Ok((values.into_pyarray(py), parts))

@@ -75,7 +75,8 @@ impl Formula {
                 class: self.class()?,
                 score: self.get("score")?,
             },
-            _ => OfRanks::AtThreshold(self.of_cells()?, self.get("threshold")?),
+            "net benefit" => OfRanks::AtThreshold(self.of_cells()?, self.get("threshold")?),
+            _ => return Err(Error::Invalid("no such statistic")),
         })
     }
 }

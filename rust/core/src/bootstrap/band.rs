@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Draw, Measure, Rows};
+use super::{Draw, Job, Rows};
 use crate::stats::{OfRanks, Ranked, Span, auroc};
 use crate::thresholds::counts::{ByClass, Counts, NEG, POS};
 use crate::thresholds::cuts::Precision;
@@ -21,7 +21,7 @@ pub enum Choice<'a> {
 }
 
 /// Where a rule finds no band, the cells and thresholds are NaN.
-pub struct BandMeasure<'a> {
+pub struct BandJob<'a> {
     rows: Rows<'a>,
     choice: Choice<'a>,
     statistics: &'a [OfRanks],
@@ -39,7 +39,7 @@ pub struct Scratch {
     drawn: Vec<u32>,
 }
 
-impl<'a> BandMeasure<'a> {
+impl<'a> BandJob<'a> {
     pub fn new(rows: Rows<'a>, choice: Choice<'a>, statistics: &'a [OfRanks]) -> Result<Self> {
         let [negatives, positives] = rows.classes().map(|class| &rows.scores[class]);
         let spanned = [true, !statistics.is_empty()];
@@ -154,7 +154,7 @@ fn lesser<'a>(first: Option<&'a f64>, second: Option<&'a f64>) -> Option<&'a f64
     first.filter(|&a| second.is_none_or(|b| a <= b)).or(second)
 }
 
-impl Measure for BandMeasure<'_> {
+impl Job for BandJob<'_> {
     type Scratch = Scratch;
 
     fn rows(&self) -> &Rows<'_> {
@@ -184,7 +184,7 @@ impl Measure for BandMeasure<'_> {
         })
     }
 
-    fn measure(&self, draw: &Draw, scratch: &mut Scratch, values: &mut [f64]) -> Result<()> {
+    fn run(&self, draw: &Draw, scratch: &mut Scratch, values: &mut [f64]) -> Result<()> {
         for (class, below) in self.rows.classes().into_iter().zip(&mut scratch.below) {
             draw.accumulate(class, &mut below[1..]);
         }
@@ -232,10 +232,10 @@ mod tests {
         // Drawn: negatives at 1, 1 and 3; positives at 3 and 6. Left out: a negative at 2.
         let rows = Rows::new(&[1.0, 2.0, 3.0, 3.0, 6.0], 3, None, None, None).unwrap();
         let choice = Choice::Anew(Rule::Rates([1.0; 2]), Precision::from_bits(64).unwrap());
-        let (measure, mut values) = (BandMeasure::new(rows, choice, &[]).unwrap(), [0.0; 15]);
+        let (job, mut values) = (BandJob::new(rows, choice, &[]).unwrap(), [0.0; 15]);
         let draw = Draw::new(rows, &[5]).unwrap().with_times(&[2, 0, 1, 1, 1]);
-        let mut scratch = measure.scratch().unwrap();
-        measure.measure(&draw, &mut scratch, &mut values).unwrap();
+        let mut scratch = job.scratch().unwrap();
+        job.run(&draw, &mut scratch, &mut values).unwrap();
         assert_eq!(values[..9], [5.5 / 6.0, 2., 0., 1., 0., 1., 1., 2.0, 4.5]);
         assert_eq!(values[9..], [0., 0., 1., 0., 0., 0.]);
     }

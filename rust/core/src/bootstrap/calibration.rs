@@ -1,6 +1,6 @@
 //! The ECE and the Brier score of a resample. The rows' scores are probabilities of a positive.
 
-use super::{Draw, Measure, Rows};
+use super::{Draw, Job, Rows};
 use crate::error::require;
 use crate::{Result, memory};
 
@@ -9,33 +9,33 @@ const STEPS: usize = 4;
 
 /// Gives the Brier score, then the ECE that the resample's noise would give under each supposed
 /// truth, and last the resample's own ECE.
-pub struct CalibrationMeasure<'a> {
+pub struct CalibrationJob<'a> {
     rows: Rows<'a>,
     bin_of_row: &'a [u32],
     /// For each supposed truth, the part of each of the sample's gaps that it calls noise.
     removed: Vec<Vec<f64>>,
 }
 
-impl<'a> CalibrationMeasure<'a> {
+impl<'a> CalibrationJob<'a> {
     pub fn new(rows: Rows<'a>, bin_of_row: &'a [u32]) -> Result<Self> {
         require(bin_of_row.len() == rows.len(), "unequal lengths")?;
         let bins = bin_of_row.iter().max().map_or(0, |&last| last as usize + 1);
-        let mut measure = Self {
+        let mut job = Self {
             rows,
             bin_of_row,
             removed: Vec::new(),
         };
         let (mut gaps, mut spreads) = (memory::zeros(bins)?, memory::zeros::<f64>(bins)?);
-        measure.score(|row| rows.cases(row) * rows.weight(row), &mut gaps);
-        measure.for_each_error(|row, bin, error| {
+        job.score(|row| rows.cases(row) * rows.weight(row), &mut gaps);
+        job.for_each_error(|row, bin, error| {
             spreads[bin] += rows.cases(row) * (rows.weight(row) * error).powi(2)
         });
         spreads.iter_mut().for_each(|sum| *sum = sum.sqrt());
         for kept in 0..STEPS {
             let share = 1.0 - kept as f64 / STEPS as f64;
-            measure.removed.push(as_noise(share, &gaps, &spreads)?);
+            job.removed.push(as_noise(share, &gaps, &spreads)?);
         }
-        Ok(measure)
+        Ok(job)
     }
 
     /// Visits each row with its bin, and its outcome minus its prediction.
@@ -82,7 +82,7 @@ fn as_noise(share: f64, gaps: &[f64], spreads: &[f64]) -> Result<Vec<f64>> {
     memory::collect(parts(high))
 }
 
-impl Measure for CalibrationMeasure<'_> {
+impl Job for CalibrationJob<'_> {
     type Scratch = Vec<f64>;
 
     fn rows(&self) -> &Rows<'_> {
@@ -97,7 +97,7 @@ impl Measure for CalibrationMeasure<'_> {
         memory::zeros(self.removed[0].len())
     }
 
-    fn measure(&self, draw: &Draw, gaps: &mut Vec<f64>, values: &mut [f64]) -> Result<()> {
+    fn run(&self, draw: &Draw, gaps: &mut Vec<f64>, values: &mut [f64]) -> Result<()> {
         values[0] = self.score(|row| draw.weight(row), gaps);
         for (value, removed) in values[1..].iter_mut().zip(&self.removed) {
             *value = gaps.iter().zip(removed).map(|(a, b)| (a - b).abs()).sum();

@@ -21,7 +21,7 @@ pub use draw::Draw;
 pub use rows::{Rows, order};
 
 /// What is computed on each resample.
-pub trait Measure: Sync {
+pub trait Job: Sync {
     /// One thread's working memory.
     type Scratch;
 
@@ -29,7 +29,7 @@ pub trait Measure: Sync {
     /// The name and the length of each part of a resample's values.
     fn parts(&self) -> Vec<(&'static str, usize)>;
     fn scratch(&self) -> Result<Self::Scratch>;
-    fn measure(&self, draw: &Draw, scratch: &mut Self::Scratch, values: &mut [f64]) -> Result<()>;
+    fn run(&self, draw: &Draw, scratch: &mut Self::Scratch, values: &mut [f64]) -> Result<()>;
 }
 
 pub struct Plan<'a> {
@@ -42,10 +42,10 @@ pub struct Plan<'a> {
     pub done: &'a AtomicUsize,
 }
 
-/// For each resample, the values of all of `measure.parts()`.
-pub fn resample(measure: &impl Measure, plan: &Plan, stop: &Stop) -> Result<Vec<f64>> {
-    let width: usize = measure.parts().iter().map(|part| part.1).sum();
-    let batch = CHUNK.div_ceil(measure.rows().len().max(1));
+/// For each resample, the values of all of `job.parts()`.
+pub fn resample(job: &impl Job, plan: &Plan, stop: &Stop) -> Result<Vec<f64>> {
+    let width: usize = job.parts().iter().map(|part| part.1).sum();
+    let batch = CHUNK.div_ceil(job.rows().len().max(1));
     let mut values = memory::zeros(plan.resamples.len().saturating_mul(width))?;
     let batches = values.chunks_mut(batch * width);
     let threads = rayon::current_num_threads()
@@ -55,13 +55,12 @@ pub fn resample(measure: &impl Measure, plan: &Plan, stop: &Stop) -> Result<Vec<
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
 
     (0..threads).into_par_iter().try_for_each(|_| {
-        let (mut draw, mut scratch) =
-            (Draw::new(*measure.rows(), plan.strata)?, measure.scratch()?);
+        let (mut draw, mut scratch) = (Draw::new(*job.rows(), plan.strata)?, job.scratch()?);
         while let Some((batch, first)) = next() {
             for (values, number) in batch.chunks_mut(width).zip(first..) {
                 stop.check()?;
                 draw.redraw(plan.key, number);
-                measure.measure(&draw, &mut scratch, values)?;
+                job.run(&draw, &mut scratch, values)?;
             }
             plan.done.fetch_add(batch.len() / width, Relaxed);
         }

@@ -13,7 +13,7 @@ EXACT = "clopper-pearson"
 PROPORTION_METHODS = {"wilson": wilson, EXACT: clopper_pearson}
 
 
-def limits_by_formula(
+def textbook_limits(
     statistic: Ratio, cells: Cells, method: str, level: float, around: Floats | None = None
 ) -> Limits:
     """With `around`, the value comes from those cells, and the precision still from `cells`."""
