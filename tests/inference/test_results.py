@@ -71,6 +71,7 @@ def test_a_tuned_result_prints_its_band_its_seed_and_its_notes():
         "num_bootstrap": 1000,
         "notes": list(result.notes),
         "note_codes": ["tuned"],
+        "auroc_error_bound": None,
     }
     fixed = gz.evaluate(gz.Band(0, 1), **data)
     assert str(fixed).splitlines()[0] == "Band(lower=0.0, upper=1.0)"
