@@ -23,6 +23,7 @@ from tqdm import tqdm
 
 import grayzone as gz
 import grid_added as added
+import grid_selective as selective
 from grayzone.inference import _bootstrap_calibration, _cases
 from grayzone.inference._results import notes_of
 from grid_settings import FAMILIES
@@ -37,6 +38,8 @@ WARNINGS = {
     "difference, rule": ("loose-band",),
     "added": ("few-scores",),
     "difference, added": ("few-scores",),
+    "selective": ("few-scores", "few-losses"),
+    "difference, selective": ("few-scores", "few-losses"),
 }
 """The codes of the notes that say that such an interval may be too narrow, and what to do."""
 Trials = Iterator[tuple[tuple[str, str], Trial]]
@@ -87,7 +90,7 @@ def _can_be_met(setting: Setting, design: dict[str, Any], scores: list[np.ndarra
 def _one_band(setting: Setting, scores: list[np.ndarray], options: dict[str, Any]) -> Trials:
     rows = {"y_score": scores[0], "prevalence": STATED_PREVALENCE if setting.stated else None}
     result = gz.bootstrap_ci(setting.choice, **rows, **options)
-    truth = setting.population.truth(result.band, setting.stated)
+    truth = setting.truth(setting.population, result.band)
     del truth["prevalence_indet"]  # it is among the added statistics
     yield from _trials("tuned band" if setting.rule else "fixed band", result, truth)
     yield from _trials("thresholds", result, setting.true_thresholds)
@@ -152,6 +155,22 @@ def _curves(setting: Setting, scores: list[np.ndarray], options: dict[str, Any])
         yield ("whole curve", kind), Trial(0, *limits, False)
 
 
+def _selective(setting: Setting, scores: list[np.ndarray], options: dict[str, Any]) -> Trials:
+    rows = selective.losses(setting, options.pop("y_true"), options["rng"])
+    options, true = (
+        options | selective.points(setting),
+        selective.truth(setting, setting.population),
+    )
+    if not setting.pair:
+        rows |= {"score": -scores[0], "threshold": selective.threshold(setting.population)}
+        return _trials("selective", gz.selective.bootstrap_ci(**rows, **options), true)
+    rows |= {"score_a": -scores[0], "score_b": -scores[1]}
+    kept = selective.KEPT_BY_SECOND_MODEL if "loss_b" in rows else 1
+    other = selective.truth(setting, setting.second_population, kept)
+    result = gz.selective.bootstrap_difference(**rows, **options)
+    return _trials("difference, selective", result, {k: true[k] - other[k] for k in result})
+
+
 _STUDIES = {
     "fixed band": _one_band,
     "tuned band": _one_band,
@@ -161,6 +180,9 @@ _STUDIES = {
     "added": _added,
     "added difference": _added_difference,
     "curve": _curves,
+    "more rules": _one_band,
+    "more rules, difference": _difference,
+    "selective": _selective,
 }
 
 

@@ -8,6 +8,17 @@ from grid_studies import Setting
 
 SHAPES = "normal", "skewed", "spread", "five-level"
 RULES = "budget", "rates", "predictive"
+MORE_RULES = (
+    "youden",
+    "costs",
+    "capped costs",
+    "costs and target",
+    "floor",
+    "lone sp",
+    "lone ppv",
+    "mixed",
+    "at prevalence",
+)
 
 PLAIN = [
     Setting(50, 0.7, 0.5),
@@ -127,6 +138,33 @@ def added_differences() -> Iterator[Setting]:
     yield from (replace(each, pair=next(pairs)) for each in in_turn(PLAIN[:8] + DESIGNS, 0))
 
 
+def more_rules() -> Iterator[Setting]:
+    for first, rule in enumerate(MORE_RULES):
+        # Between them the rules meet every plain setting and design, and every shape.
+        some = [PLAIN[(first + k) % 7] for k in (0, 3)] + [DESIGNS[first]]
+        yield from in_turn(some, first, rule=rule, stated=rule == "at prevalence")
+    yield from in_turn([PLAIN[k] for k in (4, 9, 8, 10)], 0, rule="guaranteed")
+
+
+def more_rules_differences() -> Iterator[Setting]:
+    pairs = cycle(["exchangeable", "seldom disagree"])
+    for first, rule in enumerate(each for each in MORE_RULES if each != "at prevalence"):
+        yield next(
+            in_turn([(PLAIN[3:5] + DESIGNS[2:7])[first % 7]], first, rule=rule, pair=next(pairs))
+        )
+    yield from (Setting(300, 0.9, 0.5, pair="unequal", rule=rule) for rule in ("youden", "costs"))
+    yield Setting(300, 0.9, 0.5, pair="exchangeable", rule="guaranteed")
+
+
+def abstaining() -> Iterator[Setting]:
+    yield from in_turn(PLAIN + DESIGNS, 0, loss="binary")
+    yield from in_turn(PLAIN[:8] + DESIGNS[::3], 2, loss="exponential")
+    pairs = cycle(["exchangeable", "seldom disagree", "unequal"])
+    kinds = cycle(["binary", "two models", "binary", "exponential", "two models"])
+    for each in in_turn(PLAIN[:8] + DESIGNS, 0):
+        yield replace(each, pair=next(pairs), loss=next(kinds))
+
+
 FAMILIES = {
     "fixed band": list(fixed_bands()),
     "tuned band": list(tuned_bands()),
@@ -136,4 +174,7 @@ FAMILIES = {
     "added": list(added_statistics()),
     "added difference": list(added_differences()),
     "curve": [*in_turn(PLAIN + DESIGNS, 0), *in_turn(PLAIN[:6], 2)],
+    "more rules": list(more_rules()),
+    "more rules, difference": list(more_rules_differences()),
+    "selective": list(abstaining()),
 }

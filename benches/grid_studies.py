@@ -121,6 +121,8 @@ class Setting:
     """If given, the scores become probabilities, and calibration is measured."""
     baseline_error: float | None = None
     """If given, that calibration is compared with one that has this error."""
+    loss: str = ""
+    """For abstaining: "binary", "exponential" for errors of many sizes, or "two models"."""
 
     def __str__(self) -> str:
         named = [
@@ -139,30 +141,59 @@ class Setting:
         return replace(self.population, strength=_PAIRS[self.pair][1])
 
     @cached_property
-    def choice(self) -> gz.Band | gz.Budget | gz.Targets:
-        band = self.population.fixed_band
-        if self.rule == "predictive":  # a little below what one band is known to reach
-            true = self.population.truth(band)
-            return gz.Targets(**{name: expit(logit(true[name]) - 0.3) for name in ("npv", "ppv")})
-        return {
-            "": band,
-            "cut-off": gz.Budget(0),
-            "budget": gz.Budget(0.2),
-            "wide budget": gz.Budget(0.4),
-            "rates": gz.Targets(sn=0.9, sp=0.9),
-            "assured": gz.Targets(sn=0.9, sp=0.9, confidence=0.8),
-        }[self.rule]
+    def choice(self) -> gz.Band | gz.Rule:
+        return self._choice_with(confidence=0.8)
+
+    def _choice_with(self, confidence: float | None) -> gz.Band | gz.Rule:
+        def reachable(*names: str, by: float = 0.3, is_stated: bool = False) -> dict[str, float]:
+            """Predictive values a little below those that one band is known to have."""
+            true = self.population.truth(self.population.fixed_band, is_stated)
+            return {name: expit(logit(true[name]) - by) for name in names}
+
+        costs = {"fp": 4, "fn": 4 * (1 - self.prevalence) / self.prevalence, "indet": 1}
+        make = {
+            "": lambda: self.population.fixed_band,
+            "cut-off": lambda: gz.Budget(0),
+            "budget": lambda: gz.Budget(0.2),
+            "wide budget": lambda: gz.Budget(0.4),
+            "floor": lambda: gz.Budget(0.2, sn=0.9),
+            "rates": lambda: gz.Targets(sn=0.9, sp=0.9),
+            "assured": lambda: gz.Targets(sn=0.9, sp=0.9, confidence=confidence),
+            "predictive": lambda: gz.Targets(**reachable("npv", "ppv")),
+            "lone sp": lambda: gz.Targets(sp=0.9),
+            "lone ppv": lambda: gz.Targets(**reachable("ppv")),
+            "mixed": lambda: gz.Targets(sn=0.9, **reachable("ppv")),
+            "at prevalence": lambda: gz.Targets(
+                **reachable("npv", "ppv", is_stated=True), prevalence=STATED_PREVALENCE
+            ),
+            "guaranteed": lambda: gz.Targets(
+                **reachable("npv", "ppv", by=0.6), confidence=confidence
+            ),
+            "youden": gz.Youden,
+            "costs": lambda: gz.Costs(**costs),
+            "capped costs": lambda: gz.Costs(**costs, max_indet=0.15),
+            "costs and target": lambda: gz.Costs(**costs, targets=gz.Targets(sn=0.95)),
+        }
+        return make[self.rule]()
 
     @property
-    def second_choice(self) -> gz.Band | gz.Budget | gz.Targets:
+    def second_choice(self) -> gz.Band | gz.Rule:
         return self.population.fixed_band if self.against_fixed else self.choice
 
     def ideal_band(self, population: Population) -> gz.Band:
         """What the rule chooses with unlimited data, where a confidence costs nothing."""
-        choice = replace(self.choice, confidence=None) if self.rule == "assured" else self.choice
+        choice = self._choice_with(confidence=None)
         if isinstance(choice, gz.Band):
             return choice
         return gz.select_band(choice, **population.everyone)
+
+    def truth(self, population: Population, band: gz.Band) -> dict[str, float]:
+        found, rule = population.truth(band, self.stated), self.choice
+        if isinstance(rule, gz.Costs):
+            missed = self.prevalence * (1 - found["sn_rule_out"])
+            alarms = (1 - self.prevalence) * (1 - found["sp_rule_in"])
+            found["cost"] = rule.fn * missed + rule.fp * alarms + rule.indet * found["indet_frac"]
+        return found
 
     @cached_property
     def true_thresholds(self) -> dict[str, float]:
@@ -171,8 +202,10 @@ class Setting:
     @cached_property
     def true_differences(self) -> dict[str, float]:
         first, second = self.population, self.second_population
-        a = first.truth(self.ideal_band(first))
-        b = second.truth(self.second_choice if self.against_fixed else self.ideal_band(second))
+        a = self.truth(first, self.ideal_band(first))
+        b = self.truth(
+            second, self.second_choice if self.against_fixed else self.ideal_band(second)
+        )
         with np.errstate(invalid="ignore"):
             return {name: a[name] - b[name] for name in a}
 

@@ -13,7 +13,9 @@ PERCENTILE_HOLDS, MOST_WIDTH, LEAST_NOTED = 0.93, 1.25, 0.9
 _ROUNDING = 1e-9
 _HIGHER_IS_BETTER = {name: each.higher_is_better for name, each in ratios_at(0.5).items()}
 _HIGHER_IS_BETTER |= {"auroc": True, "ece": False, "brier": False, "lower": None, "upper": None}
-_HIGHER_IS_BETTER |= {"log_loss": False, "calibration": None}
+_HIGHER_IS_BETTER |= {"log_loss": False, "calibration": None, "cost": False}
+_HIGHER_IS_BETTER |= dict.fromkeys(["aurc", "excess_aurc", "augrc", "mean_loss", "risk"], False)
+_HIGHER_IS_BETTER |= {"risk_at_coverage": False, "threshold_at_risk": False}
 LEAST_CURVE_COVERAGE = 0.93
 
 

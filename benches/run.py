@@ -10,6 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 import bootstrap_jobs
 import calibration_jobs
 import report_jobs
+import rule_jobs
 import threshold_jobs
 import torch_jobs
 from harness import best_times, measured
@@ -18,6 +19,7 @@ CONTESTS = (
     threshold_jobs.CONTESTS
     | calibration_jobs.CONTESTS
     | bootstrap_jobs.CONTESTS
+    | rule_jobs.CONTESTS
     | torch_jobs.CONTESTS
     | report_jobs.CONTESTS
 )

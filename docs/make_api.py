@@ -7,7 +7,10 @@ from collections.abc import Iterator
 from typing import Any
 
 os.environ["KERAS_BACKEND"] = "torch"
-MODULES = ["grayzone", "grayzone.stats", "grayzone.plot", "grayzone.torch", "grayzone.keras"]
+SUBMODULES = "stats", "selective", "plot", "torch", "keras"
+MODULES = ["grayzone", *(f"grayzone.{name}" for name in SUBMODULES)]
+RESULTS = "Curve", "Estimate", "Evaluation", "Reliability", "RiskCoverage", "ScoreTable"
+"""The library makes these, so their constructors are not part of the API."""
 
 
 def signature(thing: Any) -> str:
@@ -15,9 +18,7 @@ def signature(thing: Any) -> str:
         return ""
     parameters = inspect.signature(thing.__init__ if inspect.isclass(thing) else thing).parameters
     plain = [p.replace(annotation=p.empty) for name, p in parameters.items() if name != "self"]
-    # Results are made by the library, so their constructors are not part of the API.
-    is_result = thing.__name__ in ("Curve", "Estimate", "Evaluation", "Reliability", "ScoreTable")
-    return "" if is_result else str(inspect.Signature(plain))
+    return "" if thing.__name__ in RESULTS else str(inspect.Signature(plain))
 
 
 def entry(level: str, name: str, thing: Any) -> str:
@@ -41,7 +42,7 @@ def parts() -> Iterator[str]:
     listed: list[Any] = []
     for module in map(importlib.import_module, MODULES):
         yield f"## `{module.__name__}`\n\n{module.__doc__}"
-        things = {name: getattr(module, name) for name in module.__all__ if name != "stats"}
+        things = {name: getattr(module, name) for name in module.__all__ if name not in SUBMODULES}
         if repeated := [f"`{name}`" for name, thing in things.items() if thing in listed]:
             yield f"It also offers these names from above: {', '.join(repeated)}."
         for name, thing in things.items():

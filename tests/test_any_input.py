@@ -33,6 +33,9 @@ WEIGHTED = {
     "auc": lambda *d: gz.IndetRocCurve.build(**rows(*d)).auc(),
     "eval": lambda *d: gz.IndetSnSpArray(0.25, 0.75, 0, 0, 0).eval(**rows(*d)),
     "select_band": lambda *d: gz.select_band(gz.Targets(sn=0.8, sp=0.8), **rows(*d)),
+    "costs": lambda *d: gz.select_band(gz.Costs(fp=4, fn=9, indet=1, max_indet=0.3), **rows(*d)),
+    "floor": lambda *d: gz.select_band(gz.Budget(0.3, sn=0.8), **rows(*d)),
+    "risk_coverage": lambda y, s, w: gz.selective.risk_coverage(score=s, loss=y, weights=w),
     "evaluate": lambda *d: gz.evaluate(BAND, **rows(*d)),
     "delong_test": lambda *d: gz.delong_test(**two_models(*d)),
     "bootstrap_ci": lambda *d: gz.bootstrap_ci(gz.Budget(0.3), **rows(*d), method="bca", **SEEDED),
@@ -49,6 +52,8 @@ WEIGHTED = {
 }
 UNWEIGHTED = {
     "confusion": lambda y, s, _: gz.binary_indet_confusion_matrix(s, y, 0.25, 0.75),
+    "scores": lambda y, s, _: np.sort(gz.selective.scores_from_logits(logits(s))),
+    "selective": lambda y, s, _: gz.selective.bootstrap_ci(score=s, loss=y, risk=0.5, **SEEDED),
     "midpoints": lambda y, s, _: gz.midpoints_with_infs(s),
     "ece": lambda y, s, _: gz.expected_calibration_error(7, logits(s), y),
     "decomposition": lambda y, s, _: gz.brier_decomposition(y, logits(s)),

@@ -20,6 +20,7 @@ NEEDS = {
     "_results": "pandas",
     "_curve": "pandas",
     "statistics.md": "sklearn",
+    "selective.md": "sklearn",
 }
 PAGES = ["README.md", *(f"docs/{page.name}" for page in sorted((ROOT / "docs").glob("*.md")))]
 
@@ -45,9 +46,10 @@ def test_docstring_examples(name):
     assert examples_pass(name)
 
 
-@pytest.mark.parametrize("name", sorted({*gz.__all__, *gz.stats.__all__} - {"stats"}))
-def test_public_names_have_examples(name):
-    assert ">>>" in (getattr(gz, name, None) or getattr(gz.stats, name)).__doc__
+@pytest.mark.parametrize("module", [gz, gz.stats, gz.selective])
+def test_public_names_have_examples(module):
+    names = set(module.__all__) - {"stats", "selective"}
+    assert [name for name in names if ">>>" not in getattr(module, name).__doc__] == []
 
 
 @pytest.mark.parametrize("page", sorted(set(PAGES) - {"docs/keras.md", "docs/api.md"}))

@@ -24,6 +24,7 @@ ENDLESS = {
     "rule": "gz.bootstrap_ci(gz.Budget(0.4), **data, **many)",
     "executor": "gz.bootstrap_ci(band, **data, **many, executor=ThreadPoolExecutor(2))",
     "calibration": "gz.bootstrap_calibration(y_true=y, y_prob=y, **many)",
+    "selective": "gz.selective.bootstrap_ci(score=data['y_score'], loss=y, **many)",
     "multinomial": "gz.bootstrap_confusion_matrix([10**15] * 6, 5 * 10**7)",
     "sweep": "gz.IndetSnSpArray.build(**binormal(19_000)).sn",
     "sort": "gz.IndetSnEqSpGraph.build(**large, weights=large['y_score'] ** 2)",
@@ -52,6 +53,7 @@ def test_under_any_memory_cap_a_call_answers_or_raises_memory_error():
     code = f"""{SETUP}
         y, s = binormal(1_000_000).values()
         data, logits, p = dict(y_true=y, y_score=s), np.c_[s, -s], 1 / (1 + np.exp(-s))
+        sure = gz.Targets(ppv=0.7, confidence=0.9)
         calls = [
             lambda: gz.IndetSnSpArray.build(**data).roc_curve(0.2).auc(),
             lambda: gz.IndetSnEqSpGraph.build(**data, weights=p),
@@ -61,6 +63,8 @@ def test_under_any_memory_cap_a_call_answers_or_raises_memory_error():
             lambda: gz.bootstrap_ci(gz.Budget(0.2), **data, num_bootstrap=4),
             lambda: gz.bootstrap_calibration(y_true=y, y_prob=p, num_bootstrap=4),
             lambda: gz.brier_decomposition([0], np.zeros((1, 3000))),
+            lambda: gz.select_band(gz.Costs(fp=4, fn=9, indet=1, targets=sure), **data),
+            lambda: gz.selective.select_threshold(score=s, loss=1 - p, risk=0.3, confidence=0.9),
             lambda: gz.brier_score(y, logits),
             lambda: gz.expected_calibration_error_quantiles(y, np.log(p), 1_000_000),
         ]

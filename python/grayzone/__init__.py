@@ -1,6 +1,6 @@
 """Exact thresholds, honest intervals and calibration for classifiers with an indeterminate zone."""
 
-from grayzone import stats
+from grayzone import selective, stats
 from grayzone._band import Band
 from grayzone._core import VERSION as _VERSION
 from grayzone._settings import get_max_pairs, get_num_threads, set_max_pairs, set_num_threads
@@ -18,9 +18,11 @@ from grayzone.inference._curve import Curve
 from grayzone.inference._evaluate import delong_test, evaluate
 from grayzone.inference._results import Estimate, Evaluation
 from grayzone.rules._budget import Budget
+from grayzone.rules._costs import Costs
 from grayzone.rules._rule import Rule
 from grayzone.rules._select import select_band
 from grayzone.rules._targets import Targets
+from grayzone.rules._youden import Youden
 from grayzone.stats._ratios import cms_to_stats
 from grayzone.table._table import ScoreTable
 from grayzone.thresholds._arrays import IndetRocCurve, IndetSnEqSpGraph, IndetSnSpArray
@@ -39,6 +41,7 @@ __all__ = [
     "Band",
     "BinaryLabeledScores",
     "Budget",
+    "Costs",
     "Curve",
     "Estimate",
     "Evaluation",
@@ -49,6 +52,7 @@ __all__ = [
     "Rule",
     "ScoreTable",
     "Targets",
+    "Youden",
     "binary_indet_confusion_matrix",
     "bootstrap_calibration",
     "bootstrap_ci",
@@ -69,6 +73,7 @@ __all__ = [
     "reliability",
     "running_argmax_indices",
     "select_band",
+    "selective",
     "set_max_pairs",
     "set_num_threads",
     "stats",

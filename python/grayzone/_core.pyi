@@ -18,10 +18,13 @@ __all__ = [
     "brier_decomposition",
     "brier_scores",
     "calibration_error",
+    "certified_threshold",
     "choose_cuts",
     "confusion_matrix",
     "frontier_rows",
     "get_num_threads",
+    "logit_gap_sums",
+    "logit_scores",
     "midpoints",
     "order_rows",
     "quantile_buckets",
@@ -32,13 +35,16 @@ __all__ = [
     "resample_band",
     "resample_calibration",
     "resample_counts",
+    "resample_selective",
     "rising_shares",
+    "risk_figure",
     "roc_frontier",
     "set_num_threads",
     "sn_eq_sp_graph",
     "statistic_of_cells",
     "statistics_of_table",
     "sweep",
+    "tabulate_losses",
     "tabulate_unweighted",
     "tabulate_weighted",
     "times_drawn",
@@ -79,7 +85,7 @@ def auroc(sums: _Floats) -> float: ...
 def batch_sums(
     probabilities: _Reals, ranked: _Reals, labels: _Ints, bins: int | None
 ) -> _Floats | None: ...
-def choose_cuts(sums: _Floats, rule: _Formula) -> tuple[int, int] | None: ...
+def choose_cuts(sums: _Floats, rule: _Formula) -> tuple[int, int, bool] | None: ...
 def order_rows(scores: _Floats, labels: _Bytes, ties: _Positions | None) -> _Positions: ...
 def resample_band(
     ranking: object, bands: _Floats | _Formula | list[float], formulas: list[_Formula], task: object
@@ -90,3 +96,19 @@ def accumulate(weights: _Floats) -> _Floats: ...
 def rising_shares(weights: _Floats) -> _Floats: ...
 def statistics_of_table(scores: _Floats, sums: _Floats, formulas: list[_Formula]) -> _Floats: ...
 def statistic_of_cells(cells: _Floats, formula: _Formula) -> _Floats: ...
+def tabulate_losses(rows: object) -> list[_Floats]: ...
+def risk_figure(scores: _Floats, sums: _Floats, figure: _Formula) -> float: ...
+def certified_threshold(
+    rows: object, risk: float, confidence: float, seed: int
+) -> float | None: ...
+def logit_scores(logits: _Reals, kind: str, sharpness: float) -> _Floats: ...
+def logit_gap_sums(
+    logits: _Reals, labels: _Ints, weights: _Floats, sharpness: float
+) -> list[float]: ...
+def resample_selective(
+    ranking: object,
+    levels: _Floats,
+    level_of_row: _Positions,
+    formulas: list[_Formula],
+    task: object,
+) -> _Answers: ...

@@ -1,7 +1,7 @@
 """Numbers and tables as text for people."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 _ROUNDING_NOISE = 1e-12
 
@@ -33,6 +33,11 @@ def with_interval(value: float, low: float, high: float) -> str:
 
 def percent(share: float) -> str:
     return f"{100 * share:.10g}%"
+
+
+def listed(words: Iterable[str]) -> str:
+    *others, last = words
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:

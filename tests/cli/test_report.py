@@ -132,8 +132,7 @@ def test_a_dask_scheduler_gives_the_same_report(report):
     ("options", "message"),
     [
         ("", "exactly one way"),
-        ("--budget 0.2 --sn 0.9", "exactly one way"),
-        ("--sn 0.9", "sn and sp"),
+        ("--budget 0.2 --thresholds 1 3", "exactly one way"),
         ("--budget 20", "--budget"),
         ("--thresholds 3 1", "swap"),
         ("--budget 0 --probabilities", "row 2"),

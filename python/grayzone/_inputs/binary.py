@@ -105,13 +105,15 @@ def as_weights(name: str, values: Any) -> Floats:
     return weights
 
 
-def as_row_weights(values: Any, labels: Array, *, may_be_empty: bool = False) -> Floats | None:
+def as_row_weights(
+    values: Any, labels: Array, *, may_be_empty: bool = False, rows_name: str = "y_true"
+) -> Floats | None:
     if values is None:
         return None
     weights = as_weights("weights", values)
     if weights.ndim == 0:
         weights = np.full(labels.shape, weights)
-    require_same_rows(y_true=labels, weights=weights)
+    require_same_rows(**{rows_name: labels}, weights=weights)
     with np.errstate(over="ignore"):
         total = weights.sum()
     if total == 0 and not may_be_empty:

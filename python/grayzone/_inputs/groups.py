@@ -8,7 +8,7 @@ from grayzone._inputs.arrays import refuse, require_same_rows, to_numpy
 from grayzone._types import Array
 
 
-def as_groups(name: str, values: Any, shape: tuple[int, ...]) -> Array:
+def as_groups(name: str, values: Any, shape: tuple[int, ...], rows_name: str = "y_true") -> Array:
     """Number the distinct ids from 0, in no particular order. `shape` is that of the labels."""
     if isinstance(values, list | tuple):  # NumPy would make 1 and "1" equal, and unpack tuples
         ids = np.fromiter(values, object, len(values))
@@ -17,7 +17,7 @@ def as_groups(name: str, values: Any, shape: tuple[int, ...]) -> Array:
     labels = np.empty(shape, bool)
     if min(ids.squeeze().ndim, labels.squeeze().ndim) < 2:  # a vector follows the rows' order
         ids, labels = ids.ravel(), labels.ravel()
-    require_same_rows(y_true=labels, **{name: ids})
+    require_same_rows(**{rows_name: labels, name: ids})
     ids, remedy = ids.ravel(), "give every row an id"
     if ids.dtype.kind != "O":
         refuse(name, ids, ids != ids, "is missing", remedy)

@@ -38,6 +38,16 @@ def as_share(name: str, value: Any, *, ends: bool = False) -> float:
     return share
 
 
+def as_cost(name: str, value: Any) -> float:
+    if not 0 <= (cost := as_number(name, value)) < 1e100:
+        raise ValueError(f"{name} = {cost}; pass a finite cost from 0 up, with a right call as 0")
+    return cost
+
+
+def as_split_seed(value: Any) -> int:
+    return as_count("seed", value, 0, 2**53)
+
+
 def as_choice(name: str, value: Any, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} = {value!r}; pass one of {', '.join(map(repr, choices))}")

@@ -1,5 +1,6 @@
 """The options of `grayzone report`, in the order that --help shows them."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,21 @@ from grayzone.stats import AveragePrecision, FScore, Mcc
 STATISTICS = {"average_precision": AveragePrecision(), "f1": FScore(), "mcc": Mcc()}
 _INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 _OUTPUT = click.Path(dir_okay=False, path_type=Path)
-_INSIDE = click.FloatRange(0, 1, min_open=True, max_open=True)
-_TARGET = click.FloatRange(0, 1, min_open=True)
+
+
+class _Range(click.FloatRange):
+    """Click's lets NaN through, as it fails no comparison."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        if not math.isfinite(number):
+            self.fail(f"{value} is not a finite number.", param, ctx)
+        return number
+
+
+_INSIDE = _Range(0, 1, min_open=True, max_open=True)
+_TARGET = _Range(0, 1, min_open=True)
+_COST = _Range(0)
 
 
 def _option(name: str, metavar: str | None, help_text: str, **more: Any) -> click.Option:
@@ -43,31 +57,53 @@ OPTIONS: list[click.Parameter] = [
     _option("--low-is-positive", None, "Low scores mean disease. Thresholds stay in your units."),
     _option("--probabilities", None, "Scores are probabilities of disease. Adds calibration."),
     _option(
-        "--budget",
-        "SHARE",
-        "Choose the best band that leaves this share indeterminate.",
-        type=click.FloatRange(0, 1),
-    ),
-    _option(
         "--sn",
         "SHARE",
-        "With --sp: choose the narrowest band with this rule-out sensitivity.",
+        "Target: the rule-out sensitivity. With --budget, a floor among determinate cases.",
         type=_TARGET,
     ),
-    _option("--sp", "SHARE", "With --sn: the rule-in specificity.", type=_TARGET),
+    _option(
+        "--sp",
+        "SHARE",
+        "Target: the rule-in specificity. With --budget, a floor among determinate cases.",
+        type=_TARGET,
+    ),
+    _option("--npv", "SHARE", "Target: the negative predictive value.", type=_TARGET),
+    _option("--ppv", "SHARE", "Target: the positive predictive value, or precision.", type=_TARGET),
     _option(
         "--confidence",
         "SHARE",
-        "The chance that --sn and --sp both hold in the population.",
+        "The chance that all the targets hold in the population.",
         type=_INSIDE,
     ),
     _option(
-        "--npv",
-        "SHARE",
-        "With --ppv: choose the narrowest band with these predictive values.",
-        type=_TARGET,
+        "--cost-fp",
+        "COST",
+        "With --cost-fn: choose the cheapest band that meets any targets.",
+        type=_COST,
     ),
-    _option("--ppv", "SHARE", "See --npv.", type=_TARGET),
+    _option("--cost-fn", "COST", "What a false negative costs, in the same unit.", type=_COST),
+    _option(
+        "--cost-indet",
+        "COST",
+        "What an indeterminate case costs. Without it, there is one threshold.",
+        type=_COST,
+    ),
+    _option(
+        "--budget",
+        "SHARE",
+        "Choose the best band that leaves at most this share indeterminate. With costs, a cap.",
+        type=_Range(0, 1),
+    ),
+    _option(
+        "--youden", None, "Choose the one threshold with the best sensitivity plus specificity."
+    ),
+    _option(
+        "--tune-prevalence",
+        "SHARE",
+        "Meet --npv and --ppv, and count costs, at this prevalence. It implies --prevalence.",
+        type=_INSIDE,
+    ),
     _option("--thresholds", "LOWER UPPER", "Use these thresholds.", type=float, nargs=2),
     _option("--band", "FILE", "Use a saved band.", type=_INPUT),
     _option("--test", "FILE", "Evaluate on this file, which has the same columns.", type=_INPUT),

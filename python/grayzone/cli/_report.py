@@ -11,15 +11,15 @@ from typing import Any
 
 import click
 
-import grayzone as gz
 from grayzone._band import band_file_text
 from grayzone._messages import needs_extra
 from grayzone._writing import require_writable, write_whole
+from grayzone.cli._choice import choice_of
 from grayzone.cli._options import OPTIONS, STATISTICS
 from grayzone.report._analysis import Marker, Study, analyse
 from grayzone.report._cases import Cases, ColumnRoles, read_cases, split_cases
 from grayzone.report._document import json_text, sections, terminal_text
-from grayzone.rules._rule import Rule
+from grayzone.rules._rule import Rule, Traits, traits_of
 
 _STANDARD_OUTPUT = Path("-")
 
@@ -28,8 +28,8 @@ _STANDARD_OUTPUT = Path("-")
 def report(**given: Any) -> None:
     """Analyse the scores in FILE: CSV or TSV (gzip too), xlsx or Parquet.
 
-    Give the band in one way: --budget, --sn with --sp, --npv with --ppv, --thresholds or --band.
-    Shares are fractions, such as 0.2 for 20%.
+    Give the band in one way: targets (any of --sn, --sp, --npv and --ppv), costs, --budget,
+    --youden, --thresholds or --band. Shares are fractions, such as 0.2 for 20%.
     """
     options, command = Options(**given), _command(click.get_current_context())
     _check_combinations(options)
@@ -58,7 +58,8 @@ def _study(options: Options) -> Study:
     if options.compare is not None:
         directions = {None: marker.low_is_positive, "low": True, "high": False}
         other = Marker(options.compare, low_is_positive=directions[options.compare_direction])
-    choice = _choice(options, marker)
+    choice = choice_of(options, marker)
+    traits = traits_of(choice) if isinstance(choice, Rule) else Traits()
     columns = ColumnRoles(
         **{field.name: getattr(options, field.name) for field in fields(ColumnRoles)}
     )
@@ -83,8 +84,8 @@ def _study(options: Options) -> Study:
         by=options.by,
         dropped=dropped,
         probabilities=options.probabilities,
-        prevalence=options.prevalence,
-        statistics={name: STATISTICS[name] for name in options.statistic},
+        prevalence=options.prevalence or traits.prevalence,
+        statistics={**traits.statistics, **{name: STATISTICS[name] for name in options.statistic}},
         resampling={
             "num_bootstrap": options.resamples,
             "method": options.method,
@@ -100,26 +101,6 @@ def _read(path: Path, columns: ColumnRoles, options: Options) -> tuple[Cases, in
         from grayzone.report._reading import open_sheet
     with open_sheet(path, columns.wanted(), options.sheet, options.decimal) as sheet:
         return read_cases(sheet, columns)
-
-
-def _choice(options: Options, marker: Marker) -> gz.Band | Rule:
-    targets = {field.name: getattr(options, field.name) for field in fields(gz.Targets)}
-    has_targets = any(value is not None for value in targets.values())
-    if [
-        options.budget is not None,
-        has_targets,
-        bool(options.thresholds),
-        bool(options.band),
-    ].count(True) != 1:
-        raise click.UsageError(
-            "give the band in exactly one way: --budget, --sn with --sp, --npv with --ppv, "
-            "--thresholds or --band"
-        )
-    if options.band:
-        return gz.Band.load(options.band, negated_scores=marker.low_is_positive)
-    if options.thresholds:
-        return marker.band(gz.Band(*options.thresholds))
-    return gz.Targets(**targets) if has_targets else gz.Budget(options.budget)
 
 
 def _check_combinations(options: Options) -> None:

@@ -83,11 +83,6 @@ class AddedOfRanks(Added):
     """A built-in statistic of the ROC or the precision-recall curve."""
 
     @cached_property
-    def bias(self) -> float:
-        """The resamples' lean, which the estimate has too, and which percentiles would double."""
-        return float(self.ordered.mean() - self.estimate) if len(self.ordered) else 0.0
-
-    @cached_property
     def unseen_share(self) -> float:
         """The part of its range that one unseen unit could move the statistic by."""
         traits = rank_traits(self.statistic)

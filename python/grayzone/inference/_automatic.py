@@ -7,6 +7,7 @@ import numpy as np
 from grayzone._proportions import normal_quantile
 from grayzone.inference._added import Added, AddedOfCells, AddedOfRanks
 from grayzone.inference._limits import Limits
+from grayzone.inference._losses import OfLosses
 from grayzone.inference._margins import limits_of_cells, stretch_for
 from grayzone.inference._measures import Area, Mean, OfBand, OfModel
 from grayzone.inference._quantiles import percentile
@@ -45,7 +46,7 @@ def untuned_limits(measure: OfModel, level: float) -> Limits:
         case AddedOfCells():
             return limits_of_cells(measure.of, measure.cells, measure.possible, level)
         case AddedOfRanks():
-            return _wilson_with_percentile(measure, level)
+            return wilson_with_percentile(measure, level)
         case Added():
             return _percentile_with_unseen(measure, level)
     raise NotImplementedError(f"no interval is set for {measure.label}")
@@ -57,7 +58,7 @@ def added_less_optimism(measure: Added, level: float) -> Limits:
     return limits.reaching(corrected, f"{limits.method}+optimism")
 
 
-def _wilson_with_percentile(measure: AddedOfRanks, level: float) -> Limits:
+def wilson_with_percentile(measure: AddedOfRanks | OfLosses, level: float) -> Limits:
     """Limits like the AUROC's, on a scale from the least possible value to the greatest.
 
     These statistics can move in jumps, which only the percentile interval follows.
@@ -65,7 +66,7 @@ def _wilson_with_percentile(measure: AddedOfRanks, level: float) -> Limits:
     (least, greatest), found = measure.possible, percentile(measure, level)
     span = greatest - least
     value = min(max((measure.estimate - least) / span, 0), 1)
-    variance = float(measure.ordered.var()) / span**2 if len(measure.ordered) else 0.0
+    variance = float(np.var(measure.ordered / span)) if len(measure.ordered) else 0.0
     unit = measure.unseen_share
     precision = Precision(max((value * (1 - value) + unit) / (variance + unit**2), 1), unit)
     low, high, _ = Proportion(value, precision, precision).limits(level)

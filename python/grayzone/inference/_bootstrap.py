@@ -1,6 +1,6 @@
 """`bootstrap_ci` and `bootstrap_difference`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -20,7 +20,7 @@ from grayzone.inference._observed import observe_rows, observe_table, refuse_tab
 from grayzone.inference._prevalence import at_prevalence, ratios_for
 from grayzone.inference._results import THRESHOLD_LABELS, Evaluation, resampled_result
 from grayzone.inference._table_notes import on_table, thresholds_read
-from grayzone.rules._rule import Rule
+from grayzone.rules._rule import Rule, traits_of
 from grayzone.stats._given import GivenStatistics, as_statistics
 from grayzone.stats._ratios import RATIOS, Ratio
 from grayzone.stats._statistic import Statistic, classes_poolable_for
@@ -58,7 +58,8 @@ def bootstrap_ci(
         band, and adds intervals for ``lower`` and ``upper``, and out-of-bag estimates. With
         neither, the result has only what needs no band.
     y_true, y_score, weights, table, prevalence
-        As in `evaluate`. The cost of resampling a table does not grow with its rows.
+        As in `evaluate`. The cost of resampling a table does not grow with its rows. A rule's own
+        prevalence is the default for `prevalence`.
     statistics : dict, optional
         More statistics, by the names that you give them. Each is one of `grayzone.stats`, a
         `Statistic` of your own, or a function ``f(y_true, y_score, sample_weight=...)``.
@@ -97,8 +98,10 @@ def bootstrap_ci(
     """
     resampling = Resampling(num_bootstrap, method, confidence_level, rng, executor, progress)
     prevalence = None if prevalence is None else as_share("prevalence", prevalence)
-    added = as_statistics(statistics)
     _check_choices({"band": band}, clusters)
+    added = _of_rules([band]) | as_statistics(statistics)
+    if isinstance(band, Rule):
+        prevalence = prevalence or traits_of(band).prevalence
     ratios = ratios_for(band is not None, prevalence)
     if contents := given_table(table, weights, y_true=y_true, y_score=y_score):
         if isinstance(band, Rule):
@@ -191,8 +194,8 @@ def bootstrap_difference(
     """
     resampling = Resampling(num_bootstrap, method, confidence_level, rng, executor, progress)
     refuse_table(table)
-    added = as_statistics(statistics)
     _check_choices({"band_a": band_a, "band_b": band_b}, clusters)
+    added = _of_rules([band_a, band_b]) | as_statistics(statistics)
     if (band_a is None) != (band_b is None):
         raise ValueError("only one of band_a and band_b was given; pass both, or neither")
     scores = {"y_score_a": y_score_a, "y_score_b": y_score_b}
@@ -222,7 +225,7 @@ def _check_choices(choices: Mapping[str, Any], clusters: Any) -> None:
     for name, choice in choices.items():
         if not isinstance(choice, Band | Rule | None):
             raise ValueError(
-                f"{name} = {choice!r}; pass a grayzone.Band, Budget, Targets or Rule"
+                f"{name} = {choice!r}; pass a grayzone.Band, or a Rule such as Targets(...)"
                 + ", and a table as table=" * isinstance(choice, ScoreTable)
             )
         held = choice.held_at_target if isinstance(choice, Rule) else None
@@ -235,6 +238,13 @@ def _check_choices(choices: Mapping[str, Any], clusters: Any) -> None:
                 f"{name} = {choice!r} holds only for independent cases; "
                 "remove clusters, or use a rule with no confidence"
             )
+
+
+def _of_rules(choices: Sequence[Band | Rule | None]) -> dict[str, Statistic]:
+    """The statistics that the rules bring, unless they bring different ones."""
+    brought = [traits_of(each).statistics for each in choices if isinstance(each, Rule)]
+    brought = [each for each in brought if each]
+    return dict(brought[0]) if brought and brought[0] == brought[-1] else {}
 
 
 def _measures(

@@ -104,18 +104,9 @@ def calibration_difference_limits(measure: Paired[Mean], method: str, level: flo
         return limits
     # Noise raises the two ECEs by different amounts, which only their own intervals allow for.
     (a, _), (b, _) = (calibration_limits(each, method, level) for each in measure.parts)
-    first, second = (each.estimate for each in measure.parts)
-    correlation = np.nan_to_num(
-        np.corrcoef(measure.first.distribution, measure.second.distribution)[0, 1]
-    )
-    if not (a.low and b.low):  # an ECE that is all noise errs one way only, so the arms add up
-        correlation = -1.0
-
-    def combined(one: float, other: float) -> float:
-        return math.sqrt(max(one**2 + other**2 - 2 * correlation * one * other, 0))
-
-    arms = -combined(first - a.low, b.high - second), combined(a.high - first, second - b.low)
-    return limits.reaching(Limits(*arms, "mover").shifted(measure.estimate, (-1, 1)), "mover")
+    # An ECE that is all noise errs one way only, so the arms then add up.
+    correlation = measure.correlation if a.low and b.low else -1.0
+    return limits.reaching(measure.combined(a, b, correlation), "mover")
 
 
 def _allowing_for_unseen(measure: Paired[Mean], limits: Limits, level: float) -> Limits:

@@ -10,11 +10,13 @@ from functools import partial
 
 from grayzone.inference import _automatic as automatic
 from grayzone.inference import _difference_limits as differences
+from grayzone.inference import _loss_limits as losses
 from grayzone.inference import _stand_ins as stand_ins
 from grayzone.inference._added import Added
-from grayzone.inference._difference import Difference
+from grayzone.inference._difference import Difference, Paired
 from grayzone.inference._engine import Resampling
 from grayzone.inference._limits import NO_LIMITS, Limits, fixed_at
+from grayzone.inference._losses import LossDifference, OfLosses
 from grayzone.inference._measures import Area, Mean, Measure, OfBand, OfModel, Threshold
 from grayzone.inference._p_values import p_value
 from grayzone.inference._quantiles import QUANTILE_METHODS
@@ -26,7 +28,7 @@ def summary(measure: Measure, resampling: Resampling) -> Estimate:
     method, level = resampling.method, resampling.level
     limits_at = partial(limits_of, measure, method)
     limits = limits_at(level)
-    test = p_value(limits_at, level, resampling.count) if isinstance(measure, Difference) else None
+    test = p_value(limits_at, level, resampling.count) if isinstance(measure, Paired) else None
     found = with_limits(measure, limits, test)
     if (value := measure.out_of_bag) is None:
         return found
@@ -38,6 +40,7 @@ def with_limits(measure: Measure, limits: Limits, test: float | None = None) -> 
     return replace(
         estimate_of(measure.label, measure.estimate, limits, measure.counts),
         p_value=test,
+        _digits=measure.digits,
         distribution=measure.distribution,
         num_undefined=len(measure.distribution) - len(measure.ordered),
     )
@@ -63,6 +66,10 @@ def _auto(measure: Measure, level: float) -> Limits:
             return automatic.untuned_limits(measure, level)
         case Mean():
             return automatic.mean(measure, level)
+        case OfLosses():
+            return losses.of_one_model(measure, level)
+        case LossDifference():
+            return losses.of_difference(measure, level)
         case Threshold():
             return threshold_limits(measure, level)
         case Difference() if differences.has_no_percentile(measure):
@@ -97,6 +104,8 @@ def _named(measure: Measure, method: str, level: float) -> Limits:
             return stand_ins.unseen(measure, level)
         case Difference() if is_flat or measure.is_held_at_target:
             return stand_ins.difference(measure, level)
+        case OfLosses() | LossDifference() if is_flat:
+            return _auto(measure, level)
         case _:
             return resampled
 

@@ -18,9 +18,22 @@ from grayzone.inference._ranking import Ranking
 
 def rank(samples: Sequence[Sample], clusters: Any = None, strata: Any = None) -> list[Ranking]:
     """A ranking for each model, all with the same units. Rows of weight 0 are left out."""
+    return _ranked(samples, [], clusters, strata, "y_true")[0]
+
+
+def rank_with_values(
+    samples: Sequence[Sample], values: Sequence[Floats], clusters: Any, strata: Any, rows_name: str
+) -> list[tuple[Ranking, Floats]]:
+    """The same where each model's rows carry a value, which comes back in its ranking's order."""
+    return list(zip(*_ranked(samples, values, clusters, strata, rows_name), strict=True))
+
+
+def _ranked(
+    samples: Sequence[Sample], values: Sequence[Floats], clusters: Any, strata: Any, rows_name: str
+) -> tuple[list[Ranking], list[Floats]]:
     first = samples[0]
-    cluster = None if clusters is None else as_groups("clusters", clusters, first.shape)
-    stratum = None if strata is None else as_groups("strata", strata, first.shape)
+    cluster = None if clusters is None else as_groups("clusters", clusters, first.shape, rows_name)
+    stratum = None if strata is None else as_groups("strata", strata, first.shape, rows_name)
     if cluster is not None and stratum is not None:
         _require_nested(cluster, stratum)
     labels, scores = first.labels, [sample.scores for sample in samples]
@@ -28,13 +41,18 @@ def rank(samples: Sequence[Sample], clusters: Any = None, strata: Any = None) ->
     if weights is not None and not weights.all():
         kept = np.flatnonzero(weights)
         labels, scores, weights = labels[kept], [each[kept] for each in scores], weights[kept]
+        values = [each[kept] for each in values]
         cluster, stratum = (None if ids is None else ids[kept] for ids in (cluster, stratum))
     if weights is not None and weights.min() == weights.max():
         weight_unit, weights = weight_unit * weights[0], None
 
     ties = None
-    if len(scores) > 1 or any(column is not None for column in (weights, cluster, stratum)):
-        prints = _fingerprints([labels, *scores, *([] if weights is None else [weights])])
+    if (
+        len(scores) > 1
+        or values
+        or any(column is not None for column in (weights, cluster, stratum))
+    ):
+        prints = _fingerprints([labels, *scores, *values, *([] if weights is None else [weights])])
         if cluster is not None:
             cluster, prints = _renumbered(cluster, prints)
         if stratum is not None:
@@ -42,7 +60,7 @@ def rank(samples: Sequence[Sample], clusters: Any = None, strata: Any = None) ->
         ties = (prints >> np.uint64(32)).astype(np.uint32)
     orders = [_core.order_rows(each, labels, ties) for each in scores]
     units, sizes = _number_units(orders, cluster, stratum)
-    return [
+    rankings = [
         Ranking(
             scores=each[order],
             negatives=len(labels) - int(np.count_nonzero(labels)),
@@ -54,6 +72,7 @@ def rank(samples: Sequence[Sample], clusters: Any = None, strata: Any = None) ->
         )
         for sample, each, order in zip(samples, scores, orders, strict=True)
     ]
+    return rankings, [each[order] for each, order in zip(values, orders, strict=False)]
 
 
 def _scaled(given: Floats) -> tuple[Floats, float]:

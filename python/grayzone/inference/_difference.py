@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from grayzone._types import Floats
-from grayzone.inference._limits import ROUNDING
+from grayzone.inference._limits import ROUNDING, Limits
 from grayzone.inference._measures import Measure, OfBand, OfModel
 from grayzone.inference._score import unseen_reach
 from grayzone.stats._ratios import CLASSES
@@ -21,6 +21,7 @@ class Paired(Measure, Generic[Part]):
     def __init__(self, first: Part, second: Part) -> None:
         self.first, self.second = self.parts = first, second
         self.label, self.ranking = f"{first.label}, difference", first.ranking
+        self.digits = first.digits
         self.estimate = first.estimate - second.estimate
         self.distribution = first.distribution - second.distribution
         least, greatest = first.possible
@@ -43,11 +44,35 @@ class Paired(Measure, Generic[Part]):
     def acceleration_from(self, influence: Floats) -> float:
         return self.first.acceleration_from(influence)
 
+    @cached_property
+    def correlation(self) -> float:
+        """That of the two statistics over the resamples, or 0 if one never varies."""
+        found = np.corrcoef(self.first.distribution, self.second.distribution)[0, 1]
+        return float(np.nan_to_num(found))
+
+    def combined(self, a: Limits, b: Limits, correlation: float) -> Limits:
+        """The two statistics' own limits, combined by recovering their variances (MOVER)."""
+
+        def arm(one: float, other: float) -> float:
+            return math.sqrt(max(one**2 + other**2 - 2 * correlation * one * other, 0))
+
+        first, second = (each.estimate for each in self.parts)
+        arms = -arm(first - a.low, b.high - second), arm(a.high - first, second - b.low)
+        return Limits(*arms, "mover").shifted(self.estimate, self.possible)
+
     def typical_gap(self, of_first: Floats, of_second: Floats) -> float:
         """The root mean square gap within a unit, between values for each ranking's rows."""
         gaps = self.first.ranking.by_unit(of_first) - self.second.ranking.by_unit(of_second)
         sizes = self.ranking.by_unit(np.ones(len(self.ranking.scores)))
         return math.sqrt(np.sum(gaps**2) / np.sum(sizes**2))
+
+    @cached_property
+    def rank_disagreement(self) -> float:
+        """How far apart the scores typically rank a unit within its class, from 0 to 1.
+
+        An unseen case among the other class would be placed that differently by the two.
+        """
+        return self.typical_gap(*(each.ranking.ranks_in_class() for each in self.parts))
 
 
 class Difference(Paired[OfModel]):
@@ -72,11 +97,3 @@ class Difference(Paired[OfModel]):
     @cached_property
     def error_with_bands_fixed(self) -> float:
         return float(np.sqrt(np.sum(np.square(self.influence()))))
-
-    @cached_property
-    def rank_disagreement(self) -> float:
-        """How far apart the scores typically rank a unit within its class, from 0 to 1.
-
-        An unseen case among the other class would be placed that differently by the two.
-        """
-        return self.typical_gap(*(each.ranking.ranks_in_class() for each in self.parts))

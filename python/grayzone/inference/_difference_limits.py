@@ -18,7 +18,7 @@ from grayzone.stats._ratios import CLASSES, Share
 # These two are about the least that hold on the coverage grid.
 _OF_A_UNIT = 0.6
 """The part of an unseen unit that counts, once the resamples show some disagreement."""
-_RANK_DISAGREEMENTS = 2.0
+RANK_DISAGREEMENTS = 2.0
 """How many typical disagreements in rank an unseen unit is allowed."""
 
 
@@ -69,7 +69,7 @@ def _arms_and_margin(measure: Difference, level: float) -> tuple[Floats, float]:
         found = percentile(plain, level).reaching(found)
     margin = max(_unseen_margin(each, level, found.has_width) for each in measure.parts)
     if found.has_width and all(map(_follows_ranks, measure.parts)):
-        margin *= min(_RANK_DISAGREEMENTS * measure.rank_disagreement, 1)
+        margin *= min(RANK_DISAGREEMENTS * measure.rank_disagreement, 1)
     if not found.has_width:
         margin = max(margin, measure.reach_of_reversals(level))
     return np.maximum([measure.estimate - found.low, found.high - measure.estimate], 0), margin

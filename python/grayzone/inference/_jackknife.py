@@ -1,6 +1,7 @@
 """Influences for a statistic that has no formula for them, by leaving out groups of units."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -11,11 +12,14 @@ _MOST_GROUPS = 200
 """Fewer units are each a group. With more, the groups give nearly the units' acceleration."""
 
 
-def group_influences(ranking: Ranking, value_with: Callable[[Floats], float]) -> Floats:
-    """`value_with` takes how often each row counts. A group without a value has no influence."""
+def group_influences(ranking: Ranking, value_with: Callable[[Floats], Any]) -> Floats:
+    """`value_with` takes how often each row counts, and gives one value or several.
+
+    A group without a value has no influence.
+    """
     values = np.array([value_with(times) for times in _without_each_group(ranking)])
     values = np.where(np.isfinite(values), values, np.nan)
-    return np.nan_to_num(np.nansum(values) / np.sum(~np.isnan(values)) - values)
+    return np.nan_to_num(np.nansum(values, axis=0) / np.sum(~np.isnan(values), axis=0) - values)
 
 
 def groups_in_strata(ranking: Ranking) -> Array:

@@ -48,6 +48,20 @@ class CalibrationJob:
 
 
 @dataclass(frozen=True)
+class SelectiveJob:
+    ranking: Ranking
+    levels: Floats
+    """The distinct losses, rising."""
+    level_of_row: Array
+    formulas: list[Formula]
+
+    def run(self, task: Task) -> Answers:
+        ranking = _aligned(self.ranking)
+        levels, of_rows = map(_realigned, (self.levels, self.level_of_row))
+        return _named(*_core.resample_selective(ranking, levels, of_rows, self.formulas, task))
+
+
+@dataclass(frozen=True)
 class BandJob:
     """It gives the answers that rust/core/src/bootstrap/band.rs names, and added statistics."""
 
@@ -151,7 +165,7 @@ def original_key(name: str) -> str:
     return f"original value of {name}"
 
 
-Job = BandJob | CalibrationJob
+Job = BandJob | CalibrationJob | SelectiveJob
 
 
 def joined(parts: list[Answers]) -> Answers:

@@ -28,6 +28,7 @@ class Measure(ABC):
     distribution: Floats
     ranking: Ranking
     possible: tuple[float, float] = 0, 1
+    digits: int | None = None
     is_tuned = False
     is_held_at_target = False
 
@@ -65,6 +66,11 @@ class Measure(ABC):
     def ordered(self) -> Floats:
         """The resampled values that are defined."""
         return np.sort(self.distribution[~np.isnan(self.distribution)])
+
+    @cached_property
+    def bias(self) -> float:
+        """The resamples' lean, which the estimate has too, and which percentiles would double."""
+        return float(self.ordered.mean() - self.estimate) if len(self.ordered) else 0.0
 
 
 class OfModel(Measure):

@@ -17,6 +17,7 @@ from grayzone.inference._ranking import Ranking
 from grayzone.inference._results import Estimate
 from grayzone.inference._reweighing import Reweighing
 from grayzone.inference._threshold_limits import is_loosely_placed
+from grayzone.stats._of_cells import Cost
 from grayzone.stats._statistic import Statistic, rank_traits
 
 FEW_CASES = 20
@@ -30,6 +31,7 @@ _FROM_RESAMPLES = (
     "percentile+ranks",
     "widened-percentile",
     "wilson+percentile",
+    "inverted-wilson+percentile",
     "percentile+unseen",
     "percentile+unseen+optimism",
 )
@@ -38,7 +40,7 @@ _USE_AUTO = 'The method "auto" allows for that.'
 
 def on_rows(observed: Observed) -> Iterator[Note]:
     yield from _on_classes(*observed.ranking.cases_in_classes())
-    yield from _on_axes(observed.ranking, observed.shape)
+    yield from on_axes(observed.ranking, observed.shape, "labels")
 
 
 def on_no_closed_form(names: Sequence[str]) -> Iterator[Note]:
@@ -72,10 +74,10 @@ def _on_classes(negatives: float, positives: float) -> Iterator[Note]:
         )
 
 
-def _on_axes(ranking: Ranking, shape: tuple[int, ...]) -> Iterator[Note]:
+def on_axes(ranking: Ranking, shape: tuple[int, ...], what: str) -> Iterator[Note]:
     if sum(length > 1 for length in shape) > 1 and not ranking.is_clustered:
         yield Note(
-            f"The labels have shape {shape}, and were pooled as {np.prod(shape):,} independent "
+            f"The {what} have shape {shape}, and were pooled as {np.prod(shape):,} independent "
             "cases. If a row is one patient, give the bootstrap clusters, or take a column at a "
             "time.",
             "pooled",
@@ -211,20 +213,26 @@ def on_added(
             "weights-ignored",
             dict.fromkeys(names, ""),
         )
-    if added and prevalence:
+    names = [k for k, each in added.items() if not (isinstance(each, Cost) and each.prevalence)]
+    if names and prevalence:
         yield Note(
             "These are at the sample's prevalence, not the stated one",
             "prevalence",
-            dict.fromkeys(added, ""),
+            dict.fromkeys(names, ""),
         )
 
 
 def on_jumps(added: Mapping[str, Statistic], observations: Sequence[Observed]) -> Iterator[Note]:
     names = [name for name, each in added.items() if (t := rank_traits(each)) and t.moves_in_jumps]
     if names and any(each.has_few_scores for each in observations):
+        yield from on_few_scores(names, "a partial AUC")
+
+
+def on_few_scores(names: Sequence[str], steadier: str) -> Iterator[Note]:
+    if names:
         yield Note(
             "With so few distinct scores these move in jumps, so their intervals may be too "
-            "narrow; a partial AUC is steadier",
+            f"narrow; {steadier} is steadier",
             "few-scores",
             dict.fromkeys(names, ""),
         )

@@ -192,7 +192,7 @@ class Ranking:
         return area, np.r_[(beating - area) / totals[0], (beaten / totals[0] - area) / totals[1]]
 
     def ranks_in_class(self) -> Floats:
-        """For each row, the share of its class's weight that scores lower. Needs both classes."""
+        """For each row, the share of its class's weight that scores lower."""
         scores, weights = map(self.by_class, (self.scores, self.row_weights()))
         ranks = [_weight_below(s, s, w) / w.sum() for s, w in zip(scores, weights, strict=True)]
         return np.concatenate(ranks)

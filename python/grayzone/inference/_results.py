@@ -67,12 +67,16 @@ class Estimate:
     out_of_bag_high: float | None = None
     numerator: float | None = None
     denominator: float | None = None
+    _digits: int | None = field(default=None, compare=False)
+    """The significant digits to print, where three decimals would show too little."""
 
     def __repr__(self) -> str:
         sign = "<=" if _is_least_possible(self) else "="
         test = "" if self.p_value is None else f", p {sign} {self.p_value:.3g}"
-        limits = interval(self.low, self.high)
-        return f"{self.label}: {figure(self.estimate)} ({limits}, {self.method}){test}"
+        limits = interval(self.low, self.high, self._digits)
+        return (
+            f"{self.label}: {figure(self.estimate, self._digits)} ({limits}, {self.method}){test}"
+        )
 
     def __eq__(self, other: object) -> bool:
         return self._compared() == other._compared() if type(other) is Estimate else NotImplemented
@@ -228,7 +232,7 @@ class Evaluation(Mapping[str, Estimate]):
             yield count_rows(self.table)
         rows = [["statistic", "estimate", f"{percent(self.confidence_level)} interval", "method"]]
         for name, each in self.items():
-            digits = 6 if name in THRESHOLD_LABELS else None
+            digits = 6 if name in THRESHOLD_LABELS else each._digits
             limits = interval(each.low, each.high, digits)
             rows.append([name, figure(each.estimate, digits), limits, each.method])
         optional = {"n/N": counts_text, "P": p_value_text, "out of bag": out_of_bag_text}

@@ -26,9 +26,11 @@ def threshold_limits(measure: Threshold, level: float) -> Limits:
     found = percentile(Threshold(model, measure.name), level)
     if model.traits.couples_thresholds and math.isfinite(found.low + found.high + measure.estimate):
         # A sample's best band seldom spends a whole budget, so the resamples can lean inwards.
-        mirrored = Limits(2 * measure.estimate - found.high, 2 * measure.estimate - found.low, "")
+        mirrored = Limits(-found.high, -found.low, "").shifted(
+            2 * measure.estimate, (model.ranking.scores.min(), model.ranking.scores.max())
+        )
         found = found.reaching(mirrored, "mirrored-percentile")
-    for name in _ERROR_RATES if model.has_one_threshold else [measure.name]:
+    for name in model.traits.placed_by if model.has_one_threshold else [measure.name]:
         if _has_few_errors(model, name):
             found = found.reaching(_by_ranks(model, name, level), "percentile+ranks")
     return found.holding(measure.estimate)
@@ -37,7 +39,7 @@ def threshold_limits(measure: Threshold, level: float) -> Limits:
 def is_loosely_placed(model: BandModel) -> bool:
     """Whether a sample like this one can put a rule's band far from the ideal one."""
     return model.ranking.has_few_scores() or any(
-        _has_few_errors(model, name) for name in _ERROR_RATES
+        _has_few_errors(model, name) for name in model.traits.placed_by
     )
 
 

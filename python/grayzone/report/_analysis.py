@@ -84,6 +84,9 @@ def analyse(study: Study) -> Analysis:
     is_assured = isinstance(study.choice, Rule) and study.choice.needs_independent_rows
     if is_assured and cases.cluster is not None:
         raise ValueError("--confidence holds only for independent rows; remove it or --cluster")
+    weights = (study.tuning or cases).weight
+    if is_assured and weights is not None and len(np.unique(weights[weights > 0])) > 1:
+        raise ValueError("--confidence holds only for rows that count alike; remove it or --weight")
     choice = _choice(study, marker, "score")
     result = _evaluated(study, choice, cases, marker.scores(cases.score))
     assert result.band is not None

@@ -8,6 +8,7 @@ from grayzone._text import percent, with_interval
 from grayzone.inference._results import notes_of
 from grayzone.report._analysis import Analysis
 from grayzone.report._prose import cluster_keys
+from grayzone.rules._rule import Traits, traits_of
 
 _WARNING_CODES = "one-class", "constant-score", "empty-zone"
 """These go at the top of the report."""
@@ -30,19 +31,20 @@ def to_quote(analysis: Analysis) -> str:
         chosen = held_out if quotes_out_of_bag(result) else own
         return with_interval(*(float(number) for number in chosen if number is not None))
 
-    text = (
-        f"To quote: sensitivity {quoted('sn')} and specificity {quoted('sp')} among determinate "
-        f"cases, with a share of {quoted('indet_frac')} indeterminate."
-    )
-    held = rule.held_at_target or () if isinstance(rule, gz.Rule) else ()
-    if {"sn_rule_out", "sp_rule_in"}.intersection(held):
+    traits = traits_of(rule) if isinstance(rule, gz.Rule) else Traits()
+    text = f"To quote: sensitivity {quoted('sn')} and specificity {quoted('sp')}"
+    if not traits.has_one_threshold:
+        text += f" among determinate cases, with a share of {quoted('indet_frac')} indeterminate"
+    text += "."
+    if {"sn_rule_out", "sp_rule_in"}.intersection(traits.promised) and not traits.has_one_threshold:
         text += (
             f" Rule-out sensitivity is {quoted('sn_rule_out')}, and rule-in specificity "
             f"{quoted('sp_rule_in')}."
         )
-    if (stated := analysis.study.prevalence) or {"npv", "ppv"}.intersection(held):
+    if (stated := analysis.study.prevalence) or {"npv", "ppv"}.intersection(traits.promised):
         where = f"At {percent(stated)} prevalence, " if stated else ""
         text += f" {where}NPV is {quoted('npv')}, and PPV {quoted('ppv')}."
+    text += "".join(f" {result[name].label} is {quoted(name)}." for name in traits.statistics)
     text += f" In brackets are {percent(result.confidence_level)} intervals for how "
     if quotes_out_of_bag(result):
         return text + (
@@ -67,6 +69,13 @@ def warnings(analysis: Analysis) -> Iterator[str]:
         if marker and result and result["auroc"].estimate < 0.5:
             side = "high" if marker.low_is_positive else "low"
             yield f"The AUROC of {marker.name} is below 0.5. Do {side} values mean positive?"
+    traits = traits_of(study.choice) if isinstance(study.choice, gz.Rule) else Traits()
+    depends_on_prevalence = traits.statistics or {"npv", "ppv"}.intersection(traits.promised)
+    if study.prevalence and depends_on_prevalence and not traits.prevalence:
+        yield (
+            f"The band was chosen for the sample's prevalence, not {percent(study.prevalence)}. "
+            "To choose it for that, use --tune-prevalence."
+        )
     if study.tuning and (shared := cluster_keys(study.cases) & cluster_keys(study.tuning)):
         yield (
             f"{len(shared):,} cluster ids are in both the tuning and the test rows. If they are "

@@ -1,7 +1,8 @@
 """What every rule is, and what the built-in ones add."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, fields, is_dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from grayzone import _core
 from grayzone._band import Band
 from grayzone._types import Formula
+from grayzone.stats._statistic import Statistic
 from grayzone.table._contents import Contents
 from grayzone.table._table import ScoreTable, contents_of
 
@@ -70,6 +72,11 @@ def _settings(rule: Rule) -> dict[str, Any]:
     return {name: v.item() if isinstance(v, np.generic) else v for name, v in public.items()}
 
 
+def without_unset(record: dict[str, Any], *names: str) -> dict[str, Any]:
+    """A rule's record, less those of these settings that are None or 0."""
+    return {name: value for name, value in record.items() if value or name not in names}
+
+
 @dataclass(frozen=True)
 class Traits:
     """What the bootstrap knows of a rule. The defaults are safe for one that it has never seen."""
@@ -82,6 +89,14 @@ class Traits:
     """Whether every band that the rule chooses is a single threshold."""
     couples_thresholds: bool = True
     """Whether each threshold can depend on the errors beyond the other."""
+    placed_by: tuple[str, ...] = ("lower", "upper")
+    """The thresholds whose errors place the band. A lone target ignores those of the other side."""
+    promised: tuple[str, ...] = ()
+    """The usual statistics that it has targets for, which a report leads with."""
+    prevalence: float | None = None
+    """The prevalence that it chooses for, at which a result then gives the predictive values."""
+    statistics: Mapping[str, Statistic] = field(default_factory=dict)
+    """What a result gives beside the usual statistics."""
 
 
 class BuiltInRule(Rule):
@@ -101,8 +116,10 @@ class BuiltInRule(Rule):
     def choose(self, table: ScoreTable) -> Band | None:
         contents, search = self._searched(contents_of(table)), self._traits().search
         assert search is not None
-        cuts = _core.choose_cuts(contents.sums, search)
-        return None if cuts is None else Band(*map(contents.threshold, cuts))
+        if (chosen := _core.choose_cuts(contents.sums, search)) is None:
+            return None
+        lower, upper, on_scores = chosen
+        return Band(*(contents.threshold(cut, on_score=on_scores) for cut in (lower, upper)))
 
 
 def why_unmet(rule: Rule, contents: Contents) -> str:
@@ -116,4 +133,4 @@ def traits_of(rule: Rule) -> Traits:
     """A subclass that overrides `choose` gets the safe defaults, and not its parent's traits."""
     if isinstance(rule, BuiltInRule) and type(rule).choose is BuiltInRule.choose:
         return rule._traits()
-    return Traits()
+    return Traits(promised=tuple(rule.held_at_target or ()))

@@ -26,7 +26,7 @@ def select_band(
     Parameters
     ----------
     rule : Rule
-        Such as `Budget` or `Targets`.
+        `Targets`, `Costs`, `Budget`, `Youden`, or your own.
     y_true, y_score, weights, table
         As in `IndetSnSpArray.build`. Both classes must be present.
 
@@ -34,7 +34,7 @@ def select_band(
     -------
     Band
         Each threshold lies halfway between two neighbouring scores, or is infinite. From a coarse
-        table, it lies on the grid.
+        table, it lies on the grid. With a guarantee on a predictive value, it is a score.
 
     Examples
     --------
@@ -47,7 +47,7 @@ def select_band(
 def require_rule(rule: Any) -> Rule:
     if not isinstance(rule, Rule):
         raise ValueError(
-            f"rule = {rule!r}; pass a grayzone.Budget(...), Targets(...) or other Rule"
+            f"rule = {rule!r}; pass a grayzone.Budget(...), Targets(...), Costs(...) or other Rule"
         )
     return rule
 

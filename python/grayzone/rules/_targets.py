@@ -1,37 +1,54 @@
 """`Targets`. Pickles name this module, so it must stay."""
 
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
+from typing import Any
 
-import numpy as np
-
-from grayzone._inputs.scalars import as_share
-from grayzone._text import percent
-from grayzone.rules._rule import BuiltInRule, Traits
+from grayzone._inputs.scalars import as_share, as_split_seed
+from grayzone._text import listed, percent
+from grayzone.rules._rule import BuiltInRule, Traits, without_unset
+from grayzone.rules._unmet import why_targets_unmet
 from grayzone.table._contents import Contents
+
+_STATISTICS = {"sn": "sn_rule_out", "sp": "sp_rule_in", "npv": "npv", "ppv": "ppv"}
+_WORDS = {"sn": "rule-out sensitivity", "sp": "rule-in specificity", "npv": "NPV", "ppv": "PPV"}
+_AT_ONE_THRESHOLD = {"sn": ("sn", "sn_itd"), "sp": ("sp", "sp_itd")}
+"""With no case indeterminate, these equal the statistic that the target is for."""
+_AT_A_PREVALENCE = {"npv": "lr_neg", "ppv": "lr_pos"}
+"""At a stated prevalence, a target on a predictive value is one on its likelihood ratio."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Targets(BuiltInRule):
-    """The narrowest band that meets two targets: `sn` and `sp`, or `npv` and `ppv`.
+    """The narrowest band that meets all the targets that are given.
 
-    Where single thresholds meet both, it is the one of those with the highest sensitivity plus
-    specificity.
+    `sn` and `npv` bound the lower threshold, and `sp` and `ppv` the upper. With targets on one
+    side alone, it is the single threshold that is best for the other class. Where single
+    thresholds meet both sides, it is the one with the highest sensitivity plus specificity.
 
     Parameters
     ----------
-    sn, sp : float
+    sn, sp : float, optional
         The least ``sn_rule_out`` and ``sp_rule_in``.
-    npv, ppv : float
-        The least predictive values, at the sample's prevalence.
+    npv, ppv : float, optional
+        The least predictive values.
     confidence : float, optional
-        The probability with which `sn` and `sp` must both hold in the population, and not just in
+        The probability with which all the targets must hold in the population, and not just in
         the sample. The rows must be independent and unweighted.
+    prevalence : float, optional
+        Meet the predictive values at this prevalence, and not at the sample's. It cannot go with
+        `confidence`.
+    seed : int
+        A guarantee on a predictive value sets a random tenth of the rows aside, and this fixes
+        which. Trying seeds until one gives a pleasing band voids the guarantee.
 
     Examples
     --------
-    >>> gz.select_band(gz.Targets(sn=1, sp=0.6), y_true=[0, 1, 0, 0, 1], y_score=[1, 2, 3, 4, 5])
+    >>> rows = dict(y_true=[0, 1, 0, 0, 1], y_score=[1, 2, 3, 4, 5])
+    >>> gz.select_band(gz.Targets(sn=1, sp=0.6), **rows)
     Band(lower=1.5, upper=3.5)
+    >>> gz.select_band(gz.Targets(ppv=0.9), **rows)
+    Band(lower=4.5, upper=4.5)
     """
 
     sn: float | None = None
@@ -39,55 +56,85 @@ class Targets(BuiltInRule):
     npv: float | None = None
     ppv: float | None = None
     confidence: float | None = None
+    prevalence: float | None = None
+    seed: int = 0
 
     def __post_init__(self) -> None:
-        given = self._given()
-        if set(given) not in ({"sn", "sp"}, {"sn", "sp", "confidence"}, {"npv", "ppv"}):
-            raise ValueError(
-                f"Targets got {' and '.join(given) or 'no target'}; "
-                "pass sn and sp, with or without confidence, or else npv and ppv"
-            )
-        for name, value in given.items():
+        if not self._targets:
+            raise ValueError("Targets got no target; pass one or more of sn, sp, npv and ppv")
+        for name in ("confidence", "prevalence"):
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, as_share(name, value))
+        for name, value in self._targets.items():
             share = as_share(name, value, ends=self.confidence is None)
             if share == 0:
                 raise ValueError(f"{name} = 0 is no target; pass a fraction such as 0.95")
             object.__setattr__(self, name, share)
+        object.__setattr__(self, "seed", as_split_seed(self.seed))
+        if self.confidence and self.prevalence:
+            raise ValueError(
+                f"prevalence = {self.prevalence} cannot go with confidence, as a guarantee holds "
+                "only at the prevalence that was sampled; pass one of the two"
+            )
 
-    def _given(self) -> dict[str, float]:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return {name: value for name, value in values.items() if value is not None}
+    @property
+    def _targets(self) -> dict[str, float]:
+        return {name: v for name in _STATISTICS if (v := getattr(self, name)) is not None}
+
+    @property
+    def _sides(self) -> tuple[str, ...]:
+        return ("lower",) * bool(self.sn or self.npv) + ("upper",) * bool(self.sp or self.ppv)
+
+    @property
+    def _is_one_sided(self) -> bool:
+        return len(self._sides) == 1
 
     def __repr__(self) -> str:
-        return f"Targets({', '.join(f'{name}={value}' for name, value in self._given().items())})"
+        given = (f"{k}={value}" for k, value in self.to_dict().items() if value and k != "name")
+        return f"Targets({', '.join(given)})"
+
+    def to_dict(self) -> dict[str, Any]:
+        return without_unset(super().to_dict(), "prevalence", "seed")
 
     @property
     def held_at_target(self) -> tuple[str, ...]:
-        return ("sn_rule_out", "sp_rule_in") if self.sn else ("npv", "ppv")
+        statistics = _STATISTICS | (_AT_A_PREVALENCE if self.prevalence else {})
+        same = _AT_ONE_THRESHOLD if self._is_one_sided else {}
+        return tuple(k for name in self._targets for k in (statistics[name], *same.get(name, ())))
 
     @property
     def needs_independent_rows(self) -> bool:
         return self.confidence is not None
 
     def describe(self) -> str:
-        names = "rule-out sensitivity and rule-in specificity" if self.sn else "NPV and PPV"
-        first, second = (
-            percent(self._given()[k]) for k in (("sn", "sp") if self.sn else ("npv", "ppv"))
+        if self._is_one_sided:
+            other = "specificity" if self.sn or self.npv else "sensitivity"
+            return (
+                f"An exact search chose the single threshold with the highest {other} among those "
+                f"with {conditions_of(self)}."
+            )
+        return (
+            "An exact search over all pairs of thresholds chose the narrowest pair with "
+            f"{conditions_of(self)}."
         )
-        text = f"the narrowest pair with {names} of at least {first} and {second}"
-        if self.npv:
-            text += " at the sample's prevalence"
-        if self.confidence:
-            text += f", both assured with {percent(self.confidence)} confidence by order statistics"
-        return f"An exact search over all pairs of thresholds chose {text}."
 
     def _traits(self) -> Traits:
-        given = self._given()
-        if self.confidence is None:
-            name = "rates" if self.sn else "predictive values"
-            return Traits((name, given), couples_thresholds=False)
-        # The two classes are independent samples, so their chances multiply.
-        search = "assured rates", given | {"confidence": math.sqrt(self.confidence)}
-        return Traits(search, replace(self, confidence=None), couples_thresholds=False)
+        targets = self._targets
+        settings = {"prevalence": self.prevalence} if self.prevalence else {}
+        if self.confidence:
+            each = 1 - (1 - self.confidence) / len(targets)
+            if targets.keys() == {"sn", "sp"}:  # the classes are independent samples
+                each = math.sqrt(self.confidence)
+            settings = {"confidence of each": each, "seed": self.seed}
+        return Traits(
+            ("targets", targets | settings),
+            without_confidence=replace(self, confidence=None) if self.confidence else None,
+            has_one_threshold=self._is_one_sided,
+            couples_thresholds=False,
+            placed_by=self._sides,
+            promised=tuple(_STATISTICS[name] for name in targets),
+            prevalence=self.prevalence,
+        )
 
     def _searched(self, contents: Contents) -> Contents:
         if (cases := contents.as_cases() if self.confidence else contents) is None:
@@ -98,33 +145,26 @@ class Targets(BuiltInRule):
         return cases
 
     def _why_unmet(self, contents: Contents) -> str:
-        return self._too_few(contents) if self.confidence else self._out_of_reach(contents)
+        search = self._traits().search
+        assert search is not None
+        return why_targets_unmet(contents, self._targets, search[1], self.confidence)
 
-    def _too_few(self, contents: Contents) -> str:
-        sn, sp, confidence = map(self._given().__getitem__, ("sn", "sp", "confidence"))
-        risk = math.log1p(-math.sqrt(confidence))
-        needed = [max(1, math.ceil(risk / math.log(target))) for target in (sn, sp)]
-        negatives, positives = contents.totals
-        return (
-            f"{self} takes at least {needed[0]:,} positives and {needed[1]:,} negatives, and there "
-            f"are {positives:,.0f} and {negatives:,.0f}; add cases, or lower a target or the "
-            "confidence"
+
+def conditions_of(rule: Targets) -> str:
+    """The targets as words that can follow "with"."""
+    targets = rule._targets
+    names, values = listed(_WORDS[name] for name in targets), listed(map(percent, targets.values()))
+    text, tests = f"{names} of at least {values}", []
+    if rule.sn or rule.sp:
+        tests.append("by order statistics")
+    if rule.npv or rule.ppv:
+        where = percent(rule.prevalence) if rule.prevalence else "the sample's"
+        text += f" at {where} prevalence"
+        tests.append(
+            "by exact binomial tests in a fixed sequence, at candidate thresholds from a random "
+            f"tenth of the rows (seed {rule.seed})"
         )
-
-    def _out_of_reach(self, contents: Contents) -> str:
-        least_npv, least_ppv = self._given()["npv"], self._given()["ppv"]
-        below = contents.sums[0]
-        above = contents.sums[1] if len(contents.sums) > 1 else below[-1] - below
-        with np.errstate(invalid="ignore"):
-            npv, ppv = below[:, 0] / below.sum(axis=1), above[:, 1] / above.sum(axis=1)
-        advice = "lower the target that is above that"
-        if np.nanmax(npv) >= least_npv and np.nanmax(ppv) >= least_ppv:
-            with_npv = np.nanmax(ppv[np.argmax(npv >= least_npv) :], initial=0)
-            advice = f"but with npv {least_npv}, ppv reaches only {_rounded_down(with_npv)}"
-        best_npv, best_ppv = (_rounded_down(np.nanmax(values)) for values in (npv, ppv))
-        return f"no band meets {self}: at best npv reaches {best_npv} and ppv {best_ppv}; {advice}"
-
-
-def _rounded_down(share: float) -> float:
-    """So that a figure in a message can itself be asked for."""
-    return math.floor(share * 1e4) / 1e4
+    if rule.confidence:
+        each = {1: "", 2: "both "}.get(len(targets), "all ")
+        text += f", {each}assured with {percent(rule.confidence)} confidence {listed(tests)}"
+    return text

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from grayzone._band import Band
-from grayzone._inputs.scalars import as_number, as_share
+from grayzone._inputs.scalars import as_cost, as_number, as_share
 from grayzone._text import percent
 from grayzone._types import Formula
 from grayzone.stats._statistic import OfCells
@@ -112,3 +112,46 @@ class NetBenefit(OfCells):
     def _fixed_band(self, contents: Contents) -> Band:
         require_probabilities(contents, "net benefit")
         return Band(self.t, self.t)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cost(OfCells):
+    """The mean cost of the band's decisions, where a right one costs 0.
+
+    Parameters
+    ----------
+    fp, fn, indet : float
+        What a false positive, a false negative and an indeterminate case cost.
+    prevalence : float, optional
+        Give it at this prevalence, and not at the sample's.
+
+    Examples
+    --------
+    >>> counts = dict(tn=45, fp=5, indet_neg=10, fn=2, tp=30, indet_pos=8)
+    >>> added = {"cost": gz.stats.Cost(fp=4, fn=10, indet=1)}
+    >>> round(gz.evaluate(counts=counts, statistics=added)["cost"].estimate, 2)
+    0.58
+    """
+
+    fp: float
+    fn: float
+    indet: float
+    prevalence: float | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("fp", "fn", "indet"):
+            object.__setattr__(self, name, as_cost(name, getattr(self, name)))
+        if self.prevalence is not None:
+            object.__setattr__(self, "prevalence", as_share("prevalence", self.prevalence))
+
+    @property
+    def label(self) -> str:
+        where = f" at {percent(self.prevalence)} prevalence" if self.prevalence else ""
+        return f"Cost per case{where}"
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return 0, max(self.fp, self.fn, self.indet)
+
+    def _formula(self) -> Formula:
+        return "cost", {name: value for name, value in vars(self).items() if value is not None}

@@ -66,8 +66,10 @@ class Contents:
             return np.r_[-np.inf, scores[1:], np.inf]
         return midpoints(scores, self.score_type)
 
-    def threshold(self, cut: int) -> float:
-        """The threshold that has the lowest `cut` scores below it."""
+    def threshold(self, cut: int, *, on_score: bool = False) -> float:
+        """The threshold that has the lowest `cut` scores below it: a midpoint, or the next one."""
+        if on_score and 0 < cut < len(self.scores):
+            return float(self.scores[cut])
         return float(self.thresholds(max(cut - 1, 0), cut + 1)[min(cut, 1)])
 
     def sums_at(self, thresholds: Array) -> Floats:

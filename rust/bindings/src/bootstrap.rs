@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use grayzone_core::bootstrap::band::{BandJob, Choice};
 use grayzone_core::bootstrap::calibration::CalibrationJob;
+use grayzone_core::bootstrap::selective::SelectiveJob;
 use grayzone_core::bootstrap::{self, Draw, Job, Plan, Rows};
 use grayzone_core::random::Key;
 use grayzone_core::thresholds::cuts::Precision;
@@ -35,6 +36,7 @@ pub struct Ranking<'py> {
     units: Option<Input<'py, u32>>,
     repeats: Option<Input<'py, u64>>,
     strata: Input<'py, u32>,
+    weight_unit: f64,
     score_bits: u32,
     is_coarse: bool,
 }
@@ -59,7 +61,7 @@ impl Ranking<'_> {
     }
 }
 
-/// `grayzone.inference._engine.Task`.
+/// `grayzone.inference._jobs.Task`.
 #[derive(FromPyObject)]
 pub struct Task {
     key: Key,
@@ -114,6 +116,23 @@ pub fn resample_calibration<'py>(
 ) -> PyResult<Answers<'py>> {
     let (rows, bins) = (ranking.rows()?, slice(&bins)?);
     resample(py, &ranking, task, || CalibrationJob::new(rows, bins))
+}
+
+#[pyfunction]
+pub fn resample_selective<'py>(
+    py: Python<'py>,
+    ranking: Ranking,
+    levels: Input<f64>,
+    level_of_row: Input<u32>,
+    formulas: Vec<Formula>,
+    task: Task,
+) -> PyResult<Answers<'py>> {
+    let (rows, losses) = (ranking.rows()?, (slice(&levels)?, slice(&level_of_row)?));
+    let figures: Result<Vec<_>> = formulas.iter().map(Formula::figure).collect();
+    let (figures, unit) = (figures.map_err(to_python)?, ranking.weight_unit);
+    resample(py, &ranking, task, || {
+        SelectiveJob::new(rows, losses, unit, &figures)
+    })
 }
 
 fn resample<'py, J: Job>(

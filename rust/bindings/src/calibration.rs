@@ -26,6 +26,7 @@ macro_rules! with_reals {
         $body
     }};
 }
+pub(crate) use with_reals;
 
 #[pyfunction]
 pub fn calibration_error(

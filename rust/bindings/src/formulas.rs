@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
+use grayzone_core::rules::{self, Costs, Rule, Targets};
+use grayzone_core::selective::curve::Figure;
 use grayzone_core::stats::{self, OfCells, OfRanks};
 use grayzone_core::thresholds::counts::{NEG, POS};
-use grayzone_core::thresholds::rules::{self, Rule};
 use grayzone_core::{Error, Result, memory};
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
@@ -18,8 +19,12 @@ use crate::thresholds::counts;
 pub struct Formula(String, HashMap<String, f64>);
 
 impl Formula {
+    fn optional(&self, parameter: &str) -> Option<f64> {
+        self.1.get(parameter).copied()
+    }
+
     fn get(&self, parameter: &str) -> Result<f64> {
-        let value = self.1.get(parameter).copied();
+        let value = self.optional(parameter);
         value.ok_or(Error::Invalid("a formula lacks a parameter"))
     }
 
@@ -28,13 +33,49 @@ impl Formula {
     }
 
     pub fn rule(&self) -> Result<Rule> {
-        let both = |negative, positive| Ok::<_, Error>([self.get(negative)?, self.get(positive)?]);
         Ok(match self.0.as_str() {
             "budget" => Rule::Budget(self.get("indet_frac")?),
-            "rates" => Rule::Rates(both("sp", "sn")?),
-            "assured rates" => Rule::AssuredRates(both("sp", "sn")?, self.get("confidence")?),
-            "predictive values" => Rule::PredictiveValues(both("npv", "ppv")?),
+            "floor" => Rule::Floor {
+                budget: self.get("indet_frac")?,
+                class: self.class()?,
+                least: self.get("least")?,
+            },
+            "targets" => Rule::Targets(self.targets()),
+            "costs" => Rule::Costs(self.costs()?, self.targets()),
+            "youden" => Rule::Youden,
             _ => return Err(Error::Invalid("no such rule")),
+        })
+    }
+
+    fn targets(&self) -> Targets {
+        Targets {
+            rates: ["sp", "sn"].map(|name| self.optional(name)),
+            predictive_values: ["npv", "ppv"].map(|name| self.optional(name)),
+            prevalence: self.optional("prevalence"),
+            confidence: self.optional("confidence of each"),
+            seed: self.optional("seed").unwrap_or(0.0) as u64,
+        }
+    }
+
+    fn costs(&self) -> Result<Costs> {
+        Ok(Costs {
+            errors: [self.get("fp")?, self.get("fn")?],
+            indeterminate: self.get("indet")?,
+            cap: self.get("cap")?,
+            prevalence: self.optional("prevalence of costs"),
+        })
+    }
+
+    pub fn figure(&self) -> Result<Figure> {
+        Ok(match self.0.as_str() {
+            "aurc" => Figure::Aurc,
+            "augrc" => Figure::Augrc,
+            "coverage at" => Figure::CoverageAt(self.get("risk")?),
+            "threshold at" => Figure::ThresholdAt(self.get("risk")?),
+            "risk at" => Figure::RiskAt(self.get("coverage")?),
+            "coverage" => Figure::Coverage(self.get("threshold")?),
+            "risk" => Figure::Risk(self.get("threshold")?),
+            _ => return Err(Error::Invalid("no such statistic")),
         })
     }
 
@@ -44,6 +85,13 @@ impl Formula {
                 beta: self.get("beta")?,
             },
             "mcc" => OfCells::Mcc,
+            "cost" => {
+                let indet = self.get("indet")?;
+                OfCells::Cost {
+                    of_cells: [0.0, self.get("fp")?, indet, self.get("fn")?, 0.0, indet],
+                    prevalence: self.optional("prevalence"),
+                }
+            }
             "net benefit" => OfCells::NetBenefit {
                 threshold: self.get("threshold")?,
             },
@@ -85,15 +133,16 @@ pub fn all_of_ranks(formulas: &[Formula]) -> Result<Vec<OfRanks>> {
     formulas.iter().map(Formula::of_ranks).collect()
 }
 
+/// The lower and the upper cut, and whether their thresholds must be scores.
 #[pyfunction]
 pub fn choose_cuts(
     py: Python,
     sums: Input<f64>,
     rule: Formula,
-) -> PyResult<Option<(usize, usize)>> {
-    let counts = counts(&sums)?;
-    let pair = run(py, |_| rules::choose(counts, rule.rule()?))?;
-    Ok(pair.map(|pair| (pair.lower, pair.upper)))
+) -> PyResult<Option<(usize, usize, bool)>> {
+    let (counts, rule) = (counts(&sums)?, rule.rule().map_err(to_python)?);
+    let pair = run(py, |_| rules::choose(counts, rule))?;
+    Ok(pair.map(|pair| (pair.lower, pair.upper, rule.puts_thresholds_on_scores())))
 }
 
 #[pyfunction]

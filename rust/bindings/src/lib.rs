@@ -6,6 +6,7 @@ mod calibration;
 mod formulas;
 mod resampling;
 mod runtime;
+mod selective;
 mod thresholds;
 
 #[pyo3::pymodule(gil_used = true)]
@@ -13,7 +14,9 @@ mod _core {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::bootstrap::{order_rows, resample_band, resample_calibration, times_drawn};
+    use crate::bootstrap::{
+        order_rows, resample_band, resample_calibration, resample_selective, times_drawn,
+    };
     #[pymodule_export]
     use crate::calibration::{
         batch_sums, brier_decomposition, brier_scores, calibration_error, quantile_buckets,
@@ -25,6 +28,10 @@ mod _core {
     use crate::resampling::resample_counts;
     #[pymodule_export]
     use crate::runtime::{get_num_threads, set_num_threads};
+    #[pymodule_export]
+    use crate::selective::{
+        certified_threshold, logit_gap_sums, logit_scores, risk_figure, tabulate_losses,
+    };
     #[pymodule_export]
     use crate::thresholds::{
         accumulate, auroc, confusion_matrix, frontier_rows, midpoints, rates_at_cuts,

@@ -9,11 +9,14 @@
 
 pub mod bootstrap;
 pub mod calibration;
+mod certify;
 mod error;
 pub mod memory;
 pub mod pareto;
 mod radix;
 pub mod random;
+pub mod rules;
+pub mod selective;
 mod simd;
 mod sort;
 mod staircase;

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::{Draw, Job, Rows};
+use crate::rules::{Rule, choose};
 use crate::stats::{OfRanks, Ranked, Span, auroc};
 use crate::thresholds::counts::{ByClass, Counts, NEG, POS};
 use crate::thresholds::cuts::Precision;
-use crate::thresholds::rules::{Rule, choose};
 use crate::{Result, memory};
 
 #[derive(Clone, Copy)]
@@ -129,6 +129,11 @@ impl<'a> BandJob<'a> {
             scores += usize::from((sums[NEG] != previous[NEG]) | (sums[POS] != previous[POS]));
             previous = sums;
         }
+        let precision = if rule.puts_thresholds_on_scores() {
+            Precision::GRID
+        } else {
+            precision
+        };
         let threshold = |cut: usize| match cut {
             0 => f64::NEG_INFINITY,
             _ if cut == scores => f64::INFINITY,
@@ -231,7 +236,11 @@ mod tests {
     fn a_resample_is_measured_as_its_repeated_rows_would_be() {
         // Drawn: negatives at 1, 1 and 3; positives at 3 and 6. Left out: a negative at 2.
         let rows = Rows::new(&[1.0, 2.0, 3.0, 3.0, 6.0], 3, None, None, None).unwrap();
-        let choice = Choice::Anew(Rule::Rates([1.0; 2]), Precision::from_bits(64).unwrap());
+        let targets = crate::rules::Targets {
+            rates: [Some(1.0); 2],
+            ..Default::default()
+        };
+        let choice = Choice::Anew(Rule::Targets(targets), Precision::from_bits(64).unwrap());
         let (job, mut values) = (BandJob::new(rows, choice, &[]).unwrap(), [0.0; 15]);
         let draw = Draw::new(rows, &[5]).unwrap().with_times(&[2, 0, 1, 1, 1]);
         let mut scratch = job.scratch().unwrap();

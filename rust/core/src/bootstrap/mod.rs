@@ -8,6 +8,7 @@ pub mod band;
 pub mod calibration;
 mod draw;
 mod rows;
+pub mod selective;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};

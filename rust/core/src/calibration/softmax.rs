@@ -16,7 +16,7 @@ const MOST_CLASSES_TRANSPOSED: usize = 64;
 #[derive(Clone, Copy)]
 pub struct Logits<'a, T> {
     values: &'a [T],
-    pub(super) classes: usize,
+    pub(crate) classes: usize,
 }
 
 /// `exp(logit - highest logit)` for each class.
@@ -65,17 +65,21 @@ impl<'a, T: Real> Logits<'a, T> {
         Ok(Self { values, classes })
     }
 
-    pub(super) fn rows(&self) -> usize {
+    pub(crate) fn rows(&self) -> usize {
         self.values.len() / self.classes
     }
 
-    pub(super) fn select(self, rows: Range<usize>) -> Self {
+    pub(crate) fn select(self, rows: Range<usize>) -> Self {
         let values = &self.values[rows.start * self.classes..rows.end * self.classes];
         Self { values, ..self }
     }
 
+    pub(crate) fn each_row(self) -> impl Iterator<Item = &'a [T]> {
+        self.values.chunks_exact(self.classes)
+    }
+
     /// Rows in one parallel task.
-    pub(super) fn chunk(&self) -> usize {
+    pub(crate) fn chunk(&self) -> usize {
         (1usize << 17).div_ceil(self.classes)
     }
 

@@ -7,7 +7,7 @@ mod units;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
-pub(crate) use binomial::assured_count;
+pub(crate) use binomial::{assured_count, draw_once};
 pub(crate) use units::{draw_runs, draw_units};
 
 /// The 256 bits that fix all the draws of a job.

@@ -14,6 +14,11 @@ pub enum OfCells {
     NetBenefit {
         threshold: f64,
     },
+    /// The mean cost, from that of a case in each cell.
+    Cost {
+        of_cells: Cells,
+        prevalence: Option<f64>,
+    },
 }
 
 impl OfCells {
@@ -31,6 +36,16 @@ impl OfCells {
                 ((tp * tn - fp * fn_) / spread).clamp(-1.0, 1.0)
             }
             Self::NetBenefit { threshold } => tp - fp * threshold / (1.0 - threshold),
+            Self::Cost {
+                of_cells,
+                prevalence,
+            } => {
+                let mean = |range: std::ops::Range<usize>| {
+                    let whole: f64 = cells[range.clone()].iter().sum();
+                    range.map(|k| cells[k] / whole * of_cells[k]).sum::<f64>()
+                };
+                prevalence.map_or_else(|| mean(0..6), |p| (1.0 - p) * mean(0..3) + p * mean(3..6))
+            }
         }
     }
 }

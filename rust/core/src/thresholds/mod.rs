@@ -7,7 +7,6 @@ pub mod counts;
 pub mod cuts;
 pub mod pairs;
 pub mod roc_search;
-pub mod rules;
 pub mod tabulate;
 pub mod walk;
 

@@ -114,11 +114,9 @@ def test_too_small_a_sample_says_how_many_cases_it_takes():
     "targets",
     [
         {},
-        {"sn": 0.9},
-        {"sn": 0.9, "ppv": 0.9},
+        {"confidence": 0.9},
         {"sn": 95, "sp": 95},
         {"sn": 0, "sp": 0.5},
-        {"npv": 0.9, "ppv": 0.9, "confidence": 0.9},
         {"sn": 1, "sp": 0.9, "confidence": 0.9},
     ],
 )

@@ -1,0 +1,69 @@
+"""Rows that each have a score and a loss, for abstaining among many classes."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from grayzone._inputs.arrays import as_ordered, contiguous, refuse, require_rows, require_same_rows
+from grayzone._inputs.binary import as_row_weights, as_scores, as_whole_multiples
+from grayzone._types import Floats
+
+_LARGEST_LOSS = 1e100
+
+
+@dataclass(frozen=True)
+class Losses:
+    """Checked rows, as vectors. Rust reads the first three fields by name."""
+
+    scores: Floats
+    losses: Floats
+    weights: Floats | None
+    """As numbers of cases, on which the AURC depends a little."""
+    shape: tuple[int, ...] = ()
+    """The shape that the losses were given in."""
+
+    def counted(self) -> "Losses":
+        """Without the rows of weight 0."""
+        if self.weights is None or self.weights.all():
+            return self
+        kept = self.weights > 0
+        return replace(
+            self, scores=self.scores[kept], losses=self.losses[kept], weights=self.weights[kept]
+        )
+
+    def are_binary(self) -> bool:
+        return bool(np.all((self.losses == 0) | (self.losses == 1)))
+
+
+def as_losses(
+    score: Any, loss: Any, weights: Any, names: tuple[str, str] = ("score", "loss")
+) -> Losses:
+    scores, _ = as_scores(names[0], score, ranked=True)
+    with np.errstate(over="ignore"):
+        losses = contiguous(as_ordered(names[1], loss))
+    if (
+        scores.ndim == losses.ndim + 1
+        and scores.shape[:-1] == losses.shape
+        and scores.shape[-1] > 1
+    ):
+        raise ValueError(
+            f"{names[0]} has shape {scores.shape}, with several values for each loss; pass one "
+            "score for each row, such as scores_from_logits gives"
+        )
+    require_same_rows(**{names[1]: losses, names[0]: scores})
+    require_rows(names[1], losses)
+    if max(-losses.min(), losses.max()) > _LARGEST_LOSS:
+        is_huge = np.abs(losses) > _LARGEST_LOSS
+        refuse(names[1], losses, is_huge, "is too large", "pass finite losses under 1e100")
+    given = as_row_weights(weights, losses, rows_name=names[1])
+    cases = None if given is None else _as_cases(given)
+    return Losses(scores.ravel(), losses.ravel(), cases, losses.shape)
+
+
+def _as_cases(weights: Floats) -> Floats:
+    """Whole weights and multiples of one weight are repeats. Others are scaled to a mean of 1."""
+    cases = as_whole_multiples(weights)
+    if np.array_equal(cases, np.rint(cases)) and cases.sum() < 2**53:
+        return cases
+    return cases / cases.sum() * np.count_nonzero(cases)

@@ -1,0 +1,1 @@
+"""The parts of `grayzone.selective` that need no resampling."""

@@ -1,0 +1,105 @@
+"""Choosing the score from which a model answers."""
+
+import math
+from bisect import bisect_left
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from grayzone import _core
+from grayzone._inputs.arrays import refuse
+from grayzone._inputs.losses import Losses, as_losses
+from grayzone._inputs.scalars import as_share, as_split_seed
+from grayzone._text import figure
+from grayzone.abstention._curve import as_risk, curve_of, value_on
+
+_STEPS = 10_000
+_TESTED_SHARE = 0.9
+
+
+def select_threshold(
+    *,
+    score: ArrayLike,
+    loss: ArrayLike,
+    risk: float,
+    confidence: float | None = None,
+    weights: ArrayLike | None = None,
+    seed: int = 0,
+) -> float:
+    """Choose the lowest threshold whose answers have at most a given risk.
+
+    Parameters
+    ----------
+    score, loss, weights
+        As in `risk_coverage`.
+    risk : float
+        The greatest mean loss among the rows that are answered.
+    confidence : float, optional
+        The probability with which that must hold in the population. Without it, the risk is met
+        in these rows, and on new ones about half the time or less. With it, the rows must be
+        independent and unweighted, and each loss must lie from 0 to 1.
+    seed : int
+        A guarantee sets a random tenth of the rows aside, and this fixes which. Trying seeds until
+        one gives a pleasing threshold voids the guarantee.
+
+    Returns
+    -------
+    float
+        Answer where ``score >= threshold``. It is one of the scores, or -inf if always answering
+        is guaranteed.
+
+    Examples
+    --------
+    >>> score = np.arange(1000)
+    >>> gz.selective.select_threshold(score=score, loss=score < 300, risk=0.05)
+    264.0
+    >>> gz.selective.select_threshold(score=score, loss=score < 300, risk=0.05, confidence=0.95)
+    279.0
+    """
+    rows, seed = as_losses(score, loss, weights), as_split_seed(seed)
+    if confidence is None:
+        return _met_in_sample(rows, as_risk(risk))
+    risk, confidence = as_share("risk", risk), as_share("confidence", confidence)
+    losses = rows.losses.reshape(rows.shape)
+    remedy = "a guarantee needs losses from 0 to 1, so divide them and risk by the largest possible"
+    refuse("loss", losses, (losses < 0) | (losses > 1), "is outside 0 to 1", remedy)
+    rows = rows.counted()
+    if rows.weights is not None and np.ptp(rows.weights):
+        raise ValueError(
+            "weights differ, and confidence needs independent rows that count alike; "
+            "leave out one of the two"
+        )
+    rows = replace(rows, weights=None)
+    if (threshold := _core.certified_threshold(rows, risk, confidence, seed)) is None:
+        raise ValueError(_why_uncertified(rows, risk, confidence, seed))
+    return threshold
+
+
+def _met_in_sample(rows: Losses, risk: float) -> float:
+    curve = curve_of(rows)
+    if (threshold := value_on(curve, ("threshold at", {"risk": risk}))) < math.inf:
+        return threshold
+    best = len(curve.risk) - 1 - curve.risk[::-1].argmin()
+    raise ValueError(
+        f"no threshold meets risk = {risk}: the least is {curve.risk[best]}, at a coverage of "
+        f"{figure(curve.coverage[best])}; raise risk, or check that high scores mean low losses"
+    )
+
+
+def _why_uncertified(rows: Losses, risk: float, confidence: float, seed: int) -> str:
+    def passes(step: int) -> bool:
+        return _core.certified_threshold(rows, step / _STEPS, confidence, seed) is not None
+
+    steps = range(math.floor(risk * _STEPS) + 1, _STEPS)
+    found = steps[bisect_left(steps, True, key=passes) :]
+    text = f"no threshold meets risk = {risk} with confidence {confidence}"
+    if found:
+        text += f": at best the risk is {found[0] / _STEPS}"
+    if not curve_of(rows).coverage_at(risk):
+        return f"{text}; raise risk, as these rows fall short even without the confidence"
+    clean = math.ceil(math.log1p(-confidence) / math.log1p(-risk) / _TESTED_SHARE)
+    return (
+        f"{text}; raise risk, or add rows. Even with no loss it takes {clean:,} answered rows, "
+        "and in practice several times as many"
+    )

@@ -1,0 +1,192 @@
+"""The `bootstrap_ci` and `bootstrap_difference` of `grayzone.selective`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from grayzone._inputs.arrays import require_same_rows
+from grayzone._inputs.losses import as_losses
+from grayzone._inputs.scalars import Rng, as_number, as_share
+from grayzone.abstention._curve import as_risk
+from grayzone.inference import _notes as notes
+from grayzone.inference._cases import summary
+from grayzone.inference._engine import Resampling
+from grayzone.inference._losses import (
+    Figure,
+    LossDifference,
+    LossModel,
+    OfLosses,
+    figures_for,
+    resampled_losses,
+)
+from grayzone.inference._measures import Measure
+from grayzone.inference._note import Note
+from grayzone.inference._results import Evaluation, resampled_result
+
+_READ_AT_ONE_POINT = "coverage_at_risk", "threshold_at_risk", "risk_at_coverage"
+_FEW_LOSSES = 10
+
+
+@np.errstate(all="ignore")
+def bootstrap_ci(
+    *,
+    score: ArrayLike,
+    loss: ArrayLike,
+    weights: ArrayLike | None = None,
+    risk: float | None = None,
+    coverage: float | None = None,
+    threshold: float | None = None,
+    clusters: Any = None,
+    strata: Any = None,
+    num_bootstrap: int = 2000,
+    method: str = "auto",
+    confidence_level: float = 0.95,
+    rng: Rng = None,
+    executor: Any = None,
+    progress: bool = False,
+) -> Evaluation:
+    """Give intervals for ``aurc``, ``excess_aurc``, ``augrc``, ``mean_loss``, and points you name.
+
+    Parameters
+    ----------
+    score, loss, weights
+        As in `risk_coverage`.
+    risk : float, optional
+        Adds ``coverage_at_risk`` and ``threshold_at_risk``. Their intervals are for the threshold
+        that unlimited data would give.
+    coverage : float, optional
+        Adds ``risk_at_coverage``.
+    threshold : float, optional
+        Adds the ``coverage`` and the ``risk`` of answering from this score up. It must have been
+        chosen on other rows.
+    clusters, strata, num_bootstrap, method, confidence_level, rng, executor, progress
+        As in `grayzone.bootstrap_ci`.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> score = np.arange(200)
+    >>> result = gz.selective.bootstrap_ci(score=score, loss=score < 50, threshold=40, rng=0)
+    >>> result["coverage"].estimate, result["risk"].estimate
+    (0.8, 0.0625)
+    """
+    resampling = Resampling(num_bootstrap, method, confidence_level, rng, executor, progress)
+    figures, rows = _as_figures(risk, coverage, threshold), as_losses(score, loss, weights)
+    design = {"clusters": clusters, "strata": strata}
+    (model,) = resampled_losses([rows], figures, resampling, design)
+    measures = {name: OfLosses(model, name) for name in figures}
+    return _result(measures, [model], rows.shape, resampling)
+
+
+@np.errstate(all="ignore")
+def bootstrap_difference(
+    *,
+    score_a: ArrayLike,
+    score_b: ArrayLike,
+    loss: ArrayLike | None = None,
+    loss_a: ArrayLike | None = None,
+    loss_b: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+    risk: float | None = None,
+    coverage: float | None = None,
+    clusters: Any = None,
+    strata: Any = None,
+    num_bootstrap: int = 2000,
+    method: str = "auto",
+    confidence_level: float = 0.95,
+    rng: Rng = None,
+    executor: Any = None,
+    progress: bool = False,
+) -> Evaluation:
+    """Give paired intervals and P values for a's figures minus b's, on the same rows.
+
+    Parameters
+    ----------
+    score_a, score_b : array_like
+    loss : array_like, optional
+        For two scores of one model's answers.
+    loss_a, loss_b : array_like, optional
+        In its place, for two models. The result then has ``mean_loss`` too.
+    weights, risk, coverage, clusters, strata, num_bootstrap, method, confidence_level
+        As in `bootstrap_ci`.
+    rng, executor, progress
+        Likewise.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> a = np.arange(200)
+    >>> result = gz.selective.bootstrap_difference(score_a=a, score_b=a % 7, loss=a < 50, rng=0)
+    >>> list(result), result["aurc"].high < 0
+    (['aurc', 'excess_aurc', 'augrc'], True)
+    """
+    resampling = Resampling(num_bootstrap, method, confidence_level, rng, executor, progress)
+    if [each is not None for each in (loss, loss_a, loss_b)] not in ([1, 0, 0], [0, 1, 1]):
+        raise ValueError("pass loss for two scores of one model, or else both loss_a and loss_b")
+    losses = [("loss_a", loss_a), ("loss_b", loss_b)] if loss is None else [("loss", loss)] * 2
+    first = as_losses(score_a, losses[0][1], weights, ("score_a", losses[0][0]))
+    second = as_losses(score_b, losses[1][1], weights, ("score_b", losses[1][0]))
+    require_same_rows(
+        loss_a=first.losses.reshape(first.shape), loss_b=second.losses.reshape(second.shape)
+    )
+    figures, design = _as_figures(risk, coverage, None), {"clusters": clusters, "strata": strata}
+    a, b = resampled_losses([first, second], figures, resampling, design)
+    left_out = {"threshold_at_risk"} | (set() if loss is None else {"mean_loss"})
+    measures = {
+        name: LossDifference(OfLosses(a, name), OfLosses(b, name), shares_losses=loss is not None)
+        for name in figures
+        if name not in left_out
+    }
+    return _result(measures, [a, b], first.shape, resampling)
+
+
+def _as_figures(risk: Any, coverage: Any, threshold: Any) -> dict[str, Figure]:
+    return figures_for(
+        None if risk is None else as_risk(risk),
+        None if coverage is None else as_share("coverage", coverage, ends=True),
+        None if threshold is None else as_number("threshold", threshold),
+    )
+
+
+def _result(
+    measures: Mapping[str, Measure],
+    models: Sequence[LossModel],
+    shape: tuple[int, ...],
+    resampling: Resampling,
+) -> Evaluation:
+    estimates = {name: summary(each, resampling) for name, each in measures.items()}
+    has_few_scores = any(model.ranking.has_few_scores() for model in models)
+    jumping = [name for name in _READ_AT_ONE_POINT if name in measures and has_few_scores]
+    remarks = [
+        *notes.on_axes(models[0].ranking, shape, "losses"),
+        *notes.on_few_scores(jumping, "the AUGRC"),
+        *_on_few_losses(models),
+        *notes.on_resamples(estimates, [], resampling),
+        *notes.on_design(models[0].ranking, resampling.method),
+    ]
+    return resampled_result(estimates, remarks, resampling)
+
+
+def _on_few_losses(models: Sequence[LossModel]) -> Iterator[Note]:
+    if len(models) > 1 and min(each.effective_losses(0.5) for each in models) < _FEW_LOSSES:
+        yield Note(
+            "The surer half of the rows has few independent losses, and the scores may rank unseen "
+            "ones very differently. Add rows before you rely on a difference that is barely shown.",
+            "few-losses",
+        )
+    elif any(
+        m.effective_losses() < _FEW_LOSSES and not np.isin(m.losses, (0, 1)).all() for m in models
+    ):
+        yield Note(
+            "A few losses make up most of the total, and unseen ones may be larger, so the upper "
+            "limits may be too low. Add rows.",
+            "few-losses",
+        )

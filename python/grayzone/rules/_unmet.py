@@ -1,0 +1,86 @@
+"""What can be had where targets cannot. The words suit the command as well as Python.
+
+Each figure comes from running the search again, so it can itself be asked for.
+"""
+
+import math
+from bisect import bisect_left
+from collections.abc import Mapping
+
+from grayzone import _core
+from grayzone._text import listed, percent
+from grayzone.table._contents import Contents
+
+_STEPS = 10_000
+_CLASS_OF_RATE = {"sn": (1, "positives"), "sp": (0, "negatives")}
+_MOST_DOUBLINGS = 14
+Numbers = Mapping[str, float]
+
+
+def why_targets_unmet(
+    contents: Contents, targets: Numbers, parameters: Numbers, confidence: float | None
+) -> str:
+    """`parameters` are those of the search: the targets, and its settings."""
+    settings = {name: value for name, value in parameters.items() if name not in targets}
+    asked = _named(targets) + (f" with confidence {confidence}" if confidence else "")
+    if "prevalence" in settings:
+        asked += f" at {percent(settings['prevalence'])} prevalence"
+    if confidence and (reason := _too_few_cases(contents, targets, settings["confidence of each"])):
+        return f"{asked} {reason}"
+    text = f"no band meets {asked}: {_reachable(contents, targets, settings)}"
+    return f"{text}. {_rows_needed(contents, targets, parameters)}" if confidence else text
+
+
+def _named(targets: Numbers) -> str:
+    return listed(f"{name} {value}" for name, value in targets.items())
+
+
+def _is_met(contents: Contents, parameters: Numbers, times: int = 1) -> bool:
+    sums = contents.sums if times == 1 else contents.sums * times
+    return _core.choose_cuts(sums, ("targets", dict(parameters))) is not None
+
+
+def _too_few_cases(contents: Contents, targets: Numbers, confidence: float) -> str | None:
+    needs = [
+        (max(1, math.ceil(math.log1p(-confidence) / math.log(targets[name]))), label, word)
+        for name, (label, word) in _CLASS_OF_RATE.items()
+        if name in targets
+    ]
+    if all(contents.totals[label] >= cases for cases, label, _ in needs):
+        return None
+    return (
+        f"takes at least {listed(f'{cases:,} {word}' for cases, _, word in needs)}, and there are "
+        f"{listed(f'{contents.totals[label]:,.0f}' for _, label, _ in needs)}; add cases, or "
+        "lower a target or the confidence"
+    )
+
+
+def _reachable(contents: Contents, targets: Numbers, settings: Numbers) -> str:
+    def highest(name: str, beside: Numbers) -> float:
+        def fails(step: int) -> bool:
+            return not _is_met(contents, {**settings, **beside, name: step / _STEPS})
+
+        top = _STEPS - ("confidence of each" in settings)  # no guarantee reaches 1
+        return bisect_left(range(1, top + 1), True, key=fails) / _STEPS
+
+    alone = {name: highest(name, {}) for name in targets if name not in _CLASS_OF_RATE}
+    figures = [f"{name} {'' if k else 'reaches '}{v}" for k, (name, v) in enumerate(alone.items())]
+    text = f"at best {listed(figures)}" if alone else "there are too few cases"
+    if not all(_is_met(contents, {**settings, name: v}) for name, v in targets.items()):
+        return f"{text}; lower the target" + " that is above that" * (len(targets) > 1)
+    for name in reversed(list(targets)):
+        others = {other: value for other, value in targets.items() if other != name}
+        if best := highest(name, others):
+            return f"{text}; but with {_named(others)}, {name} reaches only {best}"
+    return f"{text}; but the targets conflict, so lower two or more"
+
+
+def _rows_needed(contents: Contents, targets: Numbers, parameters: Numbers) -> str:
+    """It is a least number, as new rows would show errors that these happen to lack."""
+    rows = contents.totals.sum()
+    if not _is_met(contents, targets):
+        return "These rows fall short even without the confidence, so more would hardly help"
+    for times in (2**doublings for doublings in range(1, _MOST_DOUBLINGS + 1)):
+        if rows * times < 1e12 and _is_met(contents, parameters, times):
+            return f"Or add cases: it would take about {rows * times:,.0f} like these, or more"
+    return "These rows meet it so narrowly that no practical number of them would do"

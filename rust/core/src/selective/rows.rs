@@ -1,0 +1,112 @@
+//! From rows to the points of their risk-coverage curve, or to a guaranteed threshold.
+
+use super::curve::Sums;
+use crate::certify::{Split, Test, Zone};
+use crate::error::require;
+use crate::sort::{key_of, sort_by_key, value_of};
+use crate::sum::PreciseSum;
+use crate::thresholds::counts::{NEG, POS};
+use crate::thresholds::tabulate::unweighted;
+use crate::{Result, Stop, memory};
+
+#[derive(Clone, Copy)]
+pub struct Losses<'a> {
+    pub scores: &'a [f64],
+    pub losses: &'a [f64],
+    /// All above 0.
+    pub weights: Option<&'a [f64]>,
+}
+
+impl Losses<'_> {
+    fn are_binary(self) -> bool {
+        (self.losses.iter()).fold(true, |all, &loss| all & ((loss == 0.0) | (loss == 1.0)))
+    }
+
+    /// The keys of each row's score, loss and weight, with the highest score first.
+    fn sorted(self, stop: &Stop) -> Result<Vec<[u64; 3]>> {
+        let lengths = [self.losses, self.weights.unwrap_or(self.losses)].map(<[_]>::len);
+        require(lengths == [self.scores.len(); 2], "unequal lengths")?;
+        let weight = |row: usize| self.weights.map_or(1.0, |weights| weights[row]);
+        let keys = |row: usize| [-self.scores[row], self.losses[row], weight(row)].map(key_of);
+        let mut rows = memory::collect((0..self.scores.len()).map(keys))?;
+        sort_by_key(&mut rows, |&[a, b, c]| (a, b, c), stop)?;
+        Ok(rows)
+    }
+}
+
+/// The distinct scores, falling, and the sums over the rows from each score up.
+pub fn tabulate(rows: Losses, stop: &Stop) -> Result<(Vec<f64>, Vec<Sums>)> {
+    if rows.weights.is_none() && rows.are_binary() {
+        return tabulate_errors(rows, stop);
+    }
+    let (mut scores, mut sums) = (Vec::new(), Vec::new());
+    let [mut weight, mut loss] = [PreciseSum::default(); 2];
+    for tied in rows.sorted(stop)?.chunk_by(|a, b| a[0] == b[0]) {
+        for row in tied {
+            weight.add(value_of(row[2]));
+            loss.add(value_of(row[2]) * value_of(row[1]));
+        }
+        memory::push(&mut scores, 0.0 - value_of(tied[0][0]))?;
+        memory::push(&mut sums, [weight.value, loss.value])?;
+    }
+    Ok((scores, sums))
+}
+
+/// Errors are labels, which the count table sorts several times as fast.
+fn tabulate_errors(rows: Losses, stop: &Stop) -> Result<(Vec<f64>, Vec<Sums>)> {
+    let labels = memory::collect(rows.losses.iter().map(|&loss| u8::from(loss != 0.0)))?;
+    let mut table = unweighted(rows.scores, &labels, stop)?;
+    let totals = table.sums.pop().unwrap_or_default();
+    for sums in &mut table.sums {
+        let above = [NEG, POS].map(|class| totals[class] - sums[class]);
+        *sums = [above[NEG] + above[POS], above[POS]];
+    }
+    table.scores.reverse();
+    table.sums.reverse();
+    Ok((table.scores, table.sums))
+}
+
+/// The lowest threshold that [`Test`] certifies and whose rows meet the risk. Weights are ignored.
+pub fn certified_threshold(
+    rows: Losses,
+    risk: f64,
+    confidence: f64,
+    seed: u64,
+    stop: &Stop,
+) -> Result<Option<f64>> {
+    let (mut split, mut zones) = (Split::new(seed), Vec::new());
+    let [mut aside, mut tested, mut loss, mut all_loss] = [0.0; 4];
+    let sorted = rows.sorted(stop)?;
+    for tied in sorted.chunk_by(|a, b| a[0] == b[0]) {
+        let aside_before = aside;
+        for row_loss in tied.iter().map(|row| value_of(row[1])) {
+            all_loss += row_loss;
+            if split.takes_row() {
+                aside += 1.0;
+            } else {
+                (tested, loss) = (tested + 1.0, loss + row_loss);
+            }
+        }
+        // Answering everything is a candidate that depends on no row.
+        let is_last = aside + tested == sorted.len() as f64;
+        if aside > aside_before || is_last {
+            let score = 0.0 - value_of(tied[0][0]);
+            let threshold = if is_last { f64::NEG_INFINITY } else { score };
+            let zone = Zone {
+                name: (all_loss <= risk * (aside + tested)).then_some(threshold),
+                aside,
+                tested,
+                loss,
+            };
+            memory::push(&mut zones, zone)?;
+        }
+    }
+    let test = Test {
+        risk,
+        confidence,
+        losses_are_binary: rows.are_binary(),
+    };
+    let mut lowest = None;
+    test.run(zones.into_iter(), aside, |name| lowest = name.or(lowest))?;
+    Ok(lowest)
+}
