@@ -55,16 +55,20 @@ class RiskCoverage:
         return self._sums[:, 1] / self._sums[:, 0]
 
     @cached_property
+    def _areas(self) -> list[float]:
+        return _core.risk_areas(self._sums)
+
+    @property
     def aurc(self) -> float:
-        return value_on(self, ("aurc", {}))
+        return self._areas[0]
 
     @property
     def excess_aurc(self) -> float:
         return float(excess_over(self.aurc, self._perfect_aurc))
 
-    @cached_property
+    @property
     def augrc(self) -> float:
-        return value_on(self, ("augrc", {}))
+        return self._areas[1]
 
     def coverage_at(self, risk: float) -> float:
         """Return the largest coverage whose risk is at most this, or 0 if there is none.
@@ -126,10 +130,10 @@ def curve_of(given: Losses) -> RiskCoverage:
     thresholds, sums = _tabulated(rows)
     if rows.are_binary():  # a perfect ranking is then two ties, and needs no sort
         cases, errors = sums[-1]
-        perfect = np.array([0.0, -1]), np.array([[cases - errors, 0], [cases, errors]])
+        perfect = np.array([[cases - errors, 0], [cases, errors]])
     else:
-        perfect = _tabulated(Losses(-rows.losses, rows.losses, rows.weights))
-    return RiskCoverage(thresholds, sums, _core.risk_figure(*perfect, ("aurc", {})))
+        perfect = _tabulated(Losses(-rows.losses, rows.losses, rows.weights))[1]
+    return RiskCoverage(thresholds, sums, _core.risk_areas(perfect)[0])
 
 
 def _tabulated(rows: Losses) -> tuple[Floats, Floats]:
@@ -146,7 +150,7 @@ def value_on(curve: RiskCoverage, formula: Formula) -> float:
 def excess_over(aurc: Any, perfect_aurc: Any) -> Floats:
     """A perfect ranking's two sums round differently, and it must get 0."""
     excess = np.subtract(aurc, perfect_aurc)
-    return np.where(excess <= 1e-11 * np.abs(aurc), 0.0, excess)
+    return np.where(excess <= 1e-9 * np.abs(aurc), 0.0, excess)
 
 
 def as_risk(value: Any) -> float:

@@ -27,18 +27,18 @@ _UNSEEN_LOSS = 1.5
 
 class Figure(NamedTuple):
     label: str
-    formula: Formula | None
-    """None for the excess AURC, which is the difference of two."""
+    formula: Formula | None = None
+    """For a point of the curve. The figures of the whole curve need none."""
 
 
 def figures_for(
     risk: float | None, coverage: float | None, threshold: float | None
 ) -> dict[str, Figure]:
     figures = {
-        "aurc": Figure("AURC", ("aurc", {})),
-        "excess_aurc": Figure("Excess AURC", None),
-        "augrc": Figure("AUGRC", ("augrc", {})),
-        "mean_loss": Figure("Mean loss of all rows", ("risk at", {"coverage": 1})),
+        "aurc": Figure("AURC"),
+        "excess_aurc": Figure("Excess AURC"),
+        "augrc": Figure("AUGRC"),
+        "mean_loss": Figure("Mean loss of all rows"),
     }
     if risk is not None:
         for what in ("coverage", "threshold"):
@@ -75,10 +75,9 @@ class LossModel:
         return curve_of(self.rows_taken(self.ranking.cases()))
 
     def values_on(self, curve: RiskCoverage) -> dict[str, float]:
-        return {
-            name: value_on(curve, each.formula) if each.formula else curve.excess_aurc
-            for name, each in self.figures.items()
-        }
+        found = {name: getattr(curve, name) for name in ("aurc", "excess_aurc", "augrc")}
+        points = {name: value_on(curve, f) for name, (_, f) in self.figures.items() if f}
+        return found | {"mean_loss": curve.risk_at(1)} | points
 
     @cached_property
     def estimates(self) -> dict[str, float]:
@@ -88,6 +87,7 @@ class LossModel:
     def distributions(self) -> dict[str, Floats]:
         names = [name for name, each in self.figures.items() if each.formula]
         found = dict(zip(names, self.resamples["figures"].copy("C"), strict=True))
+        found |= {name: self.resamples[name][0].copy() for name in ("aurc", "augrc", "mean_loss")}
         return found | {
             "excess_aurc": excess_over(found["aurc"], self.resamples["perfect_aurc"][0])
         }

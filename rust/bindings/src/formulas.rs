@@ -68,8 +68,6 @@ impl Formula {
 
     pub fn figure(&self) -> Result<Figure> {
         Ok(match self.0.as_str() {
-            "aurc" => Figure::Aurc,
-            "augrc" => Figure::Augrc,
             "coverage at" => Figure::CoverageAt(self.get("risk")?),
             "threshold at" => Figure::ThresholdAt(self.get("risk")?),
             "risk at" => Figure::RiskAt(self.get("coverage")?),

@@ -30,7 +30,7 @@ mod _core {
     use crate::runtime::{get_num_threads, set_num_threads};
     #[pymodule_export]
     use crate::selective::{
-        certified_threshold, logit_gap_sums, logit_scores, risk_figure, tabulate_losses,
+        certified_threshold, logit_gap_sums, logit_scores, risk_areas, risk_figure, tabulate_losses,
     };
     #[pymodule_export]
     use crate::thresholds::{

@@ -2,7 +2,8 @@
 
 use grayzone_core::Error;
 use grayzone_core::calibration::Logits;
-use grayzone_core::selective::curve::{Curve, Harmonics};
+use grayzone_core::selective::areas::Harmonics;
+use grayzone_core::selective::curve::{Curve, areas_under};
 use grayzone_core::selective::logits::{self, Score};
 use grayzone_core::selective::{self, Losses};
 use numpy::{IntoPyArray, PyUntypedArrayMethods};
@@ -50,7 +51,15 @@ pub fn risk_figure(
         sums: slice(&sums)?.as_chunks().0,
     };
     let figure = figure.figure().map_err(to_python)?;
-    Ok(py.detach(|| curve.value(figure, &Harmonics::default())))
+    Ok(py.detach(|| curve.value(figure)))
+}
+
+/// The AURC and the AUGRC.
+#[pyfunction]
+pub fn risk_areas(py: Python, sums: Input<f64>) -> PyResult<[f64; 2]> {
+    let sums = slice(&sums)?.as_chunks().0;
+    let areas = py.detach(|| areas_under(sums, &Harmonics::default()));
+    Ok([areas.aurc, areas.augrc])
 }
 
 #[pyfunction]

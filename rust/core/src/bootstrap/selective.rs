@@ -1,12 +1,14 @@
 //! The risk-coverage figures of a resample. The rows are one class, and their scores are negated,
 //! so that the first row is the first to be answered.
 
+use std::ops::Range;
+
 use super::{Draw, Job, Rows};
 use crate::error::require;
-use crate::selective::curve::{Curve, Figure, Harmonics, Sums, aurc};
+use crate::selective::areas::{Harmonics, Step, areas};
+use crate::selective::curve::{Curve, Figure, Sums, areas_under};
 use crate::{Result, memory};
 
-/// Gives the AURC of a perfect ranking, and then the figures that were asked for.
 pub struct SelectiveJob<'a> {
     rows: Rows<'a>,
     /// The distinct losses, rising, and which of them each row has.
@@ -15,13 +17,24 @@ pub struct SelectiveJob<'a> {
     /// The number of cases that a weight of 1 stands for.
     unit: f64,
     figures: &'a [Figure],
-    /// The distinct scores as the user gave them, and which of them each row has.
+    lossy: Vec<LossyRow>,
+    /// The distinct scores as the user gave them, and where each one's rows end. Only for `figures`.
     scores: Vec<f64>,
-    point_of_row: Vec<u32>,
+    ends: Vec<u32>,
     harmonics: Harmonics,
 }
 
+/// A row whose loss is not 0.
+struct LossyRow {
+    row: u32,
+    /// The rows with its score.
+    tie: Range<u32>,
+    loss: f64,
+}
+
 pub struct Scratch {
+    /// The drawn weight of the first `k` rows.
+    answered: Vec<f64>,
     by_score: Vec<Sums>,
     by_loss: Vec<Sums>,
 }
@@ -34,10 +47,20 @@ impl<'a> SelectiveJob<'a> {
         figures: &'a [Figure],
     ) -> Result<Self> {
         require(level_of_row.len() == rows.len(), "unequal lengths")?;
-        let (mut scores, mut point_of_row) = (Vec::new(), memory::with_capacity(rows.len())?);
+        let (mut lossy, mut scores, mut ends, mut tie) = (Vec::new(), Vec::new(), Vec::new(), 0..0);
         for tied in rows.scores.chunk_by(|a, b| a == b) {
-            point_of_row.resize(point_of_row.len() + tied.len(), scores.len() as u32);
-            memory::push(&mut scores, 0.0 - tied[0])?;
+            tie = tie.end..tie.end + tied.len() as u32;
+            for row in tie.clone() {
+                let loss = levels.get(level_of_row[row as usize] as usize);
+                if let Some(&loss) = loss.filter(|&&loss| loss != 0.0) {
+                    let tie = tie.clone();
+                    memory::push(&mut lossy, LossyRow { row, tie, loss })?;
+                }
+            }
+            if !figures.is_empty() {
+                memory::push(&mut scores, 0.0 - tied[0])?;
+                memory::push(&mut ends, tie.end)?;
+            }
         }
         Ok(Self {
             rows,
@@ -45,10 +68,43 @@ impl<'a> SelectiveJob<'a> {
             level_of_row,
             unit,
             figures,
+            lossy,
             scores,
-            point_of_row,
+            ends,
             harmonics: Harmonics::tabulated(rows.len())?,
         })
+    }
+
+    fn cases_and_loss(&self, draw: &Draw, row: usize) -> (f64, f64) {
+        let loss = self.levels.get(self.level_of_row[row] as usize);
+        (draw.weight(row) * self.unit, loss.copied().unwrap_or(0.0))
+    }
+
+    fn sum_by_score(&self, draw: &Draw, by_score: &mut [Sums]) {
+        let (mut sums, mut start) = ([0.0; 2], 0);
+        for (point, &end) in by_score.iter_mut().zip(&self.ends) {
+            for (cases, loss) in (start..end as usize).map(|row| self.cases_and_loss(draw, row)) {
+                sums = [sums[0] + cases, sums[1] + cases * loss];
+            }
+            (*point, start) = (sums, end as usize);
+        }
+    }
+
+    fn sum_by_loss(&self, draw: &Draw, [cases, loss]: Sums, by_loss: &mut [Sums]) {
+        if self.levels == [0.0, 1.0] {
+            return by_loss.copy_from_slice(&[[cases - loss, 0.0], [cases, loss]]);
+        }
+        by_loss.fill([0.0; 2]);
+        for (row, &level) in self.level_of_row.iter().enumerate() {
+            if let Some(of_level) = by_loss.get_mut(level as usize) {
+                of_level[0] += draw.weight(row) * self.unit;
+            }
+        }
+        let mut sums = [0.0; 2];
+        for (of_level, loss) in by_loss.iter_mut().zip(self.levels) {
+            sums = [sums[0] + of_level[0], sums[1] + of_level[0] * loss];
+            *of_level = sums;
+        }
     }
 }
 
@@ -60,41 +116,44 @@ impl Job for SelectiveJob<'_> {
     }
 
     fn parts(&self) -> Vec<(&'static str, usize)> {
-        vec![("perfect_aurc", 1), ("figures", self.figures.len())]
+        let single = ["aurc", "augrc", "mean_loss", "perfect_aurc"].map(|name| (name, 1));
+        [&single[..], &[("figures", self.figures.len())]].concat()
     }
 
     fn scratch(&self) -> Result<Scratch> {
         Ok(Scratch {
+            answered: memory::zeros(self.rows.len() + 1)?,
             by_score: memory::zeros(self.scores.len())?,
             by_loss: memory::zeros(self.levels.len())?,
         })
     }
 
     fn run(&self, draw: &Draw, scratch: &mut Scratch, values: &mut [f64]) -> Result<()> {
-        let Scratch { by_score, by_loss } = scratch;
-        by_loss.fill([0.0; 2]);
-        let mut sums = [0.0; 2];
-        for (row, (&point, &level)) in self.point_of_row.iter().zip(self.level_of_row).enumerate() {
-            let (weight, level) = (draw.weight(row) * self.unit, level as usize);
-            if let Some((loss, of_level)) = self.levels.get(level).zip(by_loss.get_mut(level)) {
-                of_level[0] += weight;
-                sums = [sums[0] + weight, sums[1] + weight * loss];
-            }
-            by_score[point as usize] = sums;
-        }
-        sums = [0.0; 2];
-        for (of_level, loss) in by_loss.iter_mut().zip(self.levels) {
-            sums = [sums[0] + of_level[0], sums[1] + of_level[0] * loss];
-            *of_level = sums;
-        }
+        let Scratch {
+            answered,
+            by_score,
+            by_loss,
+        } = scratch;
+        draw.accumulate(0..self.rows.len(), &mut answered[1..]);
+        let cases = |rows: u32| answered[rows as usize] * self.unit;
+        let steps = self.lossy.iter().map(|each| Step {
+            loss: (cases(each.row + 1) - cases(each.row)) * each.loss,
+            from: cases(each.tie.start),
+            to: cases(each.tie.end),
+        });
+        let total = cases(self.rows.len() as u32);
+        let found = areas(steps, total, &self.harmonics);
+        self.sum_by_loss(draw, [total, total * found.mean_loss], by_loss);
+        let perfect = areas_under(by_loss, &self.harmonics).aurc;
+        values[..4].copy_from_slice(&[found.aurc, found.augrc, found.mean_loss, perfect]);
 
-        values[0] = aurc(by_loss, &self.harmonics);
+        self.sum_by_score(draw, by_score);
         let curve = Curve {
             scores: &self.scores,
             sums: by_score,
         };
-        for (value, &figure) in values[1..].iter_mut().zip(self.figures) {
-            *value = curve.value(figure, &self.harmonics);
+        for (value, &figure) in values[4..].iter_mut().zip(self.figures) {
+            *value = curve.value(figure);
         }
         Ok(())
     }

@@ -122,13 +122,13 @@ impl Allowed<'_> {
             let (lower, upper) = (self.ranges[NEG].clone().last()?, self.cuts(POS).next()?);
             return Some(Pair::new(lower, upper));
         }
-        let (mut lowers, mut lower) = (self.cuts(NEG).peekable(), None);
+        let mut lower = None;
         // An upper cut with no new lower one below it only widens the band before.
-        let bands = self.cuts(POS).filter_map(|upper| {
-            while let Some(next) = lowers.next_if(|&cut| cut <= upper) {
-                lower = Some(next);
-            }
-            lower.take().map(|lower| Pair::new(lower, upper))
+        let bands = (0..self.counts.cuts()).filter_map(|cut| {
+            lower = Some(cut).filter(|&cut| self.has(NEG, cut)).or(lower);
+            lower
+                .take_if(|_| self.has(POS, cut))
+                .map(|lower| Pair::new(lower, cut))
         });
         bands.min_by(|&a, &b| self.mix.indet_frac(a).total_cmp(&self.mix.indet_frac(b)))
     }
