@@ -52,8 +52,22 @@ def test_held_out_rows_subgroups_and_a_second_score_get_the_cost(report):
     assert len(re.findall(r"(?m)^ *Cost per case  ", printed)) == 2
 
 
+def test_costs_price_a_given_band_and_say_at_which_prevalence(report):
+    options = f"{COSTS} --thresholds 0 1 --prevalence 0.05"
+    found = report(options)
+    table, figures = found["table"], found["statistics"]
+    total = 4 * table["fp"] + 10 * table["fn"] + table["indet_neg"] + table["indet_pos"]
+    assert found["band"] == {"lower": 0, "upper": 1}
+    assert figures["cost"]["estimate"] == pytest.approx(total / found["rows"])
+    printed = flowing(report(options, prints=True))
+    assert f"case at the sample's prevalence is {figures['cost']['estimate']:.3f}" in printed
+    assert f"There, a share of {figures['indet_frac_at_prevalence']['estimate']:.3f}" in printed
+
+
 def test_one_threshold_is_quoted_without_an_indeterminate_share(report):
     printed = flowing(report("--sp 0.9", prints=True))
+    cut = report("--sp 0.9")["statistics"]["lower"]
+    assert f"would give has an interval of {cut['low']:.6g} to {cut['high']:.6g}." in printed
     assert re.search(
         r"To quote: sensitivity [^a]* and specificity 0\.9[^a]*\. In brackets", printed
     )
@@ -70,7 +84,8 @@ def test_a_prevalence_that_did_not_choose_the_band_gets_a_warning(report, option
     ("options", "message"),
     [
         ("--youden --sn 0.9", "--youden and --sn do not go together"),
-        (f"{COSTS} --thresholds 0 1", "--thresholds, --cost-fp, --cost-fn and --cost-indet do not"),
+        (f"{COSTS} --youden", "--youden, --cost-fp, --cost-fn and --cost-indet do not"),
+        ("--cost-fp 1 --cost-fn 1 --thresholds 0 1", "to price a band with indeterminate cases"),
         ("--cost-fp 1", "both --cost-fp and --cost-fn"),
         ("--cost-fp -1 --cost-fn 1", "'--cost-fp': -1.0 is not in the range"),
         ("--cost-fp 1 --cost-fn nan", "'--cost-fn': nan is not a finite number"),
@@ -85,7 +100,7 @@ def test_a_prevalence_that_did_not_choose_the_band_gets_a_warning(report, option
         ("--ppv 0.5 --confidence 0.9 --tune-prevalence 0.1", "remove it or --tune-prevalence"),
         ("--ppv 0.5 --confidence 0.9 --weight weight", "remove it or --weight"),
         (f"{COSTS} --ppv 0.5 --confidence 0.9 --cluster patient", "remove it or --cluster"),
-        ("--ppv 0.99 --confidence 0.95", "no band meets ppv 0.99 with confidence 0.95: at best"),
+        ("--ppv 0.99 --confidence 0.95", "no band meets ppv 0.99 with confidence 0.95: ppv 0."),
         ("--sn 0.99 --confidence 0.95", "takes at least 299 positives, and there are 54"),
         (f"{COSTS} --sn 1 --sp 1 --budget 0.1", "over the cap of 0.1"),
     ],

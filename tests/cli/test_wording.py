@@ -345,7 +345,7 @@ def test_added_statistics_are_reported_and_compared(report, columns):
     first, second, _, p = row(compared, "Average precision")
     difference = found["comparison"]["difference"]["statistics"]["average_precision"]
     assert (first, second, p) == (f"{a:.3f}", f"{b:.3f}", f"{difference['p_value']:#.2g}")
-    assert "For Average precision and F1 score, intervals" in found["methods"]
+    assert 'For "Average precision" and "F1 score", intervals' in found["methods"]
 
 
 def test_warnings_about_direction_and_shared_patients(report):

@@ -79,6 +79,18 @@ def test_a_threshold_misses_its_risk_no_more_often_than_it_says(population, is_g
     assert len(thresholds) > STUDIES / 2 or population == "just short of the target"
 
 
+@pytest.mark.parametrize("rows", [40, 100, 300, 1000, 3000])
+def test_one_tie_keeps_the_guarantee_with_the_default_seed(rows):
+    """In a tie, a fixed seed sets aside a number of errors that depends only on the counts."""
+    rule, passing = gz.Targets(ppv=0.9, confidence=0.95), []
+    for errors in range(1, rows // 10 + 1):
+        is_right, score = np.arange(rows) >= errors, np.ones(rows)
+        if rule.choose(gz.ScoreTable.from_rows(y_true=is_right, y_score=score)):
+            passing.append(errors)
+    assert stats.binom(rows, 0.1).pmf([0, *passing]).sum() <= 0.05
+    assert passing or rows == 40
+
+
 def test_a_plain_target_fails_that_check():
     chances, rule = POPULATIONS["monotone"], gz.Targets(ppv=0.8)
     studies = (study(chances, seed) for seed in range(200))

@@ -112,16 +112,28 @@ def is_met(rule):
 
 def test_an_unmet_guarantee_says_what_can_be_had_and_what_it_would_take():
     text = refusal(gz.Targets(ppv=0.99, confidence=0.95))
-    assert text.startswith("no band meets ppv 0.99 with confidence 0.95: at best ppv reaches 0.")
-    best = float(re.search(r"reaches ([\d.]+\d)", text)[1])
+    assert text.startswith("no band meets ppv 0.99 with confidence 0.95: ppv 0.")
+    best = float(re.search(r"([\d.]+) can be guaranteed", text)[1])
     assert is_met(gz.Targets(ppv=best, confidence=0.95))
     assert not is_met(gz.Targets(ppv=best + 1e-4, confidence=0.95))
-    times = int(re.search(r"take about (\d+),000 like these", text)[1])
+    times = int(re.search(r"at least (\d+),000, and perhaps far more", text)[1])
     more = {name: np.tile(column, times) for name, column in ROWS.items()}
     assert gz.select_band(gz.Targets(ppv=0.99, confidence=0.95), **more)
     with pytest.raises(ValueError, match="fall short even without the confidence"):
         gz.select_band(gz.Targets(ppv=0.9, confidence=0.9), y_true=[0, 1] * 99, y_score=[1] * 198)
     assert "at least 2,995 positives, and" in refusal(gz.Targets(sn=0.999, confidence=0.95))
+
+
+@pytest.mark.parametrize("confidence", [None, 0.9])
+def test_targets_unmet_by_reversed_scores_ask_for_the_direction(confidence):
+    rows = ROWS | {"y_score": -ROWS["y_score"]}
+    with pytest.raises(ValueError, match=r"The AUROC is 0\.[0-2].*do low scores mean positive"):
+        gz.select_band(gz.Targets(ppv=0.9, confidence=confidence), **rows)
+
+
+def test_a_confidence_that_rounds_to_1_when_shared_is_refused():
+    with pytest.raises(ValueError, match="too near 1"):
+        gz.Targets(sn=0.9, sp=0.9, confidence=1 - 1e-16)
 
 
 def test_targets_that_conflict_say_how_far_one_must_give():
@@ -142,7 +154,7 @@ def test_a_cap_that_defeats_the_targets_says_which_would_do(prevalence):
     assert is_met(gz.Costs(**settings, max_indet=least))
     assert not is_met(gz.Costs(**settings, max_indet=least - 1e-4))
     assert "give indeterminate cases a cost" in refusal(gz.Costs(**settings | {"indet": None}))
-    assert "at best ppv" in refusal(gz.Costs(**COSTS, targets=gz.Targets(ppv=0.99, confidence=0.9)))
+    assert "guaranteed" in refusal(gz.Costs(**COSTS, targets=gz.Targets(ppv=0.99, confidence=0.9)))
 
 
 GUARANTEED = gz.Targets(ppv=0.9, confidence=0.9)

@@ -66,7 +66,7 @@ def test_targets_give_the_narrowest_band_that_meets_them(names):
         try:
             band = gz.select_band(gz.Targets(**targets), y_true=y, y_score=s, weights=w)
         except ValueError as error:
-            outcomes.add("reaches" in str(error) and "none")
+            outcomes.add("the best is" in str(error) and "none")
             found = None
         else:
             outcomes.add("single" if band.lower == band.upper else "band")
@@ -76,7 +76,7 @@ def test_targets_give_the_narrowest_band_that_meets_them(names):
 
 
 def test_unreachable_targets_say_what_is_reachable():
-    with pytest.raises(ValueError, match="npv reaches 1.0 and ppv 0.6666"):
+    with pytest.raises(ValueError, match="the best is npv 1.0 and ppv 0.6666"):
         gz.select_band(gz.Targets(npv=0.9, ppv=0.9), y_true=[0, 1, 1, 0], y_score=[1, 2, 3, 4])
 
 

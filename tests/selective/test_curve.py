@@ -111,14 +111,20 @@ def test_a_guaranteed_threshold_ignores_row_order_and_keeps_ties_whole():
     assert select_threshold(score=score, loss=loss, risk=0.5, confidence=0.9) == -np.inf
 
 
+def test_scores_of_minus_infinity_reach_a_threshold_that_answers_them():
+    assert select_threshold(score=[-np.inf, 1], loss=[0, 0], risk=0.1) == -np.inf
+
+
 def test_an_unmet_risk_says_what_can_be_had():
     with pytest.raises(ValueError, match="the least is 0.25, at a coverage of 0.800; raise risk"):
         select_threshold(score=[5, 4, 3, 2, 1], loss=[1, 0, 0, 0, 1], risk=0.1)
     rows = dict(zip(("score", "loss"), sample(), strict=False)) | {"confidence": 0.95}
     with pytest.raises(ValueError, match="no loss it takes 332 answered rows") as caught:
         select_threshold(**rows, risk=0.01)
-    best = float(str(caught.value).partition("the risk is ")[2].partition(";")[0])
+    best = float(str(caught.value).partition("a risk of ")[2].partition(" ")[0])
     assert select_threshold(**rows, risk=best) < 1
+    with pytest.raises(ValueError, match="no threshold meets"):
+        select_threshold(**rows, risk=1e-320)
     with pytest.raises(ValueError, match="fall short even without the confidence"):
         select_threshold(score=[1] * 50, loss=[0, 1] * 25, risk=0.1, confidence=0.9)
 

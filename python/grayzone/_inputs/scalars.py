@@ -38,6 +38,13 @@ def as_share(name: str, value: Any, *, ends: bool = False) -> float:
     return share
 
 
+def as_confidence(value: Any) -> float:
+    """Targets share the chance of failing, which must not round to 0 on the way."""
+    if (confidence := as_share("confidence", value)) > 1 - 1e-12:
+        raise ValueError(f"confidence = {confidence} is too near 1; pass one such as 0.95")
+    return confidence
+
+
 def as_cost(name: str, value: Any) -> float:
     if not 0 <= (cost := as_number(name, value)) < 1e100:
         raise ValueError(f"{name} = {cost}; pass a finite cost from 0 up, with a right call as 0")

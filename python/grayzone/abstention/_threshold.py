@@ -1,6 +1,7 @@
 """Choosing the score from which a model answers."""
 
 import math
+import sys
 from bisect import bisect_left
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike
 from grayzone import _core
 from grayzone._inputs.arrays import refuse
 from grayzone._inputs.losses import Losses, as_losses
-from grayzone._inputs.scalars import as_share, as_split_seed
+from grayzone._inputs.scalars import as_confidence, as_share, as_split_seed
 from grayzone._text import figure
 from grayzone.abstention._curve import as_risk, curve_of, value_on
 
@@ -46,8 +47,8 @@ def select_threshold(
     Returns
     -------
     float
-        Answer where ``score >= threshold``. It is one of the scores, or -inf if always answering
-        is guaranteed.
+        Answer where ``score >= threshold``. It is one of the scores, or -inf for always answering.
+        Use it on scores of the same float type, as rounding could move a whole tie across it.
 
     Examples
     --------
@@ -59,8 +60,8 @@ def select_threshold(
     """
     rows, seed = as_losses(score, loss, weights), as_split_seed(seed)
     if confidence is None:
-        return _met_in_sample(rows, as_risk(risk))
-    risk, confidence = as_share("risk", risk), as_share("confidence", confidence)
+        return _reached_by_infinity(_met_in_sample(rows, as_risk(risk)))
+    risk, confidence = as_share("risk", risk), as_confidence(confidence)
     losses = rows.losses.reshape(rows.shape)
     remedy = "a guarantee needs losses from 0 to 1, so divide them and risk by the largest possible"
     refuse("loss", losses, (losses < 0) | (losses > 1), "is outside 0 to 1", remedy)
@@ -74,6 +75,11 @@ def select_threshold(
     if (threshold := _core.certified_threshold(rows, risk, confidence, seed)) is None:
         raise ValueError(_why_uncertified(rows, risk, confidence, seed))
     return threshold
+
+
+def _reached_by_infinity(threshold: float) -> float:
+    """A score of -inf was ranked as the least finite number, which it would fail to reach."""
+    return -math.inf if threshold == -sys.float_info.max else threshold
 
 
 def _met_in_sample(rows: Losses, risk: float) -> float:
@@ -95,11 +101,14 @@ def _why_uncertified(rows: Losses, risk: float, confidence: float, seed: int) ->
     found = steps[bisect_left(steps, True, key=passes) :]
     text = f"no threshold meets risk = {risk} with confidence {confidence}"
     if found:
-        text += f": at best the risk is {found[0] / _STEPS}"
+        text += f": a risk of {found[0] / _STEPS} can be guaranteed"
     if not curve_of(rows).coverage_at(risk):
-        return f"{text}; raise risk, as these rows fall short even without the confidence"
-    clean = math.ceil(math.log1p(-confidence) / math.log1p(-risk) / _TESTED_SHARE)
+        return (
+            f"{text}. These rows fall short even without the confidence, so raise risk, or check "
+            "that high scores mean low losses"
+        )
+    clean = np.ceil(math.log1p(-confidence) / math.log1p(-risk) / _TESTED_SHARE)
     return (
-        f"{text}; raise risk, or add rows. Even with no loss it takes {clean:,} answered rows, "
+        f"{text}; raise risk, or add rows. Even with no loss it takes {clean:,.10g} answered rows, "
         "and in practice several times as many"
     )

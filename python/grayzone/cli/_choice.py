@@ -7,6 +7,7 @@ from click import UsageError
 import grayzone as gz
 from grayzone._text import listed
 from grayzone.report._analysis import Marker
+from grayzone.rules._rule import Traits, traits_of
 
 _TARGETS = "sn", "sp", "npv", "ppv"
 _COSTS = "cost_fp", "cost_fn", "cost_indet"
@@ -15,7 +16,8 @@ _STAND_ALONE = "youden", "thresholds", "band"
 
 def choice_of(options: Options, marker: Marker) -> gz.Band | gz.Rule:
     targets, costs = _given(options, _TARGETS), _given(options, _COSTS)
-    ways = _given(options, (*_STAND_ALONE, "budget", *_TARGETS, *_COSTS))
+    choosing_costs = () if options.band or options.thresholds else _COSTS
+    ways = _given(options, (*_STAND_ALONE, "budget", *_TARGETS, *choosing_costs))
     if not ways or (len(ways) > 1 and _given(options, _STAND_ALONE)):
         raise UsageError(
             (f"{_named(ways)} do not go together; " if ways else "")
@@ -42,6 +44,17 @@ def choice_of(options: Options, marker: Marker) -> gz.Band | gz.Rule:
     if options.budget is not None:
         return _budget(options, targets)
     return _targets(options, targets)
+
+
+def rule_traits(options: Options, choice: gz.Band | gz.Rule) -> Traits:
+    """A given band has none, unless there are costs to price it with."""
+    if isinstance(choice, gz.Rule):
+        return traits_of(choice)
+    if not _given(options, _COSTS):
+        return Traits()
+    if options.cost_indet is None and choice.lower < choice.upper:
+        raise UsageError("to price a band with indeterminate cases, add --cost-indet, even 0")
+    return traits_of(_costs(options, None))
 
 
 def _given(options: Options, names: tuple[str, ...]) -> dict[str, float]:

@@ -14,7 +14,7 @@ from grayzone._text import aligned, percent, with_interval
 from grayzone._writing import write_whole
 from grayzone.report._analysis import Marker, Study, analyse
 from grayzone.report._cases import Cases
-from grayzone.report._prose import data_sentences, threshold_texts
+from grayzone.report._prose import origin, threshold_texts
 
 _TITLE = "Breast Cancer Wisconsin (Wolberg, Street and Mangasarian; CC BY 4.0)"
 
@@ -40,5 +40,5 @@ def demo(html: Path | None) -> None:
             with needs_extra("report", "--html"):
                 from grayzone.report._html import page
             write_whole({html: page(analysis, f"grayzone demo --html {shlex.quote(str(html))}")})
-    click.echo(f"{_TITLE}\n{textwrap.fill(next(data_sentences(study)), 90)}\n")
+    click.echo(f"{_TITLE}\n{textwrap.fill(next(origin(study)), 90)}\n")
     click.echo(f"{aligned(table)}\n\nIn brackets: 95% confidence intervals.")

@@ -14,12 +14,11 @@ import click
 from grayzone._band import band_file_text
 from grayzone._messages import needs_extra
 from grayzone._writing import require_writable, write_whole
-from grayzone.cli._choice import choice_of
+from grayzone.cli._choice import choice_of, rule_traits
 from grayzone.cli._options import OPTIONS, STATISTICS
 from grayzone.report._analysis import Marker, Study, analyse
 from grayzone.report._cases import Cases, ColumnRoles, read_cases, split_cases
 from grayzone.report._document import json_text, sections, terminal_text
-from grayzone.rules._rule import Rule, Traits, traits_of
 
 _STANDARD_OUTPUT = Path("-")
 
@@ -59,7 +58,7 @@ def _study(options: Options) -> Study:
         directions = {None: marker.low_is_positive, "low": True, "high": False}
         other = Marker(options.compare, low_is_positive=directions[options.compare_direction])
     choice = choice_of(options, marker)
-    traits = traits_of(choice) if isinstance(choice, Rule) else Traits()
+    traits = rule_traits(options, choice)
     columns = ColumnRoles(
         **{field.name: getattr(options, field.name) for field in fields(ColumnRoles)}
     )

@@ -170,7 +170,8 @@ def bootstrap_difference(
     band_a, band_b : Band or Rule, optional
         Each model's band or rule. A rule stands for its ideal band, and is applied again in every
         resample. With two rules, there are out-of-bag differences too. With neither, only what
-        needs no band is compared.
+        needs no band is compared. A rule's prevalence chooses its band, but predictive values are
+        compared at the sample's.
     y_score_a, y_score_b : array_like
         For the same rows.
     table

@@ -23,6 +23,8 @@ from grayzone.inference._ranking import Ranking
 from grayzone.inference._score import OF_A_CLUSTER
 
 _UNSEEN_LOSS = 1.5
+_OTHER_DIGITS = {"coverage": None, "coverage_at_risk": None, "threshold_at_risk": 6}
+"""Risks can be tiny, so they print three significant digits. Shares print three decimals."""
 
 
 class Figure(NamedTuple):
@@ -155,9 +157,7 @@ class OfLosses(Measure):
         self.label, formula = model.figures[name]
         self.parameters = formula[1] if formula else {}
         self.estimate, self.distribution = model.estimates[name], model.distributions[name]
-        self.digits = {"coverage": None, "coverage_at_risk": None, "threshold_at_risk": 6}.get(
-            name, 3
-        )
+        self.digits = _OTHER_DIGITS.get(name, 3)
         least, greatest = model.loss_range
         self.possible = {
             "excess_aurc": (0, greatest - least),

@@ -64,7 +64,7 @@ def sections(analysis: Analysis) -> Iterator[Section]:
     rule = _prose.decision_rule(study, study.marker, result.band)
     alerts = [f"Warning: {text}" for text in _remarks.warnings(analysis)]
     weighted = [] if study.cases.weight is None else ["The table holds sums of weights."]
-    about = " ".join(_prose.data_sentences(study))
+    about = " ".join(_prose.origin(study))
     lead = [about, rule, *alerts, _remarks.to_quote(analysis)]
     yield Section("band", "The band", [*lead, count_rows(result.table), *weighted])
     yield Section("statistics", "Statistics", list(_statistics(analysis)))

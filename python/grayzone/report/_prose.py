@@ -7,7 +7,7 @@ from itertools import compress, count
 import numpy as np
 
 import grayzone as gz
-from grayzone._text import percent
+from grayzone._text import listed, percent
 from grayzone.report._analysis import Analysis, Marker, Study
 from grayzone.report._cases import Cases
 
@@ -59,7 +59,8 @@ def cluster_keys(cases: Cases) -> set[str]:
     return set(compress(cases.cluster.keys, np.bincount(cases.cluster.codes).tolist()))
 
 
-def data_sentences(study: Study) -> Iterator[str]:
+def origin(study: Study) -> Iterator[str]:
+    """Where the band came from, and the rows that it was evaluated on."""
     if isinstance(study.choice, gz.Band):
         yield f"The thresholds were given, and evaluated on {described(study.cases)}."
     elif study.tuning:
@@ -71,13 +72,13 @@ def data_sentences(study: Study) -> Iterator[str]:
         yield f"The band was tuned and evaluated on the same {described(study.cases)}."
     if study.dropped:
         yield f"Incomplete rows dropped: {study.dropped:,}."
+    if not isinstance(study.choice, gz.Band):
+        yield study.choice.describe()
 
 
 def methods(analysis: Analysis) -> Iterator[str]:
     study, result, cases = analysis.study, analysis.result, analysis.study.cases
-    yield from data_sentences(study)
-    if not isinstance(study.choice, gz.Band):
-        yield study.choice.describe()
+    yield from origin(study)
     yield decision_rule(study, study.marker, study.marker.band(analysis.band))
     if cases.weight is not None:
         yield "Rows were weighted; each still counted as one observation."
@@ -117,9 +118,8 @@ def _auto_methods(analysis: Analysis) -> Iterator[str]:
     if allowed := " and ".join(name for name, column in design.items() if column is not None):
         yield f"All sample sizes were replaced by effective ones that allow for {allowed}."
     if analysis.study.statistics:
-        names = " and ".join(
-            each.label.partition(",")[0] for each in analysis.study.statistics.values()
-        )
+        labels = (each.label.partition(",")[0] for each in analysis.study.statistics.values())
+        names = listed(f'"{label}"' for label in labels)
         yield (
             f"For {names}, intervals from the delta method or {_resamples(analysis)} were extended "
             "for cases too rare to be seen."
@@ -128,9 +128,8 @@ def _auto_methods(analysis: Analysis) -> Iterator[str]:
         yield (
             f"The thresholds were chosen again in each of {_resamples(analysis)}, and each "
             "interval was extended to cover that of the optimism-corrected estimate. The "
-            "thresholds have percentile intervals, mirrored for a budget and widened by ranks "
-            "where errors are few. "
-            "Out-of-bag estimates pool the rows that each resample left out."
+            "thresholds have percentile intervals, extended where errors are few or the choice is "
+            "unstable. Out-of-bag estimates pool the rows that each resample left out."
         )
     if analysis.comparison:
         yield (

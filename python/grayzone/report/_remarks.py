@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 import grayzone as gz
-from grayzone._text import percent, with_interval
+from grayzone._text import interval, percent, with_interval
 from grayzone.inference._results import notes_of
 from grayzone.report._analysis import Analysis
 from grayzone.report._prose import cluster_keys
@@ -44,15 +44,25 @@ def to_quote(analysis: Analysis) -> str:
     if (stated := analysis.study.prevalence) or {"npv", "ppv"}.intersection(traits.promised):
         where = f"At {percent(stated)} prevalence, " if stated else ""
         text += f" {where}NPV is {quoted('npv')}, and PPV {quoted('ppv')}."
-    text += "".join(f" {result[name].label} is {quoted(name)}." for name in traits.statistics)
+    if stated and not traits.has_one_threshold:
+        text += f" There, a share of {quoted('indet_frac_at_prevalence')} is indeterminate."
+    for name, each in analysis.study.statistics.items():
+        if isinstance(each, gz.stats.Cost):
+            where = " at the sample's prevalence" if stated and not each.prevalence else ""
+            text += f" {each.label}{where} is {quoted(name)}."
     text += f" In brackets are {percent(result.confidence_level)} intervals for how "
     if quotes_out_of_bag(result):
-        return text + (
+        text += (
             "bands chosen in this way do on new cases: these are the out-of-bag figures. For this "
             "very band, use --method auto."
         )
-    text += "this band will do on new cases like these."
-    return f"{text} They allow for its being tuned on the same rows." if result.rule else text
+    else:
+        text += "this band will do on new cases like these."
+        text += " They allow for its being tuned on the same rows." if result.rule else ""
+    if result.rule and traits.has_one_threshold:
+        limits = interval(result["lower"].low, result["lower"].high, 6)
+        text += f" The cut-off that unlimited data would give has an interval of {limits}."
+    return text
 
 
 def warnings(analysis: Analysis) -> Iterator[str]:

@@ -56,7 +56,8 @@ class Budget(BuiltInRule):
     def describe(self) -> str:
         aim, floor = "the lesser of sensitivity and specificity", ""
         if least := self.sn or self.sp:
-            held, aim = ("sensitivity", "specificity")[:: 1 if self.sn else -1]
+            held = "sensitivity" if self.sn else "specificity"
+            aim = "specificity" if self.sn else "sensitivity"
             floor = f"a {held} of at least {percent(least)} among them and "
         return (
             f"An exact search over all pairs of thresholds chose the pair that maximised {aim} "
@@ -65,7 +66,8 @@ class Budget(BuiltInRule):
         )
 
     def _traits(self) -> Traits:
-        search = "budget", {"indet_frac": self.indet_frac}
+        search, parameters = "budget", {"indet_frac": self.indet_frac}
         if least := self.sn or self.sp:
-            search = "floor", search[1] | {"label": float(bool(self.sn)), "least": least}
-        return Traits(search, has_one_threshold=self.indet_frac == 0)
+            search = "floor"
+            parameters |= {"label": 1 if self.sn else 0, "least": least}
+        return Traits((search, parameters), has_one_threshold=self.indet_frac == 0)

@@ -105,14 +105,17 @@ class Costs(BuiltInRule):
         text += f" with the least cost, counting {listed(prices)}"
         if self.prevalence:
             text += f", at {percent(self.prevalence)} prevalence"
-        limits = [f"at most {percent(self._cap)} of cases indeterminate"] * (0 < self._cap < 1)
-        limits += [conditions_of(self._targets)] if self._targets else []
+        limits = []
+        if 0 < self._cap < 1:
+            limits.append(f"at most {percent(self._cap)} of cases indeterminate")
+        if self._targets:
+            limits.append(conditions_of(self._targets))
         return f"{text}, among those with {' and with '.join(limits)}." if limits else f"{text}."
 
     def _search(self) -> Formula:
         parameters = {"fp": self.fp, "fn": self.fn, "indet": self._cost.indet, "cap": self._cap}
         if self.prevalence:
-            parameters["prevalence of costs"] = self.prevalence
+            parameters["cost_prevalence"] = self.prevalence
         of_targets = self._targets and self._targets._traits().search
         return "costs", parameters | (of_targets[1] if of_targets else {})
 

@@ -34,7 +34,8 @@ def select_band(
     -------
     Band
         Each threshold lies halfway between two neighbouring scores, or is infinite. From a coarse
-        table, it lies on the grid. With a guarantee on a predictive value, it is a score.
+        table, it lies on the grid. With a guarantee on a predictive value, it is a score, so
+        use it on scores that are rounded as these were.
 
     Examples
     --------

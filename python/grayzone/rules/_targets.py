@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
-from grayzone._inputs.scalars import as_share, as_split_seed
+from grayzone._inputs.scalars import as_confidence, as_share, as_split_seed
 from grayzone._text import listed, percent
 from grayzone.rules._rule import BuiltInRule, Traits, without_unset
 from grayzone.rules._unmet import why_targets_unmet
@@ -62,9 +62,10 @@ class Targets(BuiltInRule):
     def __post_init__(self) -> None:
         if not self._targets:
             raise ValueError("Targets got no target; pass one or more of sn, sp, npv and ppv")
-        for name in ("confidence", "prevalence"):
-            if (value := getattr(self, name)) is not None:
-                object.__setattr__(self, name, as_share(name, value))
+        if self.confidence is not None:
+            object.__setattr__(self, "confidence", as_confidence(self.confidence))
+        if self.prevalence is not None:
+            object.__setattr__(self, "prevalence", as_share("prevalence", self.prevalence))
         for name, value in self._targets.items():
             share = as_share(name, value, ends=self.confidence is None)
             if share == 0:
@@ -125,7 +126,7 @@ class Targets(BuiltInRule):
             each = 1 - (1 - self.confidence) / len(targets)
             if targets.keys() == {"sn", "sp"}:  # the classes are independent samples
                 each = math.sqrt(self.confidence)
-            settings = {"confidence of each": each, "seed": self.seed}
+            settings = {"each_confidence": each, "seed": self.seed}
         return Traits(
             ("targets", targets | settings),
             without_confidence=replace(self, confidence=None) if self.confidence else None,

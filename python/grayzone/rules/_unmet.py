@@ -8,7 +8,7 @@ from bisect import bisect_left
 from collections.abc import Mapping
 
 from grayzone import _core
-from grayzone._text import listed, percent
+from grayzone._text import figure, listed, percent
 from grayzone.table._contents import Contents
 
 _STEPS = 10_000
@@ -25,9 +25,11 @@ def why_targets_unmet(
     asked = _named(targets) + (f" with confidence {confidence}" if confidence else "")
     if "prevalence" in settings:
         asked += f" at {percent(settings['prevalence'])} prevalence"
-    if confidence and (reason := _too_few_cases(contents, targets, settings["confidence of each"])):
+    if confidence and (reason := _too_few_cases(contents, targets, settings["each_confidence"])):
         return f"{asked} {reason}"
     text = f"no band meets {asked}: {_reachable(contents, targets, settings)}"
+    if (area := _core.auroc(contents.sums)) < 0.5:
+        return f"{text}. The AUROC is {figure(area)}: do low scores mean positive?"
     return f"{text}. {_rows_needed(contents, targets, parameters)}" if confidence else text
 
 
@@ -56,16 +58,22 @@ def _too_few_cases(contents: Contents, targets: Numbers, confidence: float) -> s
 
 
 def _reachable(contents: Contents, targets: Numbers, settings: Numbers) -> str:
+    is_guaranteed = "each_confidence" in settings
+
     def highest(name: str, beside: Numbers) -> float:
         def fails(step: int) -> bool:
             return not _is_met(contents, {**settings, **beside, name: step / _STEPS})
 
-        top = _STEPS - ("confidence of each" in settings)  # no guarantee reaches 1
+        top = _STEPS - 1 if is_guaranteed else _STEPS  # no guarantee reaches 1
         return bisect_left(range(1, top + 1), True, key=fails) / _STEPS
 
     alone = {name: highest(name, {}) for name in targets if name not in _CLASS_OF_RATE}
-    figures = [f"{name} {'' if k else 'reaches '}{v}" for k, (name, v) in enumerate(alone.items())]
-    text = f"at best {listed(figures)}" if alone else "there are too few cases"
+    if not alone:
+        text = "there are too few cases"
+    elif is_guaranteed:  # the starts move with the target, so a higher one may happen to pass
+        text = f"{_named(alone)} can be guaranteed"
+    else:
+        text = f"the best is {_named(alone)}"
     if not all(_is_met(contents, {**settings, name: v}) for name, v in targets.items()):
         return f"{text}; lower the target" + " that is above that" * (len(targets) > 1)
     for name in reversed(list(targets)):
@@ -82,5 +90,5 @@ def _rows_needed(contents: Contents, targets: Numbers, parameters: Numbers) -> s
         return "These rows fall short even without the confidence, so more would hardly help"
     for times in (2**doublings for doublings in range(1, _MOST_DOUBLINGS + 1)):
         if rows * times < 1e12 and _is_met(contents, parameters, times):
-            return f"Or add cases: it would take about {rows * times:,.0f} like these, or more"
+            return f"Or add cases: it would take at least {rows * times:,.0f}, and perhaps far more"
     return "These rows meet it so narrowly that no practical number of them would do"

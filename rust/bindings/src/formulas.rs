@@ -52,7 +52,7 @@ impl Formula {
             rates: ["sp", "sn"].map(|name| self.optional(name)),
             predictive_values: ["npv", "ppv"].map(|name| self.optional(name)),
             prevalence: self.optional("prevalence"),
-            confidence: self.optional("confidence of each"),
+            confidence: self.optional("each_confidence"),
             seed: self.optional("seed").unwrap_or(0.0) as u64,
         }
     }
@@ -62,7 +62,7 @@ impl Formula {
             errors: [self.get("fp")?, self.get("fn")?],
             indeterminate: self.get("indet")?,
             cap: self.get("cap")?,
-            prevalence: self.optional("prevalence of costs"),
+            prevalence: self.optional("cost_prevalence"),
         })
     }
 

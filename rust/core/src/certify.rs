@@ -6,6 +6,9 @@
 //! risk is too high: until one of them passes, each holds at most what was received since the one
 //! before it. Those levels add up to at most 1 - confidence, which so bounds the chance that any
 //! passes. Nothing assumes that the risk grows with the zone.
+//!
+//! A zone must pass on all its rows as well, which can only remove passes. Without that, the one
+//! seed that most users share would set aside too many errors of certain large ties, every time.
 
 use std::f64::consts::E;
 
@@ -58,9 +61,22 @@ pub struct Zone<T> {
     pub name: T,
     /// How many set-aside rows it has.
     pub aside: f64,
-    /// How many others, and the sum of their losses, which lie from 0 to 1.
-    pub tested: f64,
+    pub tested: Tally,
+    /// The tested rows and the set-aside ones.
+    pub all: Tally,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub rows: f64,
+    /// The sum of their losses, which lie from 0 to 1.
     pub loss: f64,
+}
+
+impl Tally {
+    pub fn add(&mut self, loss: f64) {
+        (self.rows, self.loss) = (self.rows + 1.0, self.loss + loss);
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -79,22 +95,29 @@ impl Test {
         mut pass: impl FnMut(T),
     ) -> Result<()> {
         let mut starts = self.starts(aside).into_iter().peekable();
-        let (mut level, mut too_many) = (0.0, 0.0);
+        let (mut level, mut too_many) = (0.0, [0.0; 2]);
         for zone in zones {
             while let Some((_, received)) = starts.next_if(|start| start.0 <= zone.aside) {
                 level += received;
             }
-            // The limit only rises with the rows and the level, so an earlier one often settles it.
-            if level > 0.0 && zone.loss.ceil() >= too_many {
-                too_many = self.too_many_errors(&zone, level)?;
-            }
-            if zone.loss.ceil() < too_many || (level > 0.0 && self.by_hoeffding(&zone, level)) {
+            if level > 0.0
+                && self.passes(zone.tested, level, &mut too_many[0])?
+                && self.passes(zone.all, level, &mut too_many[1])?
+            {
                 pass(zone.name);
             } else {
-                (level, too_many) = (0.0, 0.0);
+                (level, too_many) = (0.0, [0.0; 2]);
             }
         }
         Ok(())
+    }
+
+    /// `too_many` only rises with the rows and the level, so an earlier zone's often settles it.
+    fn passes(self, tally: Tally, level: f64, too_many: &mut f64) -> Result<bool> {
+        if tally.loss.ceil() >= *too_many {
+            *too_many = self.too_many_errors(tally.rows, level)?;
+        }
+        Ok(tally.loss.ceil() < *too_many || self.by_hoeffding(tally, level))
     }
 
     /// The set-aside rows from which each start applies, and the level that it brings.
@@ -114,17 +137,17 @@ impl Test {
     }
 
     /// The least count whose binomial p-value, or Bentkus's for other losses, is above `level`.
-    fn too_many_errors<T>(self, zone: &Zone<T>, level: f64) -> Result<f64> {
+    fn too_many_errors(self, rows: f64, level: f64) -> Result<f64> {
         let tail = level / if self.losses_are_binary { 1.0 } else { E };
-        Ok(assured_count(zone.tested as u64, self.risk, 1.0 - tail)? as f64)
+        Ok(assured_count(rows as u64, self.risk, 1.0 - tail)? as f64)
     }
 
     /// For losses of 0 and 1 this never passes what the exact test fails.
-    fn by_hoeffding<T>(self, zone: &Zone<T>, level: f64) -> bool {
-        let mean = zone.loss / zone.tested;
+    fn by_hoeffding(self, tally: Tally, level: f64) -> bool {
+        let mean = tally.loss / tally.rows;
         let term = |p: f64, q: f64| if p > 0.0 { p * (p / q).ln() } else { 0.0 };
         let divergence = term(mean, self.risk) + term(1.0 - mean, 1.0 - self.risk);
-        mean < self.risk && zone.tested * divergence >= -level.ln()
+        mean < self.risk && tally.rows * divergence >= -level.ln()
     }
 }
 
@@ -142,8 +165,14 @@ mod tests {
         let listed = zones.iter().enumerate().map(|(name, zone)| Zone {
             name,
             aside: zone[0],
-            tested: zone[1],
-            loss: zone[2],
+            tested: Tally {
+                rows: zone[1],
+                loss: zone[2],
+            },
+            all: Tally {
+                rows: zone[0] + zone[1],
+                loss: zone[2],
+            },
         });
         let mut found = Vec::new();
         let aside = zones[zones.len() - 1][0];

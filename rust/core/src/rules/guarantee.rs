@@ -1,6 +1,6 @@
 //! The cuts whose predictive values are guaranteed. [`crate::certify`] has the argument.
 
-use crate::certify::{Split, Test, Zone};
+use crate::certify::{Split, Tally, Test, Zone};
 use crate::thresholds::counts::{ByClass, Counts, NEG, POS, Pair};
 use crate::{Result, memory};
 
@@ -20,21 +20,26 @@ pub fn certified(
     seed: u64,
 ) -> Result<[Option<Vec<bool>>; 2]> {
     let candidates = candidates(counts, seed)?;
-    let all = candidates[candidates.len() - 1];
+    let everything = candidates[candidates.len() - 1];
     let zone = |side: usize, of: &Candidate| {
-        let (aside, tested) = match side {
+        let (aside, tested, all) = match side {
             // The row that bounds the zone counts, as it does on the other side.
-            NEG => (of.aside + 1.0, of.tested),
+            NEG => (of.aside + 1.0, of.tested, counts.below(of.cut)),
             _ => (
-                all.aside - of.aside,
-                [NEG, POS].map(|class| all.tested[class] - of.tested[class]),
+                everything.aside - of.aside,
+                [NEG, POS].map(|class| everything.tested[class] - of.tested[class]),
+                counts.above(of.cut),
             ),
+        };
+        let tally = |rows: ByClass| Tally {
+            rows: rows[NEG] + rows[POS],
+            loss: rows[1 - side],
         };
         Zone {
             name: of.cut,
             aside,
-            tested: tested[NEG] + tested[POS],
-            loss: tested[1 - side],
+            tested: tally(tested),
+            all: tally(all),
         }
     };
     let passed = |side: usize, least: f64| {
@@ -47,7 +52,7 @@ pub fn certified(
         let inwards = (1..=last).map(|k| &candidates[if side == NEG { k } else { last - k }]);
         let mut cuts = memory::zeros(counts.cuts())?;
         let zones = inwards.map(|candidate| zone(side, candidate));
-        test.run(zones, all.aside, |cut| cuts[cut] = true)?;
+        test.run(zones, everything.aside, |cut| cuts[cut] = true)?;
         Ok(cuts)
     };
     let [lower, upper] = [NEG, POS].map(|side| targets[side].map(|least| passed(side, least)));
@@ -66,9 +71,9 @@ fn candidates(counts: Counts, seed: u64) -> Result<Vec<Candidate>> {
     for cut in 0..last {
         let taken = split.take(counts.within(Pair::new(cut, cut + 1)));
         if taken != [0.0; 2] {
-            if cut > 0 {
-                memory::push(&mut found, at(cut, aside))?;
-            }
+            // At cut 0 this adds an empty lower zone, which must stay, as tested rows might
+            // have filled it. The upper zone is then there twice, which changes nothing.
+            memory::push(&mut found, at(cut, aside))?;
             aside = [NEG, POS].map(|class| aside[class] + taken[class]);
         }
     }

@@ -1,7 +1,7 @@
 //! From rows to the points of their risk-coverage curve, or to a guaranteed threshold.
 
 use super::curve::Sums;
-use crate::certify::{Split, Test, Zone};
+use crate::certify::{Split, Tally, Test, Zone};
 use crate::error::require;
 use crate::sort::{key_of, sort_by_key, value_of};
 use crate::sum::PreciseSum;
@@ -66,7 +66,7 @@ fn tabulate_errors(rows: Losses, stop: &Stop) -> Result<(Vec<f64>, Vec<Sums>)> {
     Ok((table.scores, table.sums))
 }
 
-/// The lowest threshold that [`Test`] certifies and whose rows meet the risk. Weights are ignored.
+/// The lowest threshold that [`Test`] certifies. Weights are ignored.
 pub fn certified_threshold(
     rows: Losses,
     risk: f64,
@@ -75,28 +75,29 @@ pub fn certified_threshold(
     stop: &Stop,
 ) -> Result<Option<f64>> {
     let (mut split, mut zones) = (Split::new(seed), Vec::new());
-    let [mut aside, mut tested, mut loss, mut all_loss] = [0.0; 4];
+    let [mut tested, mut all] = [Tally::default(); 2];
+    let mut aside = 0.0;
     let sorted = rows.sorted(stop)?;
     for tied in sorted.chunk_by(|a, b| a[0] == b[0]) {
         let aside_before = aside;
         for row_loss in tied.iter().map(|row| value_of(row[1])) {
-            all_loss += row_loss;
+            all.add(row_loss);
             if split.takes_row() {
                 aside += 1.0;
             } else {
-                (tested, loss) = (tested + 1.0, loss + row_loss);
+                tested.add(row_loss);
             }
         }
         // Answering everything is a candidate that depends on no row.
-        let is_last = aside + tested == sorted.len() as f64;
+        let is_last = all.rows == sorted.len() as f64;
         if aside > aside_before || is_last {
             let score = 0.0 - value_of(tied[0][0]);
             let threshold = if is_last { f64::NEG_INFINITY } else { score };
             let zone = Zone {
-                name: (all_loss <= risk * (aside + tested)).then_some(threshold),
+                name: threshold,
                 aside,
                 tested,
-                loss,
+                all,
             };
             memory::push(&mut zones, zone)?;
         }
@@ -107,6 +108,6 @@ pub fn certified_threshold(
         losses_are_binary: rows.are_binary(),
     };
     let mut lowest = None;
-    test.run(zones.into_iter(), aside, |name| lowest = name.or(lowest))?;
+    test.run(zones.into_iter(), aside, |name| lowest = Some(name))?;
     Ok(lowest)
 }
