@@ -11,6 +11,7 @@ import bootstrap_jobs
 import calibration_jobs
 import report_jobs
 import rule_jobs
+import sklearn_jobs
 import threshold_jobs
 import torch_jobs
 from harness import best_times, measured
@@ -20,6 +21,7 @@ CONTESTS = (
     | calibration_jobs.CONTESTS
     | bootstrap_jobs.CONTESTS
     | rule_jobs.CONTESTS
+    | sklearn_jobs.CONTESTS
     | torch_jobs.CONTESTS
     | report_jobs.CONTESTS
 )

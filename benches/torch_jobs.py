@@ -88,9 +88,32 @@ def search() -> Contest:
     )
 
 
+def many_labels() -> Contest:
+    import torch
+
+    from grayzone.torch import BandSearch
+
+    def epoch(search: Any, *columns: Any) -> dict[str, Any]:
+        search.reset()
+        for batch in zip(*(column.split(256) for column in columns), strict=True):
+            search.update(*batch)
+        return search.compute()
+
+    data = scores(14 * 100_000)
+    preds, target = (torch.as_tensor(data[name]).reshape(-1, 14) for name in ("y_score", "y_true"))
+    return Contest(
+        "An epoch of `BandSearch`, 100,000 rows x 14 labels, in batches of 256",
+        partial(epoch, BandSearch(outputs=14), preds, target),
+        "the same with one label",
+        partial(epoch, BandSearch(), preds[:, 0].clone(), target[:, 0].clone()),
+        lambda many, one: assert_close([many[f"0_{name}"] for name in one], [*one.values()]),
+    )
+
+
 CONTESTS = {
     "torch-ece": streaming_ece,
     "torch-ece-10m": partial(streaming_ece, 10_000, 1000),
     "torch-brier": streaming_brier,
     "torch-search": search,
+    "torch-labels": many_labels,
 }

@@ -21,6 +21,8 @@ NEEDS = {
     "_curve": "pandas",
     "statistics.md": "sklearn",
     "selective.md": "sklearn",
+    "sklearn": "sklearn",
+    "serving.md": "torchmetrics",
 }
 PAGES = ["README.md", *(f"docs/{page.name}" for page in sorted((ROOT / "docs").glob("*.md")))]
 
@@ -58,7 +60,7 @@ def test_page_examples(page):
 
 
 def test_the_api_reference_is_current():
-    if not all(map(find_spec, ["keras", "torchmetrics", "matplotlib"])):
+    if not all(map(find_spec, ["keras", "torchmetrics", "matplotlib", "sklearn"])):
         pytest.skip("needs every extra")
     built = run_python(ROOT / "docs" / "make_api.py", env={"PYTHONUTF8": "1"})
     assert built == (ROOT / "docs" / "api.md").read_text("utf-8"), "see docs/make_api.py"

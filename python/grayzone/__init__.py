@@ -2,6 +2,7 @@
 
 from grayzone import selective, stats
 from grayzone._band import Band
+from grayzone._bands import Bands
 from grayzone._core import VERSION as _VERSION
 from grayzone._settings import get_max_pairs, get_num_threads, set_max_pairs, set_num_threads
 from grayzone.calibration._functions import (
@@ -20,7 +21,7 @@ from grayzone.inference._results import Estimate, Evaluation
 from grayzone.rules._budget import Budget
 from grayzone.rules._costs import Costs
 from grayzone.rules._rule import Rule
-from grayzone.rules._select import select_band
+from grayzone.rules._select import select_band, select_bands
 from grayzone.rules._targets import Targets
 from grayzone.rules._youden import Youden
 from grayzone.stats._ratios import cms_to_stats
@@ -39,6 +40,7 @@ __version__ = _VERSION
 
 __all__ = [
     "Band",
+    "Bands",
     "BinaryLabeledScores",
     "Budget",
     "Costs",
@@ -73,6 +75,7 @@ __all__ = [
     "reliability",
     "running_argmax_indices",
     "select_band",
+    "select_bands",
     "selective",
     "set_max_pairs",
     "set_num_threads",

@@ -3,9 +3,10 @@
 import json
 import math
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,7 +17,9 @@ from grayzone._writing import write_whole
 
 _FORMAT = "grayzone.band"
 _VERSION = 1
-_LARGEST_FILE = 1 << 16
+_CLASS_OF_FORMAT = {"grayzone.band": "Band", "grayzone.bands": "Bands"}
+_LARGEST_FILE = 1 << 18
+_Parsed = TypeVar("_Parsed")
 
 
 @dataclass(frozen=True)
@@ -99,13 +102,14 @@ class Band:
         >>> gz.Band.load("band.json")
         Band(lower=0.2, upper=0.7)
         """
-        with open(path, "rb") as file:
-            content = file.read(_LARGEST_FILE)
-        try:
-            band = Band(*_parse(json.loads(content), bool(negated_scores)))
-        except (ValueError, RecursionError, OverflowError) as error:
-            raise ValueError(f"{os.fspath(path)} is not a usable band file: {error}") from None
-        return cls(**vars(negated(band) if negated_scores else band))
+        band = read_band_file(
+            path, _FORMAT, negated_scores, lambda record: band_from(record, negated_scores)
+        )
+        return cls(band.lower, band.upper)
+
+
+UNDECIDED = Band(-math.inf, math.inf)
+"""It leaves every score indeterminate."""
 
 
 def negated(band: Band) -> Band:
@@ -114,10 +118,17 @@ def negated(band: Band) -> Band:
 
 
 def band_file_text(band: Band, negated_scores: bool) -> str:
+    record = file_header(_FORMAT, negated_scores) | threshold_record(band, negated_scores)
+    return json.dumps(record, indent=2) + "\n"
+
+
+def file_header(kind: str, negated_scores: bool) -> dict[str, Any]:
+    return {"format": kind, "version": _VERSION, "low_is_positive": bool(negated_scores)}
+
+
+def threshold_record(band: Band, negated_scores: bool) -> dict[str, Any]:
     shown = negated(band) if negated_scores else band
-    record = {"format": _FORMAT, "version": _VERSION, "low_is_positive": bool(negated_scores)}
-    thresholds = {"lower": json_number(shown.lower), "upper": json_number(shown.upper)}
-    return json.dumps(record | thresholds, indent=2) + "\n"
+    return {"lower": json_number(shown.lower), "upper": json_number(shown.upper)}
 
 
 def json_number(value: float) -> float | str | None:
@@ -127,9 +138,29 @@ def json_number(value: float) -> float | str | None:
     return float(value) if math.isfinite(value) else str(value)
 
 
-def _parse(record: Any, negated_scores: bool) -> tuple[float, float]:
-    if not isinstance(record, dict) or record.get("format") != _FORMAT:
-        raise ValueError(f'it lacks "format": "{_FORMAT}"; write it with Band.save')
+def read_band_file(
+    path: str | os.PathLike[str],
+    kind: str,
+    negated_scores: bool,
+    parse: Callable[[dict[str, Any]], _Parsed],
+) -> _Parsed:
+    with open(path, "rb") as file:
+        content = file.read(_LARGEST_FILE)
+    try:
+        record = json.loads(content)
+        _check_header(record, kind, bool(negated_scores))
+        return parse(record)
+    except (ValueError, RecursionError, OverflowError) as error:
+        raise ValueError(f"{os.fspath(path)} is not a usable band file: {error}") from None
+
+
+def _check_header(record: Any, kind: str, negated_scores: bool) -> None:
+    found = str(record.get("format")) if isinstance(record, dict) else ""
+    if found != kind:
+        remedy = f"write it with {_CLASS_OF_FORMAT[kind]}.save"
+        if found in _CLASS_OF_FORMAT:
+            remedy = f"read it with {_CLASS_OF_FORMAT[found]}.load"
+        raise ValueError(f'it lacks "format": "{kind}"; {remedy}')
     if record.get("version") != _VERSION:
         raise ValueError(
             f"its version is {record.get('version')!r} and this grayzone reads {_VERSION}; "
@@ -141,11 +172,15 @@ def _parse(record: Any, negated_scores: bool) -> tuple[float, float]:
             f"it is for {side} scores meaning positive; {remedy} --low-is-positive, "
             "or in Python negated_scores=True"
         )
+
+
+def band_from(record: dict[str, Any], negated_scores: bool) -> Band:
     for name in ("lower", "upper"):
         value = record.get(name)
         if type(value) not in (int, float) and value not in ("inf", "-inf"):
             raise ValueError(f'{name} is {value!r}; it must be a number, "inf" or "-inf"')
-    return float(record["lower"]), float(record["upper"])
+    band = Band(float(record["lower"]), float(record["upper"]))
+    return negated(band) if negated_scores else band
 
 
 def require_band(band: Any) -> Band:

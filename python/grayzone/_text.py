@@ -43,3 +43,8 @@ def listed(words: Iterable[str]) -> str:
 def aligned(rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def percent_tag(share: float) -> str:
+    """A share in a logged name, without the dot that templates for file names trip over."""
+    return f"{100 * share:g}".replace(".", "p")

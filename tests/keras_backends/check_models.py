@@ -1,4 +1,9 @@
-"""The metrics and the callback inside real `fit` and `evaluate` calls."""
+"""The metrics inside real `fit` and `evaluate` calls."""
+
+import runpy
+import sys
+from itertools import permutations
+from unittest import mock
 
 import keras
 import keras_proba.metrics as peer
@@ -6,7 +11,6 @@ import numpy as np
 import pytest
 
 import calibration_cases as cases
-import epoch_cases
 import grayzone as gz
 import grayzone.keras as gk
 from helpers import FIXTURES, binormal, page_passes, run_code
@@ -29,7 +33,11 @@ def classifier(metrics=None, **options):
 
 def passing_through(shape, metric, *layers, **options):
     model = keras.Sequential([keras.Input(shape), *layers, keras.layers.Identity()])
-    model.compile(loss=lambda _, output: output[..., 0], weighted_metrics=[metric], **options)
+    model.compile(
+        loss=lambda _, output: output[..., 0],
+        weighted_metrics=keras.tree.flatten(metric),
+        **options,
+    )
     return model
 
 
@@ -145,80 +153,31 @@ def test_a_model_saved_with_the_peers_metrics_loads_with_ours(tmp_path):
     assert found == pytest.approx([expected[k] for k in ("loss", "ece", "brier_score")], abs=1e-5)
 
 
-@pytest.mark.parametrize("batched", [False, True])
-def test_the_tuner_saves_the_band_of_the_checkpointed_epoch(batched, tmp_path):
-    data = (X, Y, WEIGHTS)
-    if batched:
-        data = [(X[k : k + 70], Y[k : k + 70], WEIGHTS[k : k + 70]) for k in (0, 70, 140)]
-    watch = {"monitor": "val_sn_eq_sp_40", "mode": "max"}
-    tuner = gk.BandTuner(data, [0, 0.4], filepath=tmp_path / "band-{budget}.json", **watch)
-    saving = keras.callbacks.ModelCheckpoint(tmp_path / "best.keras", save_best_only=True, **watch)
-    history = classifier().fit(X, Y, epochs=3, callbacks=[tuner, saving], verbose=0).history
-
-    scores = keras.saving.load_model(tmp_path / "best.keras").predict(X, verbose=0)[:, 1]
-    row = gz.IndetSnEqSpGraph.build(y_true=Y, y_score=scores, weights=WEIGHTS).at_budget(0.4)
-    band = gz.Band.load(tmp_path / "band-40.json")
-    assert band == tuner.bands[0.4]
-    assert (band.lower, band.upper) == pytest.approx((row.lower_thresh, row.upper_thresh))
-    assert max(history["val_sn_eq_sp_40"]) == row.min_sn_sp
+@pytest.mark.parametrize("jit", [False, True])
+@pytest.mark.parametrize("order", permutations(range(3)), ids=str)
+def test_the_metrics_work_in_any_order_with_a_short_last_batch(order, jit):
+    metrics = [gk.ExpectedCalibrationError(), gk.BrierScore(), gk.BandStatistic(gz.Band(0.15, 0.7))]
+    model = passing_through((1,), [metrics[k] for k in order], jit_compile=jit)
+    found = evaluated(
+        model, np.float32([[0.1], [0.5], [0.9], [0.2]]), np.array([0, 1, 1, 1]), batch_size=3
+    )
+    assert [found[k] for k in ("ece", "brier_score", "sn")] == pytest.approx([0.375, -0.545, 1])
 
 
-def tuner_of_scores(weights=None, **options):
-    """On a model whose outputs are the scores of `epoch_cases`."""
-    data = epoch_cases.SCORES[:, None].astype(np.float32), epoch_cases.LABELS, weights
-    tuner = gk.BandTuner(data, **options)
-    tuner.set_model(keras.Sequential([keras.Input((1,)), keras.layers.Identity()]))
-    return tuner
+def test_several_labels_are_not_taken_for_classes():
+    with pytest.raises(ValueError, match=r"the sum of y_true\[0\] = 0.0 is not one-hot"):
+        gk.ExpectedCalibrationError()(np.zeros((1, 3)), np.float32([[0.02, 0.01, 0.01]]))
 
 
-@pytest.mark.parametrize("weights", [None, epoch_cases.WEIGHTS], ids=["plain", "weighted"])
-@pytest.mark.parametrize(("options", "tags"), epoch_cases.BUDGETS)
-def test_the_tuner_logs_each_figure_under_its_own_name(options, tags, weights):
-    tuner, logs = tuner_of_scores(weights, **options), {"loss": 9.0}
-    tuner.on_epoch_end(0, logs)
-    figures = epoch_cases.figures(tags, weights)
-    expected = {"loss": 9.0} | {f"val_{name}": value for name, value in figures.items()}
-    assert list(logs) == list(expected)
-    assert logs == pytest.approx(expected, abs=1e-12)
-    assert tuner.bands == {
-        budget: gz.Band(figures[f"lower_{tag}"], figures[f"upper_{tag}"])
-        for tag, budget in tags.items()
-    }
+def test_a_soft_label_is_a_share_of_each_class():
+    metric = gk.BandStatistic(gz.Band(0.5, 0.5), "sn")
+    assert float(metric(np.float32([0.3, 0.7]), np.float32([0.1, 0.9]))) == pytest.approx(0.7)
 
 
-@pytest.mark.parametrize(
-    ("watch", "saved"),
-    [
-        ({}, ["1-3", "2-4", "3-4", "4-2", "5-nan", "6-5", "7-2"]),
-        ({"monitor": "loss", "mode": "max"}, ["1-3", "2-4", "6-5"]),
-        ({"monitor": "loss", "mode": "min"}, ["1-3", "4-2"]),
-    ],
-)
-def test_the_tuner_saves_the_epochs_that_improve(watch, saved, tmp_path):
-    folder = tmp_path / "not" / "there"
-    tuner = tuner_of_scores(budgets=[0.4], filepath=folder / "{epoch}-{loss}.json", **watch)
-    for epoch, loss in enumerate([3, 4, 4, 2, np.nan, 5, 2]):
-        tuner.on_epoch_end(epoch, {"loss": loss})
-    assert sorted(path.stem for path in folder.iterdir()) == saved
-
-
-def test_the_tuner_names_a_monitor_that_is_not_logged():
-    with pytest.raises(ValueError, match="^monitor = 'val_sn_4'; pass one of .*'val_sn_40'"):
-        tuner_of_scores(monitor="val_sn_4", mode="max").on_epoch_end(0)
-
-
-@pytest.mark.parametrize(
-    ("options", "message"),
-    [
-        ({"budgets": [40]}, "budgets = 40"),
-        ({"monitor": "val_auroc"}, "^mode = None; pass one of 'max', 'min'"),
-        ({"filepath": "band.json"}, "^filepath = 'band.json' names one file .* add {budget}"),
-        ({"validation_data": iter([(X, Y)])}, "^validation_data can be read only once"),
-    ],
-)
-def test_the_tuner_refuses_bad_options_before_training(options, message):
-    with pytest.raises(ValueError, match=message):
-        gk.BandTuner(**{"validation_data": (X, Y), **options})
+def test_a_keras_without_the_private_names_is_refused_clearly():
+    moved = mock.patch.dict(sys.modules, {"keras.src.backend.common.masking": None})
+    with moved, pytest.raises(ImportError, match="does not support Keras .* upgrade grayzone"):
+        runpy.run_path(gk._internals.__file__)
 
 
 def test_the_keras_page(tmp_path, monkeypatch):

@@ -59,7 +59,8 @@ def require_binary(layout: Layout) -> None:
     if layout.units > 2:
         raise ValueError(
             f"the predictions have {layout.units} values for each example; a band needs one score, "
-            "or two of which the second is the positive class's"
+            "or two of which the second is the positive class's. For several labels, give a tuner "
+            "outputs="
         )
 
 
@@ -68,22 +69,45 @@ def require_one_score(name: str, rows: Array) -> None:
     if rows.shape[1] == 2:
         sums = rows.sum(axis=1, dtype=np.float64)
         bad = ~(np.abs(sums - 1) <= SUM_TOLERANCE) | (rows.min(axis=1) < 0)
-        remedy = "apply a softmax, or pass one score, such as the second logit minus the first"
+        remedy = (
+            "apply a softmax, or pass one score, such as the second logit minus the first. For two "
+            "labels, give a tuner outputs="
+        )
         refuse(name, rows[:, 1], bad, "is not one of two probabilities that add up to 1", remedy)
 
 
-def binary_columns(y_true: Any, y_pred: Any, sample_weight: Any) -> tuple[Array, Array, Array]:
-    """Labels, scores and weights of a batch of arrays, without the rows of weight 0."""
-    if isinstance(y_pred, list | tuple | dict):
-        raise ValueError(f"the model has {len(y_pred)} outputs; a band needs a model with one")
+def require_one_class(name: str, rows: Array, counted: Array) -> None:
+    """Rows of several labels look like one-hot rows, but do not add up to 1."""
+    sums = rows.sum(axis=1, dtype=np.float64)
+    remedy = (
+        "pass one class for each example. For several labels, give a tuner outputs=; or to pool "
+        "them, give them and their sigmoid outputs a last axis of length 1"
+    )
+    is_bad = counted & ~(np.abs(sums - 1) <= SUM_TOLERANCE)
+    refuse(f"the sum of {name}", sums, is_bad, "is not one-hot", remedy)
+
+
+def binary_columns(
+    y_true: Any, y_pred: Any, sample_weight: Any, mask: Any, ignore_index: int | None
+) -> tuple[Array, Array, Array]:
+    """Labels, scores and weights of a batch of arrays, without the rows that do not count."""
     labels, scores = as_numbers("y_true", y_true), as_numbers("y_pred", y_pred)
     layout = layout_of(labels.shape, scores.shape, "y_true")
     require_binary(layout)
     rows = scores.shape[: len(layout.rows)]
-    weights = as_weights("sample_weight", 1 if sample_weight is None else sample_weight)
-    kept = layout.weight_axes("sample_weight", weights.shape)
-    weights = weights.reshape(weights.shape[:kept] + (1,) * (len(rows) - kept))
-    weights = np.broadcast_to(weights, rows).ravel()
+    weights = np.ones(rows)
+    for name, given in (("sample_weight", sample_weight), ("the mask", mask)):
+        if given is not None:
+            factor = as_weights(name, given)
+            kept = layout.weight_axes(name, factor.shape)
+            weights = weights * factor.reshape(factor.shape[:kept] + (1,) * (len(rows) - kept))
+    weights = weights.ravel()
+    if ignore_index is not None:
+        weights *= (
+            (labels != ignore_index).reshape(-1, layout.units if layout.one_hot else 1).all(1)
+        )
+    if layout.one_hot:
+        require_one_class("y_true", labels.reshape(-1, 2), weights > 0)
     labels = labels[..., 1] if layout.one_hot else labels
     require_one_score(
         "y_pred", np.where(weights[:, None] > 0, scores.reshape(-1, layout.units), 0.5)
@@ -105,9 +129,7 @@ def explain_bad_batch(
     labels = np.where(counted, as_numbers(label_name, batch[0]).reshape(len(counted), -1), 0)
     predictions = np.where(counted, as_numbers(prediction_name, batch[1]), 0)
     if layout.one_hot:
-        ones = np.sum(as_probabilities(label_name, labels) == 1, axis=1)
-        remedy = "pass one class for each example, or give sigmoid outputs a last axis of length 1"
-        refuse(f"the number of ones in {label_name}", ones, ones > 1, "is not one-hot", remedy)
+        require_one_class(label_name, as_probabilities(label_name, labels), counted[:, 0])
     elif layout.units == 1:
         as_probabilities(label_name, labels[:, 0])
     else:

@@ -106,18 +106,25 @@ def as_weights(name: str, values: Any) -> Floats:
 
 
 def as_row_weights(
-    values: Any, labels: Array, *, may_be_empty: bool = False, rows_name: str = "y_true"
+    values: Any,
+    labels: Array,
+    *,
+    may_be_empty: bool = False,
+    rows_name: str = "y_true",
+    name: str = "weights",
 ) -> Floats | None:
     if values is None:
         return None
-    weights = as_weights("weights", values)
+    weights = as_weights(name, values)
     if weights.ndim == 0:
         weights = np.full(labels.shape, weights)
-    require_same_rows(**{rows_name: labels}, weights=weights)
+    require_same_rows(**{rows_name: labels, name: weights})
     with np.errstate(over="ignore"):
         total = weights.sum()
     if total == 0 and not may_be_empty:
-        raise ValueError("weights are all 0, which leaves no rows; give some row a weight")
+        raise ValueError(
+            f"{name} are all 0, which leaves no rows; give some row a weight above zero"
+        )
     if total > 1e307:
         raise ValueError(f"weights add up to {total}, too much for float64; scale them down")
     return weights.ravel()

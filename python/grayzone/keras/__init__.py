@@ -10,9 +10,11 @@ with _needs_extra("keras", "grayzone.keras"):
         expected_calibration_error,
         expected_calibration_error_quantiles,
     )
+    from grayzone.keras._layer import BandLayer
     from grayzone.keras._metrics import BandStatistic, BrierScore, ExpectedCalibrationError
 
 __all__ = [
+    "BandLayer",
     "BandStatistic",
     "BandTuner",
     "BrierScore",

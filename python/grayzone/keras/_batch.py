@@ -5,7 +5,7 @@ from typing import Any
 
 from keras import ops
 
-from grayzone._inputs.batches import explain_bad_batch, layout_of
+from grayzone._inputs.batches import SUM_TOLERANCE, explain_bad_batch, layout_of
 from grayzone.keras._tensors import (
     Tensor,
     as_class_numbers,
@@ -32,7 +32,8 @@ class Batch:
         self._valid: Tensor = None
         if one_hot:
             self.require((self._labels >= 0) & (self._labels <= 1))
-            self.require(ops.sum(cast(self._labels == 1, "int32"), axis=-1) <= 1)
+            sums = ops.sum(cast(self._labels, self.dtype), axis=-1)
+            self.require(ops.abs(sums - 1) <= SUM_TOLERANCE)
             self.classes = ops.argmax(self._labels, axis=-1)
         elif self.layout.units == 1:
             self.require((self._labels >= 0) & (self._labels <= 1))
@@ -52,6 +53,10 @@ class Batch:
                 kept = self.layout.weight_axes(name, shape_of(factor))
                 weights *= ops.reshape(factor, (*ops.shape(factor)[:kept], *[1] * (axes - kept)))
         return _vector(weights)
+
+    def positive_shares(self) -> Tensor:
+        """With two classes, how much of each row is positive."""
+        return cast(self._labels[:, 1] if self.layout.one_hot else self._labels, self.dtype)
 
     def probabilities(self) -> Tensor:
         values = self.predictions
@@ -82,7 +87,7 @@ class Batch:
         """The examples' total weight, as a vector of length 1."""
         if self.weights is None:
             return ops.full((1,), ops.shape(self.predictions)[0], self.dtype)
-        return ops.sum(self.weights, keepdims=True)
+        return ops.sum(self.weights, axis=0, keepdims=True)
 
     def explain(self) -> None:
         weights = ops.ones_like(self.classes) if self.weights is None else self.weights

@@ -2,37 +2,59 @@
 
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import keras
-import numpy as np
 
-from grayzone._band import Band
-from grayzone._inputs.batches import binary_columns
-from grayzone._inputs.binary import as_sample
+from grayzone._band import band_file_text
+from grayzone._inputs.outputs import as_ignore_index, as_output_names
 from grayzone._inputs.scalars import as_choice
-from grayzone.thresholds._epoch import epoch_figures, tag_budgets
+from grayzone._writing import write_whole
+from grayzone.keras._layer import BandLayer
+from grayzone.keras._validation import Validation
+from grayzone.thresholds._epoch import (
+    Epoch,
+    GivenChoices,
+    as_choices,
+    bands_by_key,
+    check_layer,
+    tune,
+)
 
 
 class BandTuner(keras.callbacks.Callback):
-    """After each epoch, find the exact band for each budget and log how it does.
+    """After each epoch, find the exact band for each budget or rule, and log how it does.
 
     For a budget of 0.4 the logs gain ``val_sn_eq_sp_40``, ``val_sn_40``, ``val_sp_40``,
     ``val_indet_frac_40``, ``val_lower_40``, ``val_upper_40`` and ``val_frontier_auc_40``, beside
     ``val_auroc``. List it before the callbacks that monitor these, and give those a ``mode``.
+    A rule's names end in its class, as in ``val_ppv_targets``. Where a rule cannot be met or a
+    class is missing, there is a warning, and the band leaves every score indeterminate.
+
+    With ``use_ema=True``, `fit` ends by replacing the weights, and the bands are then tuned again,
+    unless `monitor` keeps those of the best epoch.
 
     Parameters
     ----------
     validation_data : tuple or dataset
         ``(x, y)`` or ``(x, y, sample_weight)``, or a finite dataset of such batches. The score is
-        the model's single output unit, or the second of two probabilities.
-    budgets : sequence of float
-        Shares of the cases that may be indeterminate.
+        the model's single output unit, or the second of two probabilities. Masked steps are
+        skipped.
+    budgets : float or Rule, or a sequence or dict of them
+        A float is the share of the cases that may be indeterminate. A dict names them.
+    outputs : int or sequence of str, optional
+        The number or the names of several labels or heads, which each get their own band. Their
+        logs have the name after ``val_``, or ``mean`` for the mean where they are defined.
+    ignore_index : int, optional
+        A label that marks a row to be skipped, for that output alone.
+    layer : BandLayer, optional
+        It is given `bands`, or each epoch's if it is in the model, so as to match its weights.
+        There must then be one budget or rule.
     filepath : str or path, optional
-        Where to save the bands, such as ``"band-{budget}.json"``. It may also hold ``{epoch}``,
-        counted from 1, and the names of the logs.
+        Where to save the bands, such as ``"band-{budget}.json"``. It may also hold ``{output}``,
+        ``{epoch}``, counted from 1, and the names of the logs.
     monitor : str, optional
         Save only when this log improves, as ``ModelCheckpoint(save_best_only=True)`` does.
     mode : {"max", "min"}, optional
@@ -42,11 +64,13 @@ class BandTuner(keras.callbacks.Callback):
 
     Attributes
     ----------
-    bands : dict of float to grayzone.Band
-        The band of each budget after the best epoch, or without `monitor` after the latest.
+    bands : dict
+        By budget or by a rule's name: a `grayzone.Band`, or with `outputs` a dict of them. They are
+        those of the best epoch, or without `monitor` of the latest.
 
     Examples
     --------
+    >>> import keras
     >>> x, y = np.array([[1.0], [2.0], [3.0], [4.0]]), np.array([0, 1, 0, 1])
     >>> model = keras.Sequential([keras.layers.Dense(1, kernel_initializer="ones")])
     >>> model.compile(keras.optimizers.SGD(0.0), "mse")
@@ -60,58 +84,69 @@ class BandTuner(keras.callbacks.Callback):
     def __init__(
         self,
         validation_data: Any,
-        budgets: Sequence[float] = (0.0, 0.4),
+        budgets: GivenChoices = (0.0, 0.4),
         *,
+        outputs: int | Sequence[str] | None = None,
+        ignore_index: int | None = None,
+        layer: BandLayer | None = None,
         filepath: str | os.PathLike[str] | None = None,
         monitor: str | None = None,
         mode: str | None = None,
         batch_size: int | None = None,
     ) -> None:
         super().__init__()
-        if isinstance(validation_data, Iterator):
-            raise ValueError("validation_data can be read only once; pass a tuple or a dataset")
-        self._data, self._batch_size = validation_data, batch_size
-        self._budgets = tag_budgets(budgets)
+        self._budgets, self._outputs = as_choices(budgets), as_output_names(outputs)
+        ignored = as_ignore_index(ignore_index, is_binary=True)
+        self._validation = Validation(validation_data, batch_size, self._outputs, ignored)
+        if layer is not None:
+            check_layer(layer, BandLayer, self._budgets, self._outputs)
+        self._layer = layer
         self._filepath = None if filepath is None else os.fspath(filepath)
-        if self._filepath and len(self._budgets) > 1 and "{budget}" not in self._filepath:
-            raise ValueError(
-                f"filepath = {filepath!r} names one file for all budgets; add {{budget}}"
-            )
+        for field, each in (("budget", self._budgets), ("output", self._outputs or ())):
+            if self._filepath and len(each) > 1 and f"{{{field}}}" not in self._filepath:
+                raise ValueError(
+                    f"filepath = {filepath!r} names one file for all {field}s; add {{{field}}}"
+                )
         self._monitor, self._best = monitor, -math.inf
         self._sign = -1 if monitor and as_choice("mode", mode, ("max", "min")) == "min" else 1
-        self.bands: dict[float, Band] = {}
+        self._fields: dict[str, Any] = {}
+        self.bands: dict[float | str, Any] = {}
 
     def on_epoch_end(self, epoch: int, logs: dict[str, Any] | None = None) -> None:
-        logs = {} if logs is None else logs
-        figures, _ = epoch_figures(as_sample(*self._predict()), self._budgets)
-        logs.update({f"val_{name}": value for name, value in figures.items()})
+        logs, tuned = {} if logs is None else logs, self._tuned()
+        logs.update({f"val_{name}": value for name, value in tuned.figures.items()})
+        self._fields = logs | {"epoch": epoch + 1}
         if self._monitor:
             value = self._sign * logs[as_choice("monitor", self._monitor, logs)]
             if not value > self._best:
                 return
             self._best = value
-        for tag, budget in self._budgets.items():
-            band = self.bands[budget] = Band(figures[f"lower_{tag}"], figures[f"upper_{tag}"])
-            if self._filepath:
-                path = Path(self._filepath.format_map(logs | {"epoch": epoch + 1, "budget": tag}))
-                path.parent.mkdir(parents=True, exist_ok=True)
-                band.save(path)
+        self._keep(tuned)
 
-    def _predict(self) -> list[Any]:
-        """Labels, scores and weights."""
-        data, parts = self._data, []
-        is_tuple = isinstance(data, tuple) or (
-            isinstance(data, list) and not isinstance(data[-1], tuple)
-        )
-        for batch in [data] if is_tuple else data:
-            x, y, weights = keras.utils.unpack_x_y_sample_weight(batch)
-            if y is None:
-                raise ValueError("validation_data has no labels; pass (x, y)")
-            if is_tuple:
-                outputs = self.model.predict(x, batch_size=self._batch_size, verbose=0)
-            else:
-                outputs = self.model.predict_on_batch(x)
-            parts.append(binary_columns(y, outputs, weights))
-        if not parts:
-            raise ValueError("validation_data is empty; pass at least one batch")
-        return [np.concatenate(column) for column in zip(*parts, strict=True)]
+    def on_train_end(self, logs: dict[str, Any] | None = None) -> None:
+        if self._fields and getattr(self.model.optimizer, "use_ema", False):
+            tuned = self._tuned()
+            if not self._monitor:
+                figures = {f"val_{name}": value for name, value in tuned.figures.items()}
+                self._fields |= figures
+                self._keep(tuned)
+
+    def _tuned(self) -> Epoch:
+        tuned = tune(self._validation.samples(self.model), self._budgets, self._outputs)
+        layer = self._layer
+        if layer is not None and any(each is layer.weights[0] for each in self.model.weights):
+            layer.update(*tuned.bands.values())
+        return tuned
+
+    def _keep(self, tuned: Epoch) -> None:
+        self.bands.update(bands_by_key(tuned, self._budgets))
+        if self._layer is not None:
+            self._layer.update(*tuned.bands.values())
+        texts = {}
+        for tag, bands in tuned.bands.items() if self._filepath else ():
+            for output, band in (bands if self._outputs else {"": bands}).items():
+                fields = self._fields | {"budget": tag, "output": output}
+                path = Path(str(self._filepath).format_map(fields))
+                path.parent.mkdir(parents=True, exist_ok=True)
+                texts[path] = band_file_text(band, negated_scores=False)
+        write_whole(texts)

@@ -4,10 +4,10 @@ from typing import Any, Self
 
 import keras
 from keras import ops
-from keras.src.backend.common.masking import get_keras_mask  # Keras has no public way to ask
 
 from grayzone._band import Band, json_number, require_band
 from grayzone._inputs.classes import as_bin_count
+from grayzone.keras._internals import get_keras_mask
 from grayzone.keras._summaries import BandCells, BinGaps, BrierSum, Summary, advance
 from grayzone.keras._tensors import Tensor, as_tensor
 from grayzone.stats._ratios import RATIOS, as_ratio

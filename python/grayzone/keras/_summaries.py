@@ -69,7 +69,7 @@ class BrierSum(_OfProbabilities):
         probabilities = batch.probabilities()
         squares = batch.checked(probabilities * probabilities)
         scores = batch.weighted(brier_scores(squares, probabilities, batch.classes))
-        return ops.concatenate([ops.sum(scores, keepdims=True), batch.total_weight()])
+        return ops.concatenate([ops.sum(scores, axis=0, keepdims=True), batch.total_weight()])
 
 
 @dataclass(frozen=True)
@@ -90,9 +90,10 @@ class BandCells:
         lower, upper, largest = (ops.convert_to_tensor(limit, batch.dtype) for limit in limits)
         scores = ops.clip(batch.predictions[:, -1], -largest, largest)
         decisions = cast(scores >= lower, "int32") * (1 + cast(scores < upper, "int32"))
-        cells = 3 * ops.clip(batch.classes, 0, 1) + decisions
+        shares = batch.positive_shares()
         ones = ops.max(batch.checked(ops.ones_like(batch.predictions)), axis=-1)
-        sums = sum_by(batch.weighted(ones), cells, 6)
+        by_class = [sum_by(batch.weighted(ones * x), decisions, 3) for x in (1 - shares, shares)]
+        sums = ops.concatenate(by_class)
         return ops.where(ops.isfinite(ops.sum(sums)), sums, math.nan)  # for every statistic
 
 

@@ -8,7 +8,8 @@ from typing import Any
 
 import keras
 from keras import ops
-from keras.src.backend.common.symbolic_scope import in_symbolic_scope  # has no public name
+
+from grayzone.keras._internals import in_symbolic_scope
 
 Tensor = Any
 
@@ -108,8 +109,15 @@ def sum_by(values: Tensor, groups: Tensor, size: int) -> Tensor:
     """The sum of a vector within each of `size` groups."""
     rows, lanes = shape_of(values)[0], min(_ROWS_SUMMED_DIRECTLY, _PARTIAL_SUMS // size)
     if lanes < 2 or (rows is not None and rows <= _ROWS_SUMMED_DIRECTLY):
-        return ops.segment_sum(values, groups, size)
+        return _segment_sum(values, groups, size)
     # One float32 accumulator drifts over many rows, so they are dealt out to several.
     lane = ops.arange(ops.shape(values)[0], dtype="int32") % lanes
-    partial = ops.segment_sum(values, groups * lanes + lane, size * lanes)
+    partial = _segment_sum(values, groups * lanes + lane, size * lanes)
     return ops.sum(ops.reshape(partial, (size, lanes)), axis=1)
+
+
+def _segment_sum(values: Tensor, groups: Tensor, size: int) -> Tensor:
+    """On torch, Keras's own fails on the dummy values that build a model, and when recompiled."""
+    if keras.backend.backend() == "torch":
+        return values.new_zeros(size).index_add(0, groups, values)
+    return ops.segment_sum(values, groups, size)

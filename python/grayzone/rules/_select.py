@@ -5,6 +5,8 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from grayzone._band import Band
+from grayzone._bands import Bands, as_cuts
+from grayzone._inputs.arrays import as_ordered, require_rows
 from grayzone.rules._rule import Rule, why_unmet
 from grayzone.table._contents import Contents
 from grayzone.table._table import ScoreTable, require_both_classes, rows_or_table
@@ -43,6 +45,59 @@ def select_band(
     Band(lower=2.5, upper=2.5)
     """
     return band_by(require_rule(rule), rows_or_table(table, y_true, y_score, weights))
+
+
+def select_bands(
+    rule: Rule,
+    *,
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    cuts: ArrayLike,
+    weights: ArrayLike | None = None,
+) -> Bands:
+    """Choose a band for each cut of an ordinal grade, where a grade above the cut is positive.
+
+    Parameters
+    ----------
+    rule : Rule
+        It is applied to each cut alone, so a budget or a confidence holds for each, not for all.
+    y_true : array_like
+        The grades, as numbers.
+    y_score : array_like
+        One score for each row, which is higher for higher grades.
+    cuts : sequence of float
+        Rising. Each needs grades above it, and grades that are not.
+    weights : array_like, optional
+
+    Returns
+    -------
+    Bands
+
+    Examples
+    --------
+    >>> rows = dict(y_true=[3, 12, 9, 11, 20, 15], y_score=[1, 2, 3, 4, 5, 6])
+    >>> bands = gz.select_bands(gz.Targets(sn=1, sp=1), **rows, cuts=[9, 14])
+    >>> list(bands)
+    [Band(lower=1.5, upper=3.5), Band(lower=4.5, upper=4.5)]
+    >>> bands.decide([1, 2, 4, 6])
+    (array([0, 0, 1, 2]), array([0, 1, 1, 2]))
+    """
+    rule, rising, bands = require_rule(rule), as_cuts(cuts), []
+    grades = as_ordered("y_true", y_true)
+    require_rows("y_true", grades)
+    for cut in rising:
+        is_above = grades > cut  # in the grades' own type, so that float32's 0.1 is not above 0.1
+        if is_above.all() or not is_above.any():
+            raise ValueError(
+                f"cuts has {cut:.10g}, and y_true runs from {grades.min()} to {grades.max()}; "
+                "pass cuts from the least grade to below the greatest"
+            )
+        contents = rows_or_table(None, is_above, y_score, weights)
+        try:
+            bands.append(band_by(rule, contents))
+        except ValueError as error:
+            raise ValueError(f"for grades above {cut:.10g}, {error}") from error
+    return Bands(bands, rising)
 
 
 def require_rule(rule: Any) -> Rule:

@@ -6,8 +6,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeGuard
 
-import numpy as np
-
 from grayzone import _core
 from grayzone._band import Band
 from grayzone._inputs.arrays import contiguous
@@ -99,10 +97,7 @@ class OfCells(Statistic):
 
     def compute(self, table: ScoreTable, band: Band | None = None) -> float:
         contents = contents_of(table)
-        band = band_read_by(self, contents, band)
-        below, not_positive = contents.sums_at(np.array([band.lower, band.upper]))[0]
-        zones = below, contents.totals - not_positive, not_positive - below
-        return float(value_of_cells(self, np.transpose(zones).ravel()))
+        return float(value_of_cells(self, contents.cells(band_read_by(self, contents, band))))
 
 
 def values_in(contents: Contents, formulas: Sequence[Formula]) -> Floats:

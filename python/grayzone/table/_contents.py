@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from grayzone import _core
+from grayzone._band import Band
 from grayzone._inputs.arrays import contiguous
 from grayzone._inputs.binary import Sample, as_whole_multiples
 from grayzone._types import Array, Floats
@@ -74,6 +75,11 @@ class Contents:
 
     def sums_at(self, thresholds: Array) -> Floats:
         return self.sums.take(np.searchsorted(self.scores, contiguous(thresholds)), axis=1)
+
+    def cells(self, band: Band) -> Floats:
+        """The six cells of the band's 2x3 table, in the table's unit."""
+        below, not_positive = self.sums_at(np.array([band.lower, band.upper]))[0]
+        return np.transpose([below, self.totals - not_positive, not_positive - below]).ravel()
 
     def with_entries(self, scores: Floats, entries: Tallies | Floats) -> "Contents":
         """A table of the same kind and unit with other entries, as tallies or as counts of rows."""

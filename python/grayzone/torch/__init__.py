@@ -1,4 +1,4 @@
-"""Streaming metrics and a checkpoint module for torch. Replaces `kirad.metrics`."""
+"""Streaming metrics and layers that decide, for torch. Replaces `kirad.metrics`."""
 
 from grayzone import (
     BinaryLabeledScores,
@@ -15,11 +15,14 @@ from grayzone._messages import needs_extra as _needs_extra
 
 with _needs_extra("torch", "grayzone.torch"):
     from grayzone.torch._concat import MultiCatMetric, pad_cat
+    from grayzone.torch._layer import BandLayer
     from grayzone.torch._module import IndetSnSpTensorModule
     from grayzone.torch._search import BandSearch
+    from grayzone.torch._selective import SelectiveRisk
     from grayzone.torch._sums import BandStatistic, BrierScore, ExpectedCalibrationError
 
 __all__ = [
+    "BandLayer",
     "BandSearch",
     "BandStatistic",
     "BinaryLabeledScores",
@@ -30,6 +33,7 @@ __all__ = [
     "IndetSnSpArray",
     "IndetSnSpTensorModule",
     "MultiCatMetric",
+    "SelectiveRisk",
     "binary_indet_confusion_matrix",
     "bootstrap_confusion_matrix",
     "midpoints_with_infs",

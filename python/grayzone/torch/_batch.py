@@ -15,7 +15,9 @@ from grayzone.torch._tensors import as_tensor, float64_device, upcast
 class Batch:
     """A row for each example. `kind` is "logits", "probabilities" or "scores"."""
 
-    def __init__(self, preds: Any, target: Any, weights: Any, kind: str) -> None:
+    def __init__(
+        self, preds: Any, target: Any, weights: Any, kind: str, ignore_index: int | None = None
+    ) -> None:
         predictions, labels = as_tensor("preds", preds), as_tensor("target", target)
         self.kind, self.device = kind, float64_device(predictions.device)
         self.layout = layout = layout_of(tuple(labels.shape), tuple(predictions.shape), "target")
@@ -26,10 +28,14 @@ class Batch:
         labels = self._placed(labels)
         labels = labels if labels.is_floating_point() else labels.long()
         self.labels = labels.reshape(-1, layout.units) if layout.one_hot else labels.reshape(-1)
+        if ignore_index is not None:
+            is_kept = self.labels != ignore_index
+            is_kept = is_kept.all(dim=1) if layout.one_hot else is_kept
+            self.weights = is_kept.double() if self.weights is None else self.weights * is_kept
         are_shares = layout.one_hot or layout.units == 1
         self.require_within(self.labels, 0, 1 if are_shares else layout.units - 1)
         if layout.one_hot:
-            self.require_within((self.labels == 1).sum(dim=1), 0, 1)
+            self.require_within(upcast(self.labels).sum(dim=1) - 1, -SUM_TOLERANCE, SUM_TOLERANCE)
         elif not are_shares and labels.is_floating_point():
             self.require_within(self.labels.frac(), 0, 0)
 
@@ -49,6 +55,10 @@ class Batch:
         if self.layout.units == 1:
             return (self.labels > 0.5).long()
         return self.labels.long().clamp(0, self.layout.units - 1)
+
+    def positive_shares(self) -> Tensor:
+        """With two classes, how much of each row is positive."""
+        return self.labels[:, 1] if self.layout.one_hot else self.labels
 
     def probabilities(self) -> Tensor:
         values, is_sigmoid = upcast(self.predictions), self.layout.units == 1

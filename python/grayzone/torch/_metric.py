@@ -24,6 +24,7 @@ State = dict[str, Any]
 class StreamingMetric(Metric):
     full_state_update: bool | None = False
 
+    @torch.jit.unused
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         """Add a batch, and return the result for that batch alone."""
         before = self._copy_state_dict()
@@ -90,10 +91,9 @@ class StreamingMetric(Metric):
         group, own = process_group or self.process_group, self._state_to_send()
         buffer = io.BytesIO()
         torch.save(own, buffer)
-        is_nccl = dist.is_initialized() and dist.get_backend(group) == "nccl"
         with torch.inference_mode(False):  # gloo writes from a thread that is outside that mode
             payload = torch.frombuffer(buffer.getbuffer(), dtype=torch.uint8)
-            gathered = dist_sync_fn(payload.to("cuda" if is_nccl else self.device), group=group)
+            gathered = dist_sync_fn(payload.to(_wire_device(group, self.device)), group=group)
         rank = dist.get_rank(group) if dist.is_initialized() else None
         states = [own if k == rank else _loaded(part) for k, part in enumerate(gathered)]
         self._set_state(self._merged(states, own))
@@ -123,6 +123,16 @@ class StreamingMetric(Metric):
     def _apply(self, fn: Callable[[Tensor], Tensor], *args: Any, **kwargs: Any) -> Self:
         super()._apply(keeping_dtype(fn), *args, **kwargs)
         return self
+
+
+def _wire_device(group: Any, own: torch.device) -> torch.device:
+    """A device that the group can send from. Every rank picks the same type."""
+    if not dist.is_initialized():
+        return own
+    types = [pair.partition(":")[0] for pair in dist.get_backend_config(group).split(",")]
+    if "cpu" in types:
+        return torch.device("cpu")
+    return own if own.type in types else torch.device(types[0])
 
 
 def _shallow_copy(state: State) -> State:

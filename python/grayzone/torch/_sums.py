@@ -17,6 +17,8 @@ from grayzone.torch._tensors import decisions_of, upcast
 
 
 class _Sums(CheckedMetric):
+    __jit_unused_properties__ = [*CheckedMetric.__jit_unused_properties__, "_sums"]  # noqa: RUF012
+
     def __init__(self, meaning: str, kind: str, size: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         # A MetricCollection merges metrics whose states have equal names and, after one batch,
@@ -174,8 +176,11 @@ class BandStatistic(_Sums):
         vars(self)["higher_is_better"] = definition.higher_is_better  # Metric refuses setattr
 
     def _sums_of(self, batch: Batch) -> Tensor:
-        cells = decisions_of(self.band, batch.scores()) + 3 * batch.classes()
-        return _sum_by(batch.weighted(torch.ones_like(cells)), cells, 6)
+        decisions, shares = (
+            decisions_of(self.band, batch.scores()),
+            batch.positive_shares().double(),
+        )
+        return torch.cat([_sum_by(batch.weighted(x), decisions, 3) for x in (1 - shares, shares)])
 
     def compute(self) -> Tensor:
         """Return the statistic."""

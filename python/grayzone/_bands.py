@@ -1,0 +1,135 @@
+"""`Bands` and its file format. Pickles name this module, so it must stay."""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from grayzone._band import (
+    Band,
+    band_from,
+    file_header,
+    read_band_file,
+    require_band,
+    threshold_record,
+)
+from grayzone._inputs.arrays import as_ordered
+from grayzone._writing import write_whole
+
+_FORMAT = "grayzone.bands"
+_MOST_CUTS = 1000
+
+
+@dataclass(frozen=True)
+class Bands(Sequence[Band]):
+    """A band for each cut of an ordinal grade, all on one score. It is a sequence of them.
+
+    A grade's *level* is the number of cuts that it is above, from 0 to ``len(cuts)``.
+
+    Parameters
+    ----------
+    bands : sequence of Band
+        Each calls a score positive where the grade is above its cut.
+    cuts : sequence of float
+        Rising.
+
+    Examples
+    --------
+    >>> bands = gz.Bands([gz.Band(1, 2), gz.Band(3, 4)], cuts=[9, 14])
+    >>> bands[1], bands.cuts
+    (Band(lower=3.0, upper=4.0), (9.0, 14.0))
+    """
+
+    bands: Sequence[Band]
+    cuts: Sequence[float]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "cuts", as_cuts(self.cuts))
+        if not isinstance(self.bands, Sequence) or len(self.bands) != len(self.cuts):
+            raise ValueError(f"bands = {self.bands!r}; pass a list with a Band for each cut")
+        object.__setattr__(self, "bands", tuple(map(require_band, self.bands)))
+
+    def __len__(self) -> int:
+        return len(self.bands)
+
+    @overload
+    def __getitem__(self, index: int) -> Band: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Band]: ...
+    def __getitem__(self, index: int | slice) -> Band | Sequence[Band]:
+        return self.bands[index]
+
+    def decide(self, scores: ArrayLike) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Give the least and the greatest level that remain possible for each score.
+
+        "At least level k" needs all of the first k bands to be positive, and "at most level k"
+        needs all the others to be negative. So bands that disagree widen the range, and the least
+        is never above the greatest.
+
+        Parameters
+        ----------
+        scores : array_like
+
+        Returns
+        -------
+        least, greatest : ndarray of int64, in the shape of `scores`
+
+        Examples
+        --------
+        >>> gz.Bands([gz.Band(1, 2), gz.Band(3, 4)], cuts=[9, 14]).decide([0, 1.5, 2.5, 3.5])
+        (array([0, 0, 1, 1]), array([0, 1, 1, 2]))
+        """
+        decisions = np.array([band.decide(scores) for band in self.bands])
+        passed = np.logical_and.accumulate(decisions == 1).sum(axis=0, dtype=np.int64)
+        ruled_out = np.logical_and.accumulate(decisions[::-1] == 0).sum(axis=0, dtype=np.int64)
+        return passed, len(self) - ruled_out
+
+    def save(self, path: str | os.PathLike[str], *, negated_scores: bool = False) -> None:
+        """Write the bands and their cuts, as `Band.save` does.
+
+        Examples
+        --------
+        >>> gz.Bands([gz.Band(1, 2)], cuts=[9]).save("bands.json")
+        """
+        listed = [
+            {"cut": cut} | threshold_record(band, negated_scores)
+            for cut, band in zip(self.cuts, self.bands, strict=True)
+        ]
+        record = file_header(_FORMAT, negated_scores) | {"bands": listed}
+        write_whole({Path(path): json.dumps(record, indent=2) + "\n"})
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], *, negated_scores: bool = False) -> Self:
+        """Read a file that `save` wrote, as `Band.load` does.
+
+        Examples
+        --------
+        >>> gz.Bands([gz.Band(1, 2)], cuts=[9]).save("bands.json")
+        >>> gz.Bands.load("bands.json")
+        Bands(bands=(Band(lower=1.0, upper=2.0),), cuts=(9.0,))
+        """
+
+        def parse(record: dict[str, Any]) -> Self:
+            listed = record.get("bands")
+            if not isinstance(listed, list) or not all(isinstance(each, dict) for each in listed):
+                raise ValueError('"bands" must be a list of objects with cut, lower and upper')
+            bands = [band_from(each, negated_scores) for each in listed]
+            return cls(bands, [each.get("cut") for each in listed])
+
+        return read_band_file(path, _FORMAT, negated_scores, parse)
+
+
+def as_cuts(cuts: Any) -> tuple[float, ...]:
+    values = as_ordered("cuts", cuts).astype(np.float64)
+    is_list = values.ndim == 1 and 0 < len(values) <= _MOST_CUTS
+    if not (is_list and np.isfinite(values).all() and np.all(np.diff(values) > 0)):
+        raise ValueError(
+            f"cuts = {values}; pass a list of 1 to {_MOST_CUTS:,} finite, rising grades, "
+            "such as [9, 14]"
+        )
+    return tuple(values.tolist())

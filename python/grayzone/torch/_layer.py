@@ -1,0 +1,148 @@
+"""The decision as part of a model. Pickles name this module, so it must stay."""
+
+import copy
+import inspect
+import traceback
+import weakref
+from collections.abc import Callable
+from typing import Any, Self
+
+import torch
+from torch import Tensor
+from torch.optim.swa_utils import AveragedModel
+
+from grayzone._band import Band
+from grayzone._band_list import GivenBands, first_bands, next_bands
+from grayzone.torch._tensors import float64_device
+
+
+class BandLayer(torch.nn.Module):
+    """Turns scores into decisions, as `grayzone.Band.decide` does, and NaN into indeterminate.
+
+    It compiles, scripts and exports with its model. The thresholds are in its checkpoint, but are
+    neither parameters nor buffers, so nothing averages or rounds them. The copy in an
+    ``AveragedModel`` is updated along with it.
+
+    Parameters
+    ----------
+    bands : Band, or sequence or dict of Band, or int
+        One for each output. A number gives that many, which leave everything indeterminate until
+        they are tuned or loaded.
+
+    Examples
+    --------
+    >>> layer = BandLayer([gz.Band(0.2, 0.7), gz.Band(0.5, 0.5)])
+    >>> layer(torch.tensor([[0.1, 0.1], [0.6, 0.6]]))
+    tensor([[0, 0],
+            [2, 1]])
+    """
+
+    __jit_unused_properties__ = ("bands",)
+
+    def __init__(self, bands: GivenBands | int = 1) -> None:
+        super().__init__()
+        listed, self._names = first_bands(bands)
+        with torch.inference_mode(False):  # or it could not be updated outside that mode
+            self._thresholds = _as_tensor(listed)
+        self._twins = weakref.WeakSet([self])
+
+    @property
+    def bands(self) -> tuple[Band, ...]:
+        """The band of each output."""
+        return tuple(Band(*pair) for pair in self._thresholds.tolist())
+
+    def update(self, bands: GivenBands) -> None:
+        """Replace the bands by as many others. Call it on every rank.
+
+        Examples
+        --------
+        >>> layer = BandLayer()
+        >>> layer.update(gz.Band(0.2, 0.7))
+        >>> layer.bands
+        (Band(lower=0.2, upper=0.7),)
+        """
+        thresholds = _as_tensor(next_bands(bands, len(self._thresholds), self._names))
+        for twin in self._twins:
+            twin._thresholds.copy_(thresholds)
+
+    def forward(self, scores: Tensor) -> Tensor:
+        """Return 0 for negative, 1 for positive and 2 for indeterminate, as int64.
+
+        With several bands, the last axis of `scores` has one for each, or one that they share.
+        """
+        size = self._thresholds.shape[0]
+        if size > 1 and (scores.dim() == 0 or scores.shape[-1] not in [1, size]):
+            raise ValueError(
+                f"scores has shape {list(scores.shape)}; pass a last axis of {size} outputs, "
+                "or of 1 for a score that all the bands share"
+            )
+        thresholds = self._thresholds[0] if size == 1 else self._thresholds.t()
+        is_called_negative = ~_reaches(scores, thresholds[0]) & ~scores.isnan()
+        return 2 - 2 * is_called_negative.long() - _reaches(scores, thresholds[1]).long()
+
+    def get_extra_state(self) -> Tensor:
+        """The thresholds' bits, which code that casts or averages a checkpoint's floats skips."""
+        return self._thresholds.view(torch.int64)
+
+    def set_extra_state(self, state: Any) -> None:
+        expected = self.get_extra_state()
+        if not (isinstance(state, Tensor) and state.dtype == expected.dtype):
+            raise ValueError(
+                "the checkpoint's thresholds were cast; keep its int64 tensors as such"
+            )
+        self.update([Band(*pair) for pair in state.contiguous().view(torch.float64).tolist()])
+
+    def extra_repr(self) -> str:
+        return str(len(self._thresholds))
+
+    def _apply(self, fn: Callable[[Tensor], Tensor], *args: Any, **kwargs: Any) -> Self:
+        """It follows a model's moves, but keeps its values, even where the model is emptied."""
+        device = float64_device(fn(self._thresholds.new_empty(0, dtype=torch.float32)).device)
+        if device.type != "meta":
+            with torch.inference_mode(False):
+                self._thresholds = self._thresholds.to(device)
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_twins"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state | {"_twins": weakref.WeakSet([self])})
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """Lightning saves an AveragedModel's copy of the model, but runs its hooks on the original.
+
+        So that copy must get each update too. Any other is a snapshot, and must not.
+        """
+        twin = memo[id(self)] = object.__new__(type(self))
+        with torch.inference_mode(False):
+            twin.__setstate__(copy.deepcopy(self.__getstate__(), memo))
+        callers = (frame.f_code for frame, _ in traceback.walk_stack(inspect.currentframe()))
+        if AveragedModel.__init__.__code__ in callers:
+            self._twins.add(twin)
+            twin._twins = self._twins
+        return twin
+
+
+def _as_tensor(bands: list[Band]) -> Tensor:
+    pairs = [[band.lower, band.upper] for band in bands]
+    return torch.tensor(pairs, dtype=torch.float64, device="cpu")
+
+
+def _reaches(scores: Tensor, thresholds: Tensor) -> Tensor:
+    """Exactly ``scores >= thresholds``, where an infinite score is its type's extreme finite one.
+
+    Narrow scores meet only float32 and booleans. An exporter works those out from the thresholds
+    in advance, so the graph runs where there is no float64.
+    """
+    if scores.dtype == torch.float64 or not scores.is_floating_point():
+        wide, largest = scores.double(), 1.7976931348623157e308
+    else:
+        wide = scores.float()
+        largest = 65504.0 if scores.dtype == torch.float16 else 3.4028234663852886e38
+    limit = torch.tensor(largest, dtype=wide.dtype, device=wide.device)
+    wide = torch.where(wide > limit, limit, torch.where(wide < -limit, -limit, wide))
+    nearest = thresholds.to(wide.dtype)
+    is_rounded_up = (nearest.double() >= thresholds).to(wide.device)
+    nearest = nearest.to(wide.device)
+    return (wide > nearest) | ((wide == nearest) & is_rounded_up)

@@ -1,0 +1,185 @@
+"""`BandLayer` decides as `Band.decide` does, whatever is done to its model."""
+
+import ast
+import copy
+import io
+import pickle
+import runpy
+
+import numpy as np
+import pytest
+import torch
+import torch.distributed.checkpoint as dcp
+from torch.distributed.checkpoint.state_dict import get_model_state_dict, set_model_state_dict
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+
+import grayzone as gz
+import layer_cases
+from grayzone.torch import BandLayer, BandSearch
+from helpers import FIXTURES, ROOT, run_code, run_python
+from layer_cases import BANDS, decisions
+
+TWO = (gz.Band(0.1, 1 / 3), gz.Band(-np.inf, 1e39))
+TYPES = ["float16", "bfloat16", "float32", "float64"]
+
+
+def edge_scores(dtype):
+    if dtype == "bfloat16":  # all of them
+        values = torch.arange(-(2**15), 2**15, dtype=torch.int16).view(torch.bfloat16)
+        return values[~values.isnan(), None][::7]
+    return torch.from_numpy(layer_cases.scores(dtype))
+
+
+def model_with(bands):
+    return torch.nn.Sequential(torch.nn.Linear(2, 2), BandLayer(bands))
+
+
+def exported(layer, example):
+    return torch.export.export(layer, (example,)).module()
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+@pytest.mark.parametrize("form", ["eager", "script", "export"])
+def test_decisions_are_exact(dtype, form, device):
+    layer, scores = BandLayer(BANDS).to(device), edge_scores(dtype).to(device)
+    if form == "script" and not hasattr(torch.jit, "script"):
+        pytest.skip("this torch has no TorchScript")
+    if form != "eager":
+        layer = torch.jit.script(layer) if form == "script" else exported(layer, scores)
+    assert np.array_equal(layer(scores).cpu(), decisions(scores))
+    assert layer(scores * torch.nan).unique().tolist() == [2]
+
+
+def test_a_compiled_layer_is_exact_and_sees_updates_without_compiling_again(device):
+    layer, scores = BandLayer(BANDS).to(device), edge_scores("float32").to(device)
+    compiled = torch.compile(layer, fullgraph=True)
+    assert np.array_equal(compiled(scores).cpu(), decisions(scores))
+    layer.update(BANDS[::-1])
+    with torch._dynamo.config.patch(error_on_recompile=True):
+        assert np.array_equal(compiled(scores).cpu(), decisions(scores, BANDS[::-1]))
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+@pytest.mark.parametrize("bands", [BANDS, BANDS[40:41]], ids=["many", "one"])
+def test_onnxruntime_is_exact(dtype, bands, tmp_path):
+    onnxruntime = pytest.importorskip("onnxruntime")
+    scores, path = edge_scores(dtype), tmp_path / "layer.onnx"
+    program = torch.onnx.export(BandLayer(bands).eval(), (scores,), path, dynamo=True)
+    session = onnxruntime.InferenceSession(path)
+    assert np.array_equal(
+        session.run(None, {"scores": scores.numpy()})[0], decisions(scores, bands)
+    )
+    assert np.all(session.run(None, {"scores": scores.numpy() * np.nan})[0] == 2)
+    graph = program.model.graph
+    types = {str(value.dtype) for node in graph for value in (*node.inputs, *node.outputs)}
+    assert ("DOUBLE" in types) == (dtype == "float64")
+
+
+def test_shapes_and_integers():
+    assert BandLayer(gz.Band(1.5, 2))(torch.tensor([1, 2])).tolist() == [0, 1]
+    assert BandLayer(gz.Band(1, 2))(torch.tensor(1.0)).shape == ()
+    assert BandLayer(2)(torch.zeros(3, 4, 2)).unique().tolist() == [2]
+    assert BandLayer(gz.Bands(TWO, [1, 2]))(torch.ones(3, 1)).tolist() == [[1, 2]] * 3
+    with pytest.raises(ValueError, match=r"shape \[3\]; pass a last axis of 2 outputs"):
+        BandLayer(TWO)(torch.zeros(3))
+
+
+def test_updates_go_by_name_and_a_bad_one_changes_nothing():
+    layer = BandLayer({"a": TWO[0], "b": TWO[0]})
+    layer.update({"b": TWO[1], "a": TWO[0]})
+    for bands, message in [
+        ({"a": TWO[0], "c": TWO[0]}, "one for each of"),
+        (TWO[0], "has 1 and the layer 2"),
+        ([(0, 1), (0, 1)], "pass a grayzone.Band"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            layer.update(bands)
+    assert layer.bands == TWO
+
+
+def test_casts_and_moves_keep_every_bit():
+    model = model_with(TWO).half().to(torch.bfloat16).type(torch.float16)
+    assert (model[1].bands, list(model.buffers())) == (TWO, [])
+    assert model.to("meta").to_empty(device="cpu")[1].bands == TWO
+
+
+@pytest.mark.parametrize("use_buffers", [False, True])
+def test_an_average_follows_updates_and_a_snapshot_does_not(use_buffers):
+    model = model_with(2)
+    average = AveragedModel(model, multi_avg_fn=get_ema_multi_avg_fn(), use_buffers=use_buffers)
+    snapshots = (
+        copy.deepcopy(model),
+        copy.deepcopy(average).module,
+        pickle.loads(pickle.dumps(model)),
+    )
+    model[1].update(TWO)
+    for _ in range(3):
+        average.update_parameters(model)
+    assert average.module[1].bands == TWO
+    assert {each[1].bands for each in snapshots} == {BandLayer(2).bands}
+
+
+def test_checkpoints_keep_every_bit(tmp_path):
+    torch.save(model_with(TWO).state_dict(), file := io.BytesIO())
+    saved, fresh = torch.load(io.BytesIO(file.getvalue()), weights_only=True), model_with(2)
+    with torch.inference_mode():
+        fresh.load_state_dict(
+            {k: v.half() if v.is_floating_point() else v for k, v in saved.items()}
+        )
+    assert fresh[1].bands == TWO
+    with pytest.raises(ValueError, match="were cast"):
+        fresh.load_state_dict({name: value.half() for name, value in saved.items()})
+
+    dcp.save(get_model_state_dict(fresh), checkpoint_id=tmp_path)
+    in_place, by_helpers = model_with(2), model_with(2)
+    dcp.load(in_place.state_dict(), checkpoint_id=tmp_path)
+    dcp.load(state := copy.deepcopy(get_model_state_dict(by_helpers)), checkpoint_id=tmp_path)
+    set_model_state_dict(by_helpers, state)
+    assert in_place[1].bands == by_helpers[1].bands == TWO
+
+
+def test_the_stored_layer_of_version_1():
+    layer = BandLayer(2)
+    layer.load_state_dict(torch.load(FIXTURES / "layer-1.pt", weights_only=True))
+    whole, search, selective = pickle.loads((FIXTURES / "torch-serving-1.pickle").read_bytes())
+    assert layer.bands == whole.bands == TWO
+    search.compute()
+    assert whole.bands == (gz.Band(1.5, 1.5), gz.Band(7, 7))
+    assert selective.compute()["mean_loss"] == 0.5
+
+
+def test_a_search_updates_its_layer_on_compute_alone():
+    model = model_with(1)
+    model.search = BandSearch([0.5], layer=model[1])
+    model.search(torch.tensor([1.0, 2, 3, 4]), torch.tensor([0, 1, 0, 1]))
+    assert model[1].bands == BandLayer().bands
+    model.search.compute()
+    assert model[1].bands == (gz.Band(1.5, 3.5),)
+    assert [name for name in model.state_dict() if "extra" in name] == ["1._extra_state"]
+    for options, message in [({}, "pass one of"), ({"budgets": 0, "outputs": 2}, "the layer 1")]:
+        with pytest.raises(ValueError, match=message):
+            BandSearch(layer=model[1], **options)
+
+
+def test_the_export_example(tmp_path):
+    for needed in ("lightning", "onnxruntime", "onnxscript"):
+        pytest.importorskip(needed)
+    run_python(script := ROOT / "docs" / "export_example.py", tmp_path)
+    code = """
+        import sys, numpy, onnxruntime
+        test = numpy.load("test.npz")
+        session = onnxruntime.InferenceSession("model.onnx")
+        (served,) = session.run(None, {"images": test["images"][1:]})
+        assert numpy.array_equal(served, test["decisions"][1:])
+        assert not {"torch", "grayzone"} & set(sys.modules)
+        print(numpy.bincount(served.ravel()).tolist())
+        """
+    assert min(ast.literal_eval(run_code(code, cwd=tmp_path))) > 100
+
+    # The saved bands are those of the saved, averaged weights, and not of the raw ones.
+    example = runpy.run_path(str(script))
+    model = example["Tagger"].load_from_checkpoint(tmp_path / "model.ckpt")
+    images, labels = example["parts"]()[1].tensors
+    for band, scores, y in zip(model.decide.bands, model.net(images).T, labels.T, strict=True):
+        expected = gz.select_band(example["RULE"], y_true=y, y_score=scores)
+        assert vars(band) == pytest.approx(vars(expected), abs=1e-5)
