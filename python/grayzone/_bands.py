@@ -114,7 +114,7 @@ class Bands(Sequence[Band]):
         Bands(bands=(Band(lower=1.0, upper=2.0),), cuts=(9.0,))
         """
 
-        def parse(record: dict[str, Any]) -> Self:
+        def parse(record: dict[str, Any]) -> Any:
             listed = record.get("bands")
             if not isinstance(listed, list) or not all(isinstance(each, dict) for each in listed):
                 raise ValueError('"bands" must be a list of objects with cut, lower and upper')

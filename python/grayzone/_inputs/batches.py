@@ -95,7 +95,7 @@ def binary_columns(
     layout = layout_of(labels.shape, scores.shape, "y_true")
     require_binary(layout)
     rows = scores.shape[: len(layout.rows)]
-    weights = np.ones(rows)
+    weights: Array = np.ones(rows)
     for name, given in (("sample_weight", sample_weight), ("the mask", mask)):
         if given is not None:
             factor = as_weights(name, given)

@@ -57,7 +57,7 @@ class Validation:
                 outputs = model.predict_on_batch(x)
             if has_masks is None:
                 has_masks = any(each is not None for each in next(self._masks(model, x)))
-            masks = [None] * len(keras.tree.flatten(outputs))
+            masks: list[Any] = [None] * len(keras.tree.flatten(outputs))
             if has_masks:
                 masks = [
                     None if each[0] is None else np.concatenate(each)

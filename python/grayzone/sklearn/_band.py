@@ -130,7 +130,8 @@ def _scores(responses: Array, position: int) -> Array:
 
 
 def _fields_of(rule: Any, prefix: str) -> Iterator[tuple[str, Any]]:
-    for field in fields(rule) if isinstance(rule, Rule) and is_dataclass(rule) else ():
+    is_rule = isinstance(rule, Rule)
+    for field in fields(rule) if is_rule and is_dataclass(rule) else ():
         name, value = f"{prefix}__{field.name}", getattr(rule, field.name)
         if field.init:
             yield name, value

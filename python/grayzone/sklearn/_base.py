@@ -92,7 +92,9 @@ class AbstainingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, A
             y, weights = y[rows], None if weights is None else weights[rows]
         # Nothing is set until all has gone well, so a failed fit leaves an earlier one whole.
         fitted = self._tuned(responses, y, weights, classes)
-        vars(self).update(fitted, estimator_=model, classes_=classes, _method=method)
+        for name, value in fitted.items():
+            setattr(self, name, value)
+        self.estimator_, self.classes_, self._method = model, classes, method
         return self
 
     def _cross_fitted(
@@ -148,7 +150,7 @@ class AbstainingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, A
 
     def _positions(self, X: Any) -> Array:
         check_is_fitted(self, "estimator_")
-        return self._decide(_responses(vars(self)["_method"], self.classes_, self.estimator_, X))
+        return self._decide(_responses(self._method, self.classes_, self.estimator_, X))
 
     def predict(self, X: Any) -> Array:
         """Return a class, or `indeterminate_label`, for each row.

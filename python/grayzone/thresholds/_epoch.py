@@ -44,8 +44,9 @@ def as_choices(given: Any) -> Choices:
     if isinstance(given, Mapping):
         choices = {str(tag): _as_choice(each) for tag, each in given.items()}
     else:
-        if not isinstance(given, list | tuple):
-            given = [given] if isinstance(given, Rule) else [*as_ordered("budgets", given).flat]
+        given = [given] if isinstance(given, Rule) else given
+        if not (isinstance(given, Sequence) and any(isinstance(each, Rule) for each in given)):
+            given = as_ordered("budgets", given).ravel().tolist()
         choices = {_tag_of(each): each for each in map(_as_choice, given)}
     if not choices or len(choices) < len(given):
         raise ValueError(
@@ -109,7 +110,7 @@ def tune(
 def _of_output(sample: Sample | None, choices: Choices, output: str | None, warns: bool) -> Epoch:
     is_lone, where = output is None, "" if output is None else f" for output {output!r}"
     table = no_rows(np.dtype(np.float64)) if sample is None else tabulate(sample)
-    has_both_classes, pairs, graph = table.totals.all(), None, None
+    has_both_classes, pairs, graph = bool(table.totals.all()), None, None
     if warns and not has_both_classes:
         held = "one class only" if table.totals.any() else "no rows"
         warn(f"y_true holds {held}{where}, so its bands leave every score indeterminate")

@@ -140,7 +140,7 @@ def _reaches(scores: Tensor, thresholds: Tensor) -> Tensor:
     else:
         wide = scores.float()
         largest = 65504.0 if scores.dtype == torch.float16 else 3.4028234663852886e38
-    limit = torch.tensor(largest, dtype=wide.dtype, device=wide.device)
+    limit = torch.full([], largest, dtype=wide.dtype, device=wide.device)
     wide = torch.where(wide > limit, limit, torch.where(wide < -limit, -limit, wide))
     nearest = thresholds.to(wide.dtype)
     is_rounded_up = (nearest.double() >= thresholds).to(wide.device)

@@ -93,7 +93,12 @@ class BandSearch(ScoredRows):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Pickles of version 1 lack these settings."""
-        lacking = {"_outputs": None, "_ignore_index": None, "_layers": [], "bands": {}}
+        lacking: dict[str, Any] = {
+            "_outputs": None,
+            "_ignore_index": None,
+            "_layers": [],
+            "bands": {},
+        }
         super().__setstate__(lacking | state)
 
     def update(self, preds: Any, target: Any, weights: Any = None, ids: Any = None) -> None:
