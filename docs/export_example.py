@@ -64,12 +64,15 @@ def main(folder: Path) -> None:
     trainer = lightning.Trainer(
         accelerator="cpu",
         max_epochs=5,
-        callbacks=[EMAWeightAveraging(decay=0.9)],
+        callbacks=[EMAWeightAveraging(decay=0.9, update_starting_at_epoch=1)],
         logger=False,
         enable_checkpointing=False,
         enable_progress_bar=False,
     )
-    trainer.fit(Tagger(), DataLoader(training, 32, shuffle=True), DataLoader(validation, 200))
+    model = Tagger()
+    trainer.fit(model, DataLoader(training, 32, shuffle=True), DataLoader(validation, 200))
+    # The average can move after the last validation, so tune once more on the final weights.
+    trainer.validate(model, DataLoader(validation, 200), verbose=False)
     trainer.save_checkpoint(folder / "model.ckpt")
 
     model, images = Tagger.load_from_checkpoint(folder / "model.ckpt").eval(), test.tensors[0]

@@ -112,6 +112,13 @@ UNDECIDED = Band(-math.inf, math.inf)
 """It leaves every score indeterminate."""
 
 
+def only_call(band: Band) -> str | None:
+    """What the band calls every score, if it calls them all alike."""
+    if band.upper == -math.inf:
+        return "positive"
+    return "negative" if band.lower == math.inf else None
+
+
 def negated(band: Band) -> Band:
     """The thresholds for the negatives of the scores."""
     return Band(0 - band.upper, 0 - band.lower)

@@ -67,9 +67,8 @@ class Bands(Sequence[Band]):
     def decide(self, scores: ArrayLike) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Give the least and the greatest level that remain possible for each score.
 
-        "At least level k" needs all of the first k bands to be positive, and "at most level k"
-        needs all the others to be negative. So bands that disagree widen the range, and the least
-        is never above the greatest.
+        A positive band rules out the levels up to its cut, and a negative one those above it. If
+        that leaves none, the bands contradict each other, and the range takes in both claims.
 
         Parameters
         ----------
@@ -85,9 +84,10 @@ class Bands(Sequence[Band]):
         (array([0, 0, 1, 1]), array([0, 1, 1, 2]))
         """
         decisions = np.array([band.decide(scores) for band in self.bands])
-        passed = np.logical_and.accumulate(decisions == 1).sum(axis=0, dtype=np.int64)
-        ruled_out = np.logical_and.accumulate(decisions[::-1] == 0).sum(axis=0, dtype=np.int64)
-        return passed, len(self) - ruled_out
+        above = np.arange(1, len(self) + 1).reshape(-1, *[1] * (decisions.ndim - 1))
+        at_least = np.where(decisions == 1, above, 0).max(axis=0)
+        at_most = np.where(decisions == 0, above - 1, len(self)).min(axis=0)
+        return np.minimum(at_least, at_most), np.maximum(at_least, at_most)
 
     def save(self, path: str | os.PathLike[str], *, negated_scores: bool = False) -> None:
         """Write the bands and their cuts, as `Band.save` does.

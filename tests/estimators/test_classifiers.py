@@ -38,6 +38,7 @@ def test_the_band_is_that_of_the_pooled_scores_for_the_positive_class(method, po
     scores = toward(cross_val_predict(MODEL, X, TEXT, cv=4, method=method))
     assert fitted.band_ == gz.select_band(RULE, y_true=positive == TEXT, y_score=scores)
     calls = fitted.band_.decide(toward(getattr(sklearn.clone(MODEL).fit(X, TEXT), method)(X)))
+    assert np.array_equal(fitted.band_.decide(fitted.score_samples(X)), calls)
     names = [*({"ill", "well"} - {positive}), positive, "review"]
     assert fitted.predict(X).tolist() == [names[call] for call in calls]
 
@@ -140,6 +141,7 @@ def test_many_classes_meet_the_risk_on_pooled_scores(model):
     assert fitted.threshold_ == min(s for s in scores if wrong[scores >= s].mean() <= 0.15)
     called = fitted.predict(X3)
     answers = called >= 0
+    assert np.array_equal(answers, fitted.score_samples(X3) >= fitted.threshold_)
     assert np.array_equal(called[answers], fitted.estimator_.predict(X3)[answers])
     assert 0 < -Scorer("indet_frac")(fitted, X3, Y3) == np.mean(~answers) < 1
     assert Scorer("accuracy")(fitted, X3, Y3) == np.mean((called == Y3)[answers])
@@ -156,6 +158,21 @@ def test_a_guaranteed_risk_answers_less():
         for level in (None, 0.9)
     )
     assert sure.threshold_ > plain.threshold_
+
+
+def test_any_indeterminate_label_scores_alike_and_none_may_become_a_class():
+    fitted = BandClassifier(MODEL, RULE, pos_label="ill").fit(X, TEXT)
+    expected = fitted.score(X, TEXT), Scorer("sn_itd")(fitted, X, TEXT)
+    for label in (None, np.nan, pytest.importorskip("pandas").NA):
+        frozen = FrozenEstimator(fitted.set_params(indeterminate_label=label))
+        assert (fitted.score(X, TEXT), Scorer("sn_itd")(frozen, X, TEXT)) == expected
+    with pytest.raises(ValueError, match="not among the classes"):
+        fitted.set_params(indeterminate_label="ill").predict(X)
+
+
+def test_scores_for_pairs_of_classes_are_refused():
+    with pytest.raises(ValueError, match="pass 'ovr'"):
+        SelectiveClassifier(make_pipeline(SVC(decision_function_shape="ovo")), 0.2).fit(X3, Y3)
 
 
 def test_numbers_other_than_0_and_1_get_a_warning():

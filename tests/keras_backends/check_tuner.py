@@ -1,5 +1,7 @@
 """The callback, and the layer that it keeps up to date."""
 
+import pickle
+
 import keras
 import numpy as np
 import pytest
@@ -158,14 +160,42 @@ def test_each_output_gets_its_own_band_log_and_file(form, tmp_path):
         tuned(model, (X, labels))
 
 
-def test_the_band_is_for_the_averaged_weights_that_fit_ends_with(tmp_path):
+@pytest.mark.parametrize("way", ["averaged", "loss-scaled", "swapped", "restored"])
+def test_the_band_is_for_the_weights_that_fit_ends_with(way, tmp_path):
     model, layer, rule = classifier(), gk.BandLayer(), gz.Targets(sn=0.9, sp=0.9)
-    model.compile(keras.optimizers.SGD(0.5, use_ema=True), "sparse_categorical_crossentropy")
+    optimizer = keras.optimizers.SGD(0.5, use_ema=way != "restored")
+    if way == "loss-scaled":
+        optimizer = keras.optimizers.LossScaleOptimizer(optimizer)
+    model.compile(optimizer, "sparse_categorical_crossentropy")
+    earlier = {
+        "swapped": [keras.callbacks.SwapEMAWeights(swap_on_epoch=True)],
+        "restored": [keras.callbacks.EarlyStopping("loss", mode="max", restore_best_weights=True)],
+    }
     tuner = gk.BandTuner((X, Y), rule, layer=layer, filepath=tmp_path / "band.json")
-    history = model.fit(X, Y, epochs=2, callbacks=[tuner], verbose=0).history
+    each_epoch = gk.BandTuner((X, Y), rule, filepath=tmp_path / "{epoch}.json")
+    callbacks = [*earlier.get(way, []), tuner, each_epoch]
+    last = model.fit(X, Y, epochs=2, callbacks=callbacks, verbose=0).history["val_lower_targets"][
+        -1
+    ]
+    model.save(tmp_path / "model.keras")  # with the optimizer's average, which must be whole
     band = gz.select_band(rule, y_true=Y, y_score=model.predict(X, verbose=0)[:, 1])
     assert band == tuner.bands["targets"] == layer.bands[0] == gz.Band.load(tmp_path / "band.json")
-    assert abs(band.lower - history["val_lower_targets"][-1]) > 0.01
+    assert gz.Band.load(tmp_path / "2.json").lower == last
+    assert (abs(band.lower - last) < 1e-5) == (way == "swapped")
+
+
+def test_a_misspelt_head_is_not_taken_by_position():
+    inputs = keras.Input((1,))
+    model = keras.Model(inputs, [keras.layers.Identity(name=name)(inputs) for name in "ab"])
+    with pytest.raises(ValueError, match=r"lacks \['A'\]"):
+        tuned(model, (X, [Y, Y]), outputs=["b", "A"])
+
+
+def test_a_pickled_tuner_of_version_1():
+    tuner = pickle.loads((FIXTURES / "tuner-1.pickle").read_bytes())
+    tuner.set_model(identity())
+    tuner.on_epoch_end(0)
+    assert tuner.bands == {0.5: gz.Band(1.5, 3.5)}
 
 
 def test_a_layer_in_the_model_matches_the_weights_of_every_checkpoint(tmp_path):
@@ -194,6 +224,7 @@ def test_the_layer_is_exact_under_any_policy(dtype, jit):
     model = keras.Model(inputs, gk.BandLayer(BANDS, dtype="mixed_float16")(inputs))
     model.compile(jit_compile=jit)
     assert np.array_equal(model.predict_on_batch(column), decisions(column))
+    assert np.array_equal(keras.ops.convert_to_numpy(model.layers[1](column)), decisions(column))
     assert np.all(model.predict_on_batch(np.full_like(column, np.nan)) == 2)
 
 

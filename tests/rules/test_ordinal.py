@@ -31,9 +31,8 @@ def test_every_mix_of_decisions_gives_a_range_that_each_band_allows():
         levels = [
             level for way in ways for level in range(4) if way == (1,) * level + (0,) * (3 - level)
         ]
-        assert 0 <= least <= min(levels, default=least) <= max(levels, default=greatest) <= greatest
-        if list(calls) == sorted(calls, key=[1, 2, 0].index):
-            assert (least, greatest) == (min(levels), max(levels))
+        assert 0 <= least <= greatest <= 3
+        assert (least, greatest) == (min(levels), max(levels)) if levels else least < greatest
     assert gz.Bands([saying[0], saying[1]], [1, 2]).decide(0.0) == (0, 2)
 
 
@@ -68,6 +67,7 @@ def test_a_damaged_file_is_named(bands, tmp_path):
     ("arguments", "message"),
     [
         ({"cuts": [14, 9]}, "finite, rising grades"),
+        ({"y_score": np.ones((400, 5))}, "such as the expected grade"),
         ({"cuts": []}, "finite, rising grades"),
         ({"cuts": [9, 27]}, "cuts has 27, and y_true runs from 0 to 27"),
         ({"y_true": np.where(GRADES == 3, np.nan, GRADES)}, r"y_true\[\d+\] = nan is missing"),

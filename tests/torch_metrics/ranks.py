@@ -7,9 +7,13 @@ from unittest import mock
 import pytest
 import torch
 import torch.distributed as dist
+import torch.distributed.checkpoint as dcp
 from test_streaming import MAKERS, rows, same
+from torch.distributed import fsdp
+from torch.distributed.device_mesh import init_device_mesh
 from torch.utils.data import DistributedSampler
 
+import grayzone as gz
 import grayzone.torch as gzt
 
 RANK, WORLD = map(int, sys.argv[1:3])
@@ -93,6 +97,23 @@ def check_the_number_of_collectives_is_fixed():
             metric.compute()
         calls.append(gather.call_count)
     assert calls == [2, 2]
+
+
+def check_a_sharded_model_in_bfloat16_keeps_its_bands():
+    if not hasattr(fsdp, "fully_shard"):  # an older torch shards only on a GPU
+        return
+    band = (gz.Band(0.1, 1 / 3),)
+    model = torch.nn.Sequential(torch.nn.Linear(4, WORLD), gzt.BandLayer(band))
+    policy = fsdp.MixedPrecisionPolicy(param_dtype=torch.bfloat16)
+    fsdp.fully_shard(model, mesh=init_device_mesh("cpu", (WORLD,)), mp_policy=policy)
+    seen = []
+    model[0].register_forward_hook(lambda module, given, scores: seen.append(scores))
+    decisions = model(torch.randn(200, 4))
+    assert (seen[0].dtype, decisions.tolist()) == (torch.bfloat16, band[0].decide(seen[0]).tolist())
+    dcp.save({"model": model}, checkpoint_id=f"{sys.argv[3]}-checkpoint")
+    model[1].update(gz.Band(0, 0))
+    dcp.load({"model": model}, checkpoint_id=f"{sys.argv[3]}-checkpoint")
+    assert model[1].bands == band
 
 
 dist.init_process_group(

@@ -12,6 +12,7 @@ import torch
 import torch.distributed.checkpoint as dcp
 from torch.distributed.checkpoint.state_dict import get_model_state_dict, set_model_state_dict
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+from torchmetrics import MetricCollection
 
 import grayzone as gz
 import layer_cases
@@ -84,6 +85,11 @@ def test_shapes_and_integers():
         BandLayer(TWO)(torch.zeros(3))
 
 
+def test_heads_must_be_stacked():
+    with pytest.raises(ValueError, match="stack the heads"):
+        BandLayer(2)({"a": torch.ones(1), "b": torch.ones(1)})
+
+
 def test_updates_go_by_name_and_a_bad_one_changes_nothing():
     layer = BandLayer({"a": TWO[0], "b": TWO[0]})
     layer.update({"b": TWO[1], "a": TWO[0]})
@@ -119,6 +125,29 @@ def test_an_average_follows_updates_and_a_snapshot_does_not(use_buffers):
     assert {each[1].bands for each in snapshots} == {BandLayer(2).bands}
 
 
+def test_an_average_keeps_its_own_bands_from_its_siblings_and_from_checkpoints():
+    model = model_with(2)
+    first, second = AveragedModel(model).module, AveragedModel(model).module
+    first[1].update(TWO)
+    second[1].update(TWO[::-1])
+    model.load_state_dict(model_with(2).state_dict())
+    for own, other in zip(first.state_dict().values(), second.state_dict().values(), strict=True):
+        own.copy_(0.9 * own + 0.1 * other)  # as other libraries average
+    assert first[1].bands == TWO
+
+
+@pytest.mark.parametrize("search_first", [False, True])
+def test_a_cloned_search_tunes_the_same_layer_and_a_copied_model_its_own(search_first):
+    layer = BandLayer()
+    parts = [("layer", layer), ("searches", MetricCollection([BandSearch(0, layer=layer)]).clone())]
+    model = torch.nn.ModuleDict(parts[::-1] if search_first else parts)
+    snapshot = copy.deepcopy(model)
+    for each, top in ((model, 3.0), (snapshot, 5.0)):
+        each.searches.update(torch.tensor([1, top]), torch.tensor([0, 1]))
+        each.searches.compute()
+    assert (*layer.bands, *snapshot.layer.bands) == (gz.Band(2, 2), gz.Band(3, 3))
+
+
 def test_checkpoints_keep_every_bit(tmp_path):
     torch.save(model_with(TWO).state_dict(), file := io.BytesIO())
     saved, fresh = torch.load(io.BytesIO(file.getvalue()), weights_only=True), model_with(2)
@@ -130,12 +159,12 @@ def test_checkpoints_keep_every_bit(tmp_path):
     with pytest.raises(ValueError, match="were cast"):
         fresh.load_state_dict({name: value.half() for name, value in saved.items()})
 
-    dcp.save(get_model_state_dict(fresh), checkpoint_id=tmp_path)
-    in_place, by_helpers = model_with(2), model_with(2)
-    dcp.load(in_place.state_dict(), checkpoint_id=tmp_path)
-    dcp.load(state := copy.deepcopy(get_model_state_dict(by_helpers)), checkpoint_id=tmp_path)
+    dcp.save({"model": get_model_state_dict(fresh)}, checkpoint_id=tmp_path)
+    whole, by_helpers = model_with(2), model_with(2)
+    dcp.load({"model": whole}, checkpoint_id=tmp_path)
+    dcp.load({"model": (state := get_model_state_dict(by_helpers))}, checkpoint_id=tmp_path)
     set_model_state_dict(by_helpers, state)
-    assert in_place[1].bands == by_helpers[1].bands == TWO
+    assert whole[1].bands == by_helpers[1].bands == TWO
 
 
 def test_the_stored_layer_of_version_1():
@@ -156,7 +185,10 @@ def test_a_search_updates_its_layer_on_compute_alone():
     model.search.compute()
     assert model[1].bands == (gz.Band(1.5, 3.5),)
     assert [name for name in model.state_dict() if "extra" in name] == ["1._extra_state"]
-    for options, message in [({}, "pass one of"), ({"budgets": 0, "outputs": 2}, "the layer 1")]:
+    for options, message in [
+        ({}, "pass one of"),
+        ({"budgets": 0, "outputs": 2}, "the layer has 1 band"),
+    ]:
         with pytest.raises(ValueError, match=message):
             BandSearch(layer=model[1], **options)
 

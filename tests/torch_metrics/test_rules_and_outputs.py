@@ -67,6 +67,11 @@ def test_one_class_never_gives_a_deciding_band_in_silence():
         module.band(0.4)
 
 
+def test_constant_scores_never_give_a_deciding_band_in_silence():
+    with pytest.warns(UserWarning, match="the band for output '1' calls every score"):
+        figures(gzt.BandSearch(0.2, outputs=3), S * torch.tensor([1, 0, 1]), Y)
+
+
 def as_dict(matrix):
     return dict(reversed([*zip(NAMES, matrix.T, strict=True)]))
 

@@ -46,8 +46,8 @@ def of_difference(measure: LossDifference, level: float) -> Limits:
     limits = Limits(-below, above, "widened-percentile").shifted(measure.estimate, measure.possible)
     if a.is_read_at_a_risk and not (a.ordered[0] and b.ordered[0]):
         # Where a resample answers nothing, the truth can be far from every resample.
-        own = [of_one_model(each, level) for each in measure.parts]
-        return limits.reaching(measure.combined(*own, measure.correlation))
+        own_a, own_b = of_one_model(a, level), of_one_model(b, level)
+        return limits.reaching(measure.combined(own_a, own_b, measure.correlation))
     return limits
 
 

@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from string import Formatter
 from typing import Any
 
 import keras
@@ -33,8 +34,9 @@ class BandTuner(keras.callbacks.Callback):
     A rule's names end in its class, as in ``val_ppv_targets``. Where a rule cannot be met or a
     class is missing, there is a warning, and the band leaves every score indeterminate.
 
-    With ``use_ema=True``, `fit` ends by replacing the weights, and the bands are then tuned again,
-    unless `monitor` keeps those of the best epoch.
+    `fit` may end by replacing the weights, as with ``use_ema=True``, so the bands are then tuned
+    again, unless `monitor` keeps those of the best epoch. With ``restore_best_weights=True``, give
+    this the same `monitor` as ``EarlyStopping``.
 
     Parameters
     ----------
@@ -124,26 +126,40 @@ class BandTuner(keras.callbacks.Callback):
         self._keep(tuned)
 
     def on_train_end(self, logs: dict[str, Any] | None = None) -> None:
-        if self._fields and getattr(self.model.optimizer, "use_ema", False):
+        if self._fields and (self._is_layer_in_model() or not self._monitor):
             tuned = self._tuned()
             if not self._monitor:
-                figures = {f"val_{name}": value for name, value in tuned.figures.items()}
-                self._fields |= figures
-                self._keep(tuned)
+                # A file that is named after its epoch goes with that epoch's checkpoint.
+                named = {part[1] for part in Formatter().parse(self._filepath or "")}
+                self._keep(tuned, saves=named.isdisjoint(self._fields))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_data" in state:  # a pickle of version 1
+            validation = Validation(state["_data"], state["_batch_size"], None, None)
+            state = state | {
+                "_validation": validation,
+                "_outputs": None,
+                "_layer": None,
+                "_fields": {},
+            }
+        vars(self).update(state)
+
+    def _is_layer_in_model(self) -> bool:
+        layer = self._layer
+        return layer is not None and any(each is layer.weights[0] for each in self.model.weights)
 
     def _tuned(self) -> Epoch:
         tuned = tune(self._validation.samples(self.model), self._budgets, self._outputs)
-        layer = self._layer
-        if layer is not None and any(each is layer.weights[0] for each in self.model.weights):
-            layer.update(*tuned.bands.values())
+        if self._layer is not None and self._is_layer_in_model():
+            self._layer.update(*tuned.bands.values())
         return tuned
 
-    def _keep(self, tuned: Epoch) -> None:
+    def _keep(self, tuned: Epoch, *, saves: bool = True) -> None:
         self.bands.update(bands_by_key(tuned, self._budgets))
         if self._layer is not None:
             self._layer.update(*tuned.bands.values())
         texts = {}
-        for tag, bands in tuned.bands.items() if self._filepath else ():
+        for tag, bands in tuned.bands.items() if self._filepath and saves else ():
             for output, band in (bands if self._outputs else {"": bands}).items():
                 fields = self._fields | {"budget": tag, "output": output}
                 path = Path(str(self._filepath).format_map(fields))

@@ -79,6 +79,13 @@ class BandLayer(keras.layers.Layer):
         """
         self._parts.assign(_encoded(next_bands(bands, self._parts.shape[-1], self._names)))
 
+    def __call__(self, scores: Any, **kwargs: Any) -> Any:
+        if isinstance(scores, dict):
+            raise ValueError("scores is a dict; concatenate the heads, in the order of the bands")
+        if isinstance(scores, np.ndarray) and keras.backend.backend() != "jax":
+            scores = ops.convert_to_tensor(scores, scores.dtype.name)  # Keras would round float64
+        return super().__call__(scores, **kwargs)
+
     def call(self, scores: Tensor) -> Tensor:
         self._decided_shape(shape_of(scores))
         parts = ops.convert_to_tensor(self._parts)

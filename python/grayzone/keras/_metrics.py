@@ -9,7 +9,7 @@ from grayzone._band import Band, json_number, require_band
 from grayzone._inputs.classes import as_bin_count
 from grayzone.keras._internals import get_keras_mask
 from grayzone.keras._summaries import BandCells, BinGaps, BrierSum, Summary, advance
-from grayzone.keras._tensors import Tensor, as_tensor
+from grayzone.keras._tensors import Tensor, as_tensor, is_building_on_torch
 from grayzone.stats._ratios import RATIOS, as_ratio
 
 
@@ -31,6 +31,8 @@ class _Sums(keras.metrics.Metric):
         self._carry = self.add_variable((summary.size,), "zeros", state_type, name="carry")
 
     def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> None:
+        if is_building_on_torch():
+            return
         weights = None if sample_weight is None else as_tensor("sample_weight", sample_weight)
         batch = (
             as_tensor("y_true", y_true),

@@ -54,6 +54,15 @@ def has_value(tensor: Tensor) -> bool:
     )
 
 
+def is_building_on_torch() -> bool:
+    """Keras then tries the meta device and falls back to the CPU, keeping what was assigned."""
+    return (
+        keras.backend.backend() == "torch"
+        and not sys.modules["torch"].compiler.is_compiling()
+        and in_symbolic_scope()
+    )
+
+
 def is_on_host(tensor: Tensor) -> bool:
     """Whether torch or TensorFlow holds it on the CPU."""
     return bool(getattr(tensor, "is_cpu", False)) or "device:CPU" in str(

@@ -36,6 +36,10 @@ class Validation:
 
     def samples(self, model: keras.Model) -> Iterator[Sample | None]:
         """The rows of each output that count, if it has any."""
+        if keras.backend.backend() == "jax":
+            # Predicting gives the weights' buffers away, and their moving average may share them.
+            for weight in model.trainable_variables:
+                weight.assign(ops.copy(weight.value))
         parts = [self._columns(model, *batch) for batch in self._predicted(model)]
         if not parts:
             raise ValueError("validation_data is empty; pass at least one batch")
@@ -97,10 +101,10 @@ class Validation:
 
 
 def _by_name(model: keras.Model, names: Names | None, values: Any) -> Any:
-    """A list in the order of the model's outputs becomes a dict, if `names` are among theirs."""
+    """A list in the order of the model's outputs becomes a dict, if any of `names` is theirs."""
     known = getattr(model, "output_names", None) or []
     is_listed = isinstance(values, list | tuple) and len(values) == len(known)
-    if is_listed and set(names or known) <= set(known):
+    if is_listed and not set(names or known).isdisjoint(known):
         return dict(zip(known, values, strict=True))
     return values
 

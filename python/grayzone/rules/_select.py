@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from grayzone._band import Band
@@ -85,6 +86,11 @@ def select_bands(
     rule, rising, bands = require_rule(rule), as_cuts(cuts), []
     grades = as_ordered("y_true", y_true)
     require_rows("y_true", grades)
+    if np.ndim(y_score) > grades.ndim and np.shape(y_score)[-1] > 1:
+        raise ValueError(
+            f"y_score has shape {np.shape(y_score)}; pass one score for each row, such as the "
+            "expected grade"
+        )
     for cut in rising:
         is_above = grades > cut  # in the grades' own type, so that float32's 0.1 is not above 0.1
         if is_above.all() or not is_above.any():

@@ -43,7 +43,7 @@ class BandClassifier(AbstainingClassifier):
     Attributes
     ----------
     band_ : grayzone.Band
-        On the probability of the positive class, or the decision function signed toward it.
+        On `score_samples`: the positive class's probability, or the decision function toward it.
     estimator_, classes_, pos_label_
 
     Examples
@@ -81,6 +81,10 @@ class BandClassifier(AbstainingClassifier):
         others = {name: value for name, value in params.items() if not name.startswith("rule__")}
         return super().set_params(**others | {"rule": _changed(self.rule, "rule", params)})
 
+    def score_samples(self, X: Any) -> Array:
+        """Return the scores that `band_` applies to, which are high for the positive class."""
+        return _scores(self._responses_to(X), self.classes_.tolist().index(self.pos_label_))
+
     def _is_guaranteed(self) -> bool:
         return require_rule(self.rule).needs_independent_rows
 
@@ -90,7 +94,6 @@ class BandClassifier(AbstainingClassifier):
                 f"Only binary classification is supported. There are {len(classes)} class(es), "
                 f"{describe(classes)}; pass two, or for more use SelectiveClassifier"
             )
-        super()._check_classes(classes)
         position = self._positive_position(classes)
         if self.pos_label is None and set(classes.tolist()) not in ({0, 1}, {-1, 1}):
             warn(f"as in scikit-learn, class {classes[position]} is positive; set pos_label")

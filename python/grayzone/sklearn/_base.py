@@ -45,8 +45,11 @@ class AbstainingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, A
     def _is_guaranteed(self) -> bool:
         """It also checks the settings of the tuning, before any model is trained."""
 
-    def _check_classes(self, classes: Array) -> None:
-        if np.ndim(self.indeterminate_label) or self.indeterminate_label in classes.tolist():
+    @abstractmethod
+    def _check_classes(self, classes: Array) -> None: ...
+
+    def _check_label(self, classes: Array) -> None:
+        if np.ndim(self.indeterminate_label) or self.indeterminate_label in set(classes.tolist()):
             raise ValueError(
                 f"indeterminate_label = {self.indeterminate_label!r} must be one value that is not "
                 f"among the classes, {describe(classes)}; pass another, such as 'review'"
@@ -76,6 +79,7 @@ class AbstainingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, A
             check_is_fitted(self.estimator)
         classes = np.asarray(self.estimator.classes_) if is_prefit else np.unique(y)
         self._check_classes(classes)
+        self._check_label(classes)
         respond = partial(_responses, method, classes)
         if is_guaranteed and params.get("groups") is not None:
             raise ValueError("a guarantee holds only for independent rows; remove it or groups")
@@ -148,16 +152,17 @@ class AbstainingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, A
             "scores, or another response_method"
         )
 
-    def _positions(self, X: Any) -> Array:
+    def _responses_to(self, X: Any) -> Array:
         check_is_fitted(self, "estimator_")
-        return self._decide(_responses(self._method, self.classes_, self.estimator_, X))
+        return _responses(self._method, self.classes_, self.estimator_, X)
 
     def predict(self, X: Any) -> Array:
         """Return a class, or `indeterminate_label`, for each row.
 
         Where one is text and the other is not, the array holds objects.
         """
-        positions, label = self._positions(X), np.array([self.indeterminate_label])
+        positions, label = self._decide(self._responses_to(X)), np.array([self.indeterminate_label])
+        self._check_label(self.classes_)
         are_alike = (self.classes_.dtype.kind in "US") == (label.dtype.kind in "US")
         return np.concatenate([self.classes_, label], dtype=None if are_alike else object)[
             positions
@@ -165,8 +170,13 @@ class AbstainingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, A
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the share of all rows that are called rightly. `Scorer` can value abstaining."""
-        is_right = self.predict(X) == column_or_1d(y)
-        return float(np.average(is_right, weights=sample_weight))
+        called, true = (
+            self._decide(self._responses_to(X)),
+            positions_in(self.classes_, column_or_1d(y)),
+        )
+        return float(
+            np.average((called == true) & (true < len(self.classes_)), weights=sample_weight)
+        )
 
     @available_if(_estimator_has("predict_proba"))
     def predict_proba(self, X: Any) -> Array:
@@ -198,6 +208,12 @@ class AbstainingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, A
         tags = super().__sklearn_tags__()
         tags.input_tags = copy.copy(get_tags(self.estimator).input_tags)
         return tags
+
+
+def positions_in(classes: Array, labels: Array) -> Array:
+    """A label that is no class comes after them all. NumPy could not compare one such as pd.NA."""
+    known = {label: position for position, label in enumerate(classes.tolist())}
+    return np.array([known.get(label, len(known)) for label in labels.tolist()], np.intp)
 
 
 def _is_prefit(cv: Any) -> bool:

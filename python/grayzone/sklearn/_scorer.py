@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import column_or_1d
 from sklearn.utils.metadata_routing import MetadataRequest
@@ -12,7 +13,7 @@ from grayzone._band import Band
 from grayzone._inputs.arrays import describe, require_same_rows
 from grayzone._inputs.binary import as_row_weights
 from grayzone.sklearn._band import BandClassifier
-from grayzone.sklearn._base import AbstainingClassifier
+from grayzone.sklearn._base import AbstainingClassifier, positions_in
 from grayzone.stats._of_cells import Cost, FScore, Mcc
 from grayzone.stats._ratios import RATIOS, as_ratio
 from grayzone.table._table import ScoreTable
@@ -53,15 +54,16 @@ class Scorer:
         require_same_rows(y=y, predictions=called)
         weights = as_row_weights(sample_weight, y, name="sample_weight", rows_name="y")
         classes = decider.classes_.tolist()
-        is_decided = np.any([called == each for each in classes], axis=0)
+        true, called = (positions_in(decider.classes_, each) for each in (y, called))
         if isinstance(decider, BandClassifier):
-            if not set(y.tolist()) <= set(classes):
+            if np.any(true == len(classes)):
                 raise ValueError(f"y has {describe(y)}; pass the classifier's classes, {classes}")
-            labels, calls = y == decider.pos_label_, called == decider.pos_label_
+            positive = classes.index(decider.pos_label_)
+            labels, calls = true == positive, called == positive
         else:  # as if every row were negative, so that each error is a false positive
             self._require_for_many_classes()
-            labels, calls = np.zeros(len(y), bool), called != y
-        decisions = np.where(is_decided, calls, 2)
+            labels, calls = np.zeros(len(y), bool), called != true
+        decisions = np.where(called < len(classes), calls, 2)
         if isinstance(self.statistic, str):
             ratio = RATIOS[self.statistic]
             with np.errstate(invalid="ignore", divide="ignore"):
@@ -95,7 +97,9 @@ def _decider_in(estimator: Any) -> AbstainingClassifier:
     inner = estimator
     while not isinstance(inner, AbstainingClassifier):
         if isinstance(inner, Pipeline):
-            inner = inner[-1]
+            inner = inner.steps[-1][1]
+        elif isinstance(inner, FrozenEstimator):
+            inner = inner.estimator
         elif hasattr(inner, "best_estimator_"):
             inner = inner.best_estimator_
         else:

@@ -30,7 +30,7 @@ class SelectiveClassifier(AbstainingClassifier):
     Attributes
     ----------
     threshold_ : float
-        On the top probability, or on the lead of the top class in the decision function.
+        On `score_samples`: the top probability, or the top class's lead in the decision function.
     estimator_, classes_
 
     Examples
@@ -60,6 +60,10 @@ class SelectiveClassifier(AbstainingClassifier):
         self.indeterminate_label, self.refit = indeterminate_label, refit
         self.n_jobs, self.random_state = n_jobs, random_state
 
+    def score_samples(self, X: Any) -> Array:
+        """Return the scores that `threshold_` applies to."""
+        return _scores_and_top(self._responses_to(X), self._method, len(self.classes_))[0]
+
     def _is_guaranteed(self) -> bool:
         as_share("risk", self.risk, ends=self.confidence is None)
         return self.confidence is not None and as_confidence(self.confidence) > 0
@@ -67,7 +71,16 @@ class SelectiveClassifier(AbstainingClassifier):
     def _check_classes(self, classes: Array) -> None:
         if len(classes) < 2:
             raise ValueError(f"y has only one class, {describe(classes)}; pass two or more")
-        super()._check_classes(classes)
+        settings = self.estimator.get_params().items()
+        if (
+            len(classes) > 2
+            and self._response_name(self.estimator) == "decision_function"
+            and any(
+                name.endswith("decision_function_shape") and value == "ovo"
+                for name, value in settings
+            )
+        ):
+            raise ValueError("decision_function_shape = 'ovo' scores pairs of classes; pass 'ovr'")
 
     def _tuned(self, responses: Array, y: Array, weights: Any, classes: Array) -> dict[str, Any]:
         scores, top = _scores_and_top(responses, self._response_name(self.estimator), len(classes))
@@ -92,7 +105,7 @@ def _scores_and_top(responses: Array, method: str, classes: int) -> tuple[Array,
     if values.shape[1] != classes:
         raise ValueError(
             f"{method} gave {values.shape[1]} columns for {classes} classes; pass an estimator "
-            "that gives one for each, as with decision_function_shape='ovr'"
+            "that gives one for each"
         )
     second, first = np.partition(values, -2, axis=1)[:, -2:].T
     return first if method == "predict_proba" else first - second, values.argmax(axis=1)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from grayzone import _core
-from grayzone._band import UNDECIDED, Band
+from grayzone._band import UNDECIDED, Band, only_call
 from grayzone._band_list import next_bands
 from grayzone._inputs.arrays import as_ordered
 from grayzone._inputs.binary import Sample
@@ -83,18 +83,30 @@ def check_layer(layer: Any, kind: type, choices: Choices, names: Names | None) -
             f"a layer holds one band for each output; pass one of {[*choices.values()]}"
         )
     held: Any = layer
+    if len(held.bands) != len(names or [None]):
+        raise ValueError(
+            f"the layer has {len(held.bands)} band(s) and outputs = {names}; name or count as many "
+            "outputs as the layer has"
+        )
     wanted = dict.fromkeys(names, UNDECIDED) if names else UNDECIDED
     next_bands(wanted, len(held.bands), held._names)
 
 
 def tune(
-    samples: Iterable[Sample | None], choices: Choices, names: Names | None, *, warns: bool = True
+    samples: Iterable[Sample | None],
+    choices: Choices,
+    names: Names | None,
+    *,
+    is_batch: bool = False,
 ) -> Epoch:
-    """`samples` has the rows of each output, or None for one that has none."""
+    """`samples` has the rows of each output, or None for one that has none.
+
+    A single batch may well be unfit for tuning, so it gets no warnings.
+    """
     if names is None:
-        return _of_output(next(iter(samples)), choices, None, warns)
+        return _of_output(next(iter(samples)), choices, None, is_batch)
     epochs = {
-        name: _of_output(sample, choices, name, warns)
+        name: _of_output(sample, choices, name, is_batch)
         for name, sample in zip(names, samples, strict=True)
     }
     figures = {f"{name}_{k}": v for name, each in epochs.items() for k, v in each.figures.items()}
@@ -107,15 +119,17 @@ def tune(
     return Epoch(figures, bands)
 
 
-def _of_output(sample: Sample | None, choices: Choices, output: str | None, warns: bool) -> Epoch:
+def _of_output(
+    sample: Sample | None, choices: Choices, output: str | None, is_batch: bool
+) -> Epoch:
     is_lone, where = output is None, "" if output is None else f" for output {output!r}"
     table = no_rows(np.dtype(np.float64)) if sample is None else tabulate(sample)
     has_both_classes, pairs, graph = bool(table.totals.all()), None, None
-    if warns and not has_both_classes:
+    if not is_batch and not has_both_classes:
         held = "one class only" if table.totals.any() else "no rows"
         warn(f"y_true holds {held}{where}, so its bands leave every score indeterminate")
     # A lone output with one class has kirad's figures. Among several, they would sink the mean.
-    has_figures = has_both_classes or (warns and sample is not None and is_lone)
+    has_figures = has_both_classes or (not is_batch and sample is not None and is_lone)
     if has_figures and not all(isinstance(each, Rule) for each in choices.values()):
         pairs = IndetSnSpArray.build(table=ScoreTable(table))
         graph = pairs.sn_eq_sp_graph()
@@ -123,12 +137,14 @@ def _of_output(sample: Sample | None, choices: Choices, output: str | None, warn
     for tag, choice in choices.items():
         if isinstance(choice, Rule):
             band = chosen_by(choice, table)
-            if warns and has_both_classes and band is None:
+            if not is_batch and has_both_classes and band is None:
                 warn(f"every score is left indeterminate{where}, as {why_unmet(choice, table)}")
             own = _of_rule(choice, band, table)
         else:
             own = _of_budget(choice, pairs, graph, has_both_classes)
             band = Band(own["lower"], own["upper"]) if has_both_classes else None
+        if not is_batch and band and (call := only_call(band)):
+            warn(f"the band{where} calls every score {call}; do the scores tell the classes apart?")
         bands[tag] = band or UNDECIDED
         figures |= {f"{name}_{tag}": float(value) for name, value in own.items()}
     return Epoch(figures, bands, graph if is_lone else None)

@@ -44,7 +44,7 @@ class BandLayer(torch.nn.Module):
         listed, self._names = first_bands(bands)
         with torch.inference_mode(False):  # or it could not be updated outside that mode
             self._thresholds = _as_tensor(listed)
-        self._twins = weakref.WeakSet([self])
+        self._averaged: weakref.WeakSet[BandLayer] = weakref.WeakSet()
 
     @property
     def bands(self) -> tuple[Band, ...]:
@@ -61,15 +61,19 @@ class BandLayer(torch.nn.Module):
         >>> layer.bands
         (Band(lower=0.2, upper=0.7),)
         """
-        thresholds = _as_tensor(next_bands(bands, len(self._thresholds), self._names))
-        for twin in self._twins:
-            twin._thresholds.copy_(thresholds)
+        for layer in (self, *self._averaged):
+            layer._set(bands)
+
+    def _set(self, bands: GivenBands) -> None:
+        self._thresholds.copy_(_as_tensor(next_bands(bands, len(self._thresholds), self._names)))
 
     def forward(self, scores: Tensor) -> Tensor:
         """Return 0 for negative, 1 for positive and 2 for indeterminate, as int64.
 
         With several bands, the last axis of `scores` has one for each, or one that they share.
         """
+        if not isinstance(scores, Tensor):
+            raise ValueError("scores is no tensor; stack the heads on a last axis, in bands' order")
         size = self._thresholds.shape[0]
         if size > 1 and (scores.dim() == 0 or scores.shape[-1] not in [1, size]):
             raise ValueError(
@@ -81,16 +85,15 @@ class BandLayer(torch.nn.Module):
         return 2 - 2 * is_called_negative.long() - _reaches(scores, thresholds[1]).long()
 
     def get_extra_state(self) -> Tensor:
-        """The thresholds' bits, which code that casts or averages a checkpoint's floats skips."""
-        return self._thresholds.view(torch.int64)
+        """A copy of the thresholds' bits, safe from code that casts or averages a state dict."""
+        return self._thresholds.view(torch.int64).clone()
 
     def set_extra_state(self, state: Any) -> None:
-        expected = self.get_extra_state()
-        if not (isinstance(state, Tensor) and state.dtype == expected.dtype):
+        if not (isinstance(state, Tensor) and state.dtype == torch.int64):
             raise ValueError(
                 "the checkpoint's thresholds were cast; keep its int64 tensors as such"
             )
-        self.update([Band(*pair) for pair in state.contiguous().view(torch.float64).tolist()])
+        self._set([Band(*pair) for pair in state.contiguous().view(torch.float64).tolist()])
 
     def extra_repr(self) -> str:
         return str(len(self._thresholds))
@@ -104,12 +107,14 @@ class BandLayer(torch.nn.Module):
         return self
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "_twins"}
+        return {
+            name: value for name, value in super().__getstate__().items() if name != "_averaged"
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state | {"_twins": weakref.WeakSet([self])})
+        super().__setstate__(state | {"_averaged": weakref.WeakSet()})
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+    def __deepcopy__(self, memo: dict[Any, Any]) -> Self:
         """Lightning saves an AveragedModel's copy of the model, but runs its hooks on the original.
 
         So that copy must get each update too. Any other is a snapshot, and must not.
@@ -119,9 +124,23 @@ class BandLayer(torch.nn.Module):
             twin.__setstate__(copy.deepcopy(self.__getstate__(), memo))
         callers = (frame.f_code for frame, _ in traceback.walk_stack(inspect.currentframe()))
         if AveragedModel.__init__.__code__ in callers:
-            self._twins.add(twin)
-            twin._twins = self._twins
+            self._averaged.add(twin)
+        for link in memo.get((LayerLink, id(self)), ()):
+            link.layer = twin
         return twin
+
+
+class LayerLink:
+    """A tuner's hold on its layer. As a submodule, the layer would be in checkpoints twice."""
+
+    def __init__(self, layer: BandLayer) -> None:
+        self.layer = layer
+
+    def __deepcopy__(self, memo: dict[Any, Any]) -> "LayerLink":
+        """A cloned tuner keeps the same layer, unless that is copied too, before or after it."""
+        link = LayerLink(memo.get(id(self.layer), self.layer))
+        memo.setdefault((LayerLink, id(self.layer)), []).append(link)
+        return link
 
 
 def _as_tensor(bands: list[Band]) -> Tensor:

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from grayzone._band import Band
+from grayzone._band import Band, only_call
 from grayzone._inputs.arrays import as_numbers, as_ordered, to_numpy
 from grayzone._inputs.scalars import as_number
 from grayzone._messages import warn
@@ -68,12 +68,13 @@ class IndetSnSpTensorModule(torch.nn.Module):
         if any(np.any(np.diff(np.ravel(x)) < 0) for x in (graph.min_sn_sp, graph.indet_frac)):
             graph = graph.sn_eq_sp_graph()
         row = graph.at_budget(as_number("indet_budget", indet_budget))
-        if row.upper_thresh == -np.inf or row.lower_thresh == np.inf:
+        band = Band(float(row.lower_thresh), float(row.upper_thresh))
+        if call := only_call(band):
             warn(
-                f"this band calls every score {'positive' if row.upper_thresh < 0 else 'negative'}"
-                ", as its rows held one class only or could not be told apart; tune it on others"
+                f"this band calls every score {call}, as its rows held one class only or could not "
+                "be told apart; tune it on others"
             )
-        return Band(float(row.lower_thresh), float(row.upper_thresh))
+        return band
 
     def decide(self, scores: Tensor, indet_budget: float = 0.0) -> Tensor:
         """Return ``band(indet_budget).decide(scores)`` as int64 on the scores' device."""

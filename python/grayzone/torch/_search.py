@@ -26,7 +26,7 @@ from grayzone.thresholds._epoch import (
     tune,
 )
 from grayzone.torch._batch import Batch
-from grayzone.torch._layer import BandLayer
+from grayzone.torch._layer import BandLayer, LayerLink
 from grayzone.torch._rows import ScoredRows
 from grayzone.torch._tensors import as_tensor
 
@@ -82,12 +82,11 @@ class BandSearch(ScoredRows):
         **kwargs: Any,
     ) -> None:
         names, ignored = as_output_names(outputs), as_ignore_index(ignore_index, is_binary=True)
-        super().__init__((names or ignored) and (names, ignored), **kwargs)
+        super().__init__((names, ignored) if names or ignored else None, **kwargs)
         self._budgets, self._outputs, self._ignore_index = as_choices(budgets), names, ignored
         if layer is not None:
             check_layer(layer, BandLayer, self._budgets, names)
-        # In a list, it is not a submodule, which would put it in checkpoints twice.
-        self._layers = [] if layer is None else [layer]
+        self._link = None if layer is None else LayerLink(layer)
         self._graph: IndetSnEqSpGraph | None = None
         self.bands: dict[float | str, Any] = {}
 
@@ -96,7 +95,7 @@ class BandSearch(ScoredRows):
         lacking: dict[str, Any] = {
             "_outputs": None,
             "_ignore_index": None,
-            "_layers": [],
+            "_link": None,
             "bands": {},
         }
         super().__setstate__(lacking | state)
@@ -161,8 +160,8 @@ class BandSearch(ScoredRows):
         """Return the figures of the rows from every rank, as float64 tensors for ``log_dict``."""
         epoch = self._tuned(is_batch=False)
         self._graph, self.bands = epoch.graph, bands_by_key(epoch, self._budgets)
-        for layer in self._layers:
-            layer.update(*epoch.bands.values())
+        if self._link:
+            self._link.layer.update(*epoch.bands.values())
         return self._as_tensors(epoch.figures)
 
     def sn_eq_sp_graph(self) -> IndetSnEqSpGraph:
@@ -197,4 +196,4 @@ class BandSearch(ScoredRows):
         samples = (rows and as_sample(*rows) for rows in self._rows_by_output())
         if not is_batch and not any(weights.any() for weights in self.weights):
             raise ValueError("there are no rows with weight; call update before compute")
-        return tune(samples, self._budgets, self._outputs, warns=not is_batch)
+        return tune(samples, self._budgets, self._outputs, is_batch=is_batch)
