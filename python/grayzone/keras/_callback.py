@@ -142,7 +142,7 @@ class BandTuner(keras.callbacks.Callback):
                 "_layer": None,
                 "_fields": {},
             }
-        vars(self).update(state)
+        self.__dict__.update(state)
 
     def _is_layer_in_model(self) -> bool:
         layer = self._layer
