@@ -155,13 +155,18 @@ def _reaches(scores: Tensor, thresholds: Tensor) -> Tensor:
     in advance, so the graph runs where there is no float64.
     """
     if scores.dtype == torch.float64 or not scores.is_floating_point():
-        wide, largest = scores.double(), 1.7976931348623157e308
-    else:
-        wide = scores.float()
-        largest = 65504.0 if scores.dtype == torch.float16 else 3.4028234663852886e38
+        return _reaches_in_float64(scores.double(), thresholds.to(scores.device))
+    wide = scores.float()
+    largest = 65504.0 if scores.dtype == torch.float16 else 3.4028234663852886e38
     limit = torch.full([], largest, dtype=wide.dtype, device=wide.device)
     wide = torch.where(wide > limit, limit, torch.where(wide < -limit, -limit, wide))
     nearest = thresholds.to(wide.dtype)
     is_rounded_up = (nearest.double() >= thresholds).to(wide.device)
     nearest = nearest.to(wide.device)
     return (wide > nearest) | ((wide == nearest) & is_rounded_up)
+
+
+def _reaches_in_float64(scores: Tensor, thresholds: Tensor) -> Tensor:
+    """Exporters round constants to float32, so the lowest finite float64 is told by overflow."""
+    is_lowest = thresholds + thresholds * 2.0**-53 == -float("inf")
+    return ((scores >= thresholds) & (thresholds < float("inf"))) | (is_lowest & ~scores.isnan())
