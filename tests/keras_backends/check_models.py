@@ -154,7 +154,7 @@ def test_a_model_saved_with_the_peers_metrics_loads_with_ours(tmp_path):
 
 
 @pytest.mark.parametrize("jit", [False, True])
-@pytest.mark.parametrize("order", permutations(range(3)), ids=str)
+@pytest.mark.parametrize("order", list(permutations(range(3))), ids=str)
 def test_the_metrics_work_in_any_order_with_a_short_last_batch(order, jit):
     metrics = [gk.ExpectedCalibrationError(), gk.BrierScore(), gk.BandStatistic(gz.Band(0.15, 0.7))]
     model = passing_through((1,), [metrics[k] for k in order], jit_compile=jit)

@@ -1,6 +1,7 @@
 """The callback, and the layer that it keeps up to date."""
 
 import pickle
+from functools import partial
 
 import keras
 import numpy as np
@@ -215,7 +216,7 @@ def test_a_layer_in_the_model_matches_the_weights_of_every_checkpoint(tmp_path):
 
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32", "float64"])
 @pytest.mark.parametrize("jit", [False, True])
-def test_the_layer_is_exact_under_any_policy(dtype, jit):
+def test_the_layer_is_exact_under_any_policy(dtype, jit, request):
     if BACKEND == "jax" and dtype == "float64":
         pytest.skip("jax has no float64 by default")
     column = layer_cases.scores(dtype.removeprefix("b"), subnormal=dtype == "float16")
@@ -223,6 +224,9 @@ def test_the_layer_is_exact_under_any_policy(dtype, jit):
     inputs = keras.Input((1,), dtype=dtype)
     model = keras.Model(inputs, gk.BandLayer(BANDS, dtype="mixed_float16")(inputs))
     model.compile(jit_compile=jit)
+    if dtype == "float64" and hasattr(keras.config, "x64_mode"):  # or `predict` rounds the input
+        request.addfinalizer(partial(keras.config.set_x64_mode, keras.config.x64_mode()))
+        keras.config.set_x64_mode("explicit_x64")
     assert np.array_equal(model.predict_on_batch(column), decisions(column))
     assert np.array_equal(keras.ops.convert_to_numpy(model.layers[1](column)), decisions(column))
     assert np.all(model.predict_on_batch(np.full_like(column, np.nan)) == 2)
