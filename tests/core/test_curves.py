@@ -68,6 +68,18 @@ def test_a_band_holds_the_whole_curve_and_is_not_idly_wide(kind):
     assert np.mean(widths) < 1.5 * 6 * np.median(np.std(errors, axis=0))
 
 
+def test_a_band_holds_the_drop_in_precision_where_a_tie_ends():
+    # The top score has 38% of the positives, and a precision of 0.85.
+    means = [[1100, 1270, 520, 60, 2], [0, 0.5, 5.5, 12.6, 11.4]]
+    rng, held = np.random.default_rng(0), []
+    for _ in range(300):
+        counts = rng.poisson(means).ravel()
+        y, score = np.divmod(np.repeat(np.arange(10), counts), 5)
+        curve = gz.bootstrap_curve("precision_recall", y_true=y, y_score=score, **SEEDED)
+        held.append(curve.high[38] >= 11.4 / 13.4)
+    assert np.mean(held) >= 0.975
+
+
 def test_a_pointwise_roc_band_has_the_textbook_width():
     curve = gz.bootstrap_curve(
         "roc", **binormal(50_000), x=[0.3], simultaneous=False, confidence_level=0.9, rng=0

@@ -125,6 +125,9 @@ class PrecisionRecall(CurveKind):
             for weights in (self.cells.unseen_rows, unseen_weights(self.cells))
         )
         low[kept], high[kept] = share_limits(values[kept], resampled[kept], row, unit, assurance)
+        # Precision drops sharply where a tie ends, so resamples have a tail beyond their spread.
+        least, most = assurance.tails(resampled)
+        low, high = np.fmin(low, least), np.fmax(high, most)
         # Positives that went unseen below all others would make every recall a smaller one.
         unseen = assurance.unseen_share(unseen_weights(self.cells)[FN] / positives, len(self.x))
         recalls = self.x / (1 - unseen)

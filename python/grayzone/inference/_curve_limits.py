@@ -41,6 +41,13 @@ class Assurance:
         """How much of a class could lie beyond all that was seen, in units of this share."""
         return 1 - min(1 - self._level_of_each(points), (1 - self.level) / 2) ** unit
 
+    def tails(self, resampled: Floats) -> Floats:
+        """Each point's percentile limits, over the resamples that define it."""
+        tail = (1 - self._level_of_each(len(resampled))) / 2
+        last = np.maximum(np.sum(~np.isnan(resampled), axis=1) - 1, 0)
+        ranks = np.c_[np.floor(tail * last), np.ceil((1 - tail) * last)].astype(int)
+        return np.take_along_axis(np.sort(resampled, axis=1), ranks, axis=1).T
+
     def _level_of_each(self, points: int) -> float:
         shared = min(max(points, 1), self.independent_points) if self.is_simultaneous else 1
         return 1 - (1 - self.level) / shared
