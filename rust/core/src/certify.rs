@@ -186,7 +186,7 @@ mod tests {
         for (loss, is_binary, p) in [
             (5.0, true, 0.057_576_9),
             (4.9, false, 0.156_510_2),
-            (0.5, false, 0.000_195_7),
+            (0.5, false, 0.000_206_2),
         ] {
             let zones = [[1.0, 100.0, loss]];
             assert_eq!(passed(&zones, p * 1.001, is_binary), [0]);

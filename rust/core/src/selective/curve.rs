@@ -37,8 +37,8 @@ impl Curve<'_> {
         match figure {
             Figure::CoverageAt(most) => self.through(self.points_within(most))[0] / total,
             Figure::ThresholdAt(most) => {
-                let answered = self.scores.iter().take(self.points_within(most));
-                answered.last().copied().unwrap_or(f64::INFINITY)
+                let mut answered = self.scores.iter().take(self.points_within(most));
+                answered.next_back().copied().unwrap_or(f64::INFINITY)
             }
             Figure::RiskAt(least) => {
                 let falls_short = |sums: &Sums| sums[0] == 0.0 || sums[0] / total < least;
