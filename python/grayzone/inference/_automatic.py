@@ -58,7 +58,9 @@ def added_less_optimism(measure: Added, level: float) -> Limits:
     return limits.reaching(corrected, f"{limits.method}+optimism")
 
 
-def wilson_with_percentile(measure: AddedOfRanks | OfLosses, level: float) -> Limits:
+def wilson_with_percentile(
+    measure: AddedOfRanks | OfLosses, level: float, stretch: float = 1
+) -> Limits:
     """Limits like the AUROC's, on a scale from the least possible value to the greatest.
 
     These statistics can move in jumps, which only the percentile interval follows.
@@ -66,7 +68,7 @@ def wilson_with_percentile(measure: AddedOfRanks | OfLosses, level: float) -> Li
     (least, greatest), found = measure.possible, percentile(measure, level)
     span = greatest - least
     value = min(max((measure.estimate - least) / span, 0), 1)
-    variance = float(np.var(measure.ordered / span)) if len(measure.ordered) else 0.0
+    variance = float(np.var(measure.ordered * stretch / span)) if len(measure.ordered) else 0.0
     unit = measure.unseen_share
     precision = Precision(max((value * (1 - value) + unit) / (variance + unit**2), 1), unit)
     low, high, _ = Proportion(value, precision, precision).limits(level)

@@ -21,10 +21,12 @@ _AREAS = {"aurc": 2, "excess_aurc": 2, "augrc": 1}
 
 
 def of_one_model(measure: OfLosses, level: float) -> Limits:
-    if measure.name in _AREAS:
-        return _allowing_for_sure_errors(measure, wilson_with_percentile(measure, level), level)
     if not measure.is_read_at_a_risk:
-        return wilson_with_percentile(measure, level)
+        ranking = measure.ranking
+        stretch = student_stretch(ranking.kish_size(), level) if ranking.is_clustered else 1
+        found = wilson_with_percentile(measure, level, stretch)
+        is_area = measure.name in _AREAS
+        return _allowing_for_sure_errors(measure, found, level) if is_area else found
     model = measure.model
     sure, possible = _points_within(model, measure.parameters["risk"], level)
     if measure.name == "threshold_at_risk":
