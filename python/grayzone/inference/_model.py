@@ -126,7 +126,7 @@ def _resampled(
     resampling: Resampling,
 ) -> list[BandModel]:
     # Bands and estimates come first, so that what cannot work fails before the long work.
-    bands = [band_by(c, each.contents) if isinstance(c, Rule) else c for c, each in asked]
+    bands = [band_by(c, each.tabulated()) if isinstance(c, Rule) else c for c, each in asked]
     estimates = [estimates_of(statistics, o, b) for (_, o), b in zip(asked, bands, strict=True)]
     jobs = [BandJob(each.ranking, choice, statistics) for choice, each in asked]
     found = zip(asked, bands, estimates, resample(jobs, resampling), strict=True)

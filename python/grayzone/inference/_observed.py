@@ -24,6 +24,10 @@ class Observed:
 
     @cached_property
     def contents(self) -> Contents:
+        return self.tabulated()
+
+    def tabulated(self) -> Contents:
+        """`contents` for one use. Kept through the resampling, it would add to the peak memory."""
         return tabulate(self.source) if isinstance(self.source, Sample) else self.source
 
     @property
