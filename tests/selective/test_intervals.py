@@ -161,3 +161,14 @@ def test_notes_on_few_losses_and_on_pooled_rows():
 def test_bad_arguments(arguments, message):
     with pytest.raises(ValueError, match=f"^{message}"):
         bootstrap_difference(**{"score_a": [1, 2], "score_b": [1, 2]} | arguments)
+
+
+def test_few_clusters_stretch_an_interval_by_students_t():
+    loss, clusters = np.repeat(np.arange(16) < 2, 2), np.arange(32) // 2
+    rows = {"score": np.arange(32), "loss": loss, "clusters": clusters}
+    found = bootstrap_ci(**rows, num_bootstrap=20_000, rng=0)["mean_loss"]
+    # Wilson's limit at the effective size, where a row is 1/32 and each cluster is one case.
+    z, spread = stats.norm.ppf(0.975), 2 / 16 * 14 / 16
+    cases = (spread + 1 / 32) / (spread / 16 * (stats.t.ppf(0.975, 16) / z) ** 2 + 1 / 32**2)
+    distance = (found.high - 2 / 16) / np.sqrt(found.high * (1 - found.high) / cases)
+    assert distance == pytest.approx(z, rel=0.02)
