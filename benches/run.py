@@ -11,6 +11,7 @@ import bootstrap_jobs
 import calibration_jobs
 import report_jobs
 import rule_jobs
+import size_jobs
 import sklearn_jobs
 import threshold_jobs
 import torch_jobs
@@ -24,6 +25,7 @@ CONTESTS = (
     | sklearn_jobs.CONTESTS
     | torch_jobs.CONTESTS
     | report_jobs.CONTESTS
+    | size_jobs.CONTESTS
 )
 
 

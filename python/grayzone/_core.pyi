@@ -21,11 +21,15 @@ __all__ = [
     "certified_threshold",
     "choose_cuts",
     "confusion_matrix",
+    "floor_to_grid",
     "frontier_rows",
     "get_num_threads",
+    "hash_texts",
+    "hash_words",
     "logit_gap_sums",
     "logit_scores",
     "midpoints",
+    "number_ids",
     "order_rows",
     "quantile_buckets",
     "rates_at_cuts",
@@ -56,6 +60,9 @@ VERSION: str
 
 def set_num_threads(count: int) -> None: ...
 def get_num_threads() -> int: ...
+def floor_to_grid(
+    scores: _Floats, bits: int, is_fine_near_one: bool, kept: tuple[float, ...]
+) -> _Floats: ...
 def tabulate_unweighted(scores: _Floats, labels: _Bytes) -> list[_Floats]: ...
 def tabulate_weighted(
     scores: _Floats, negative: _Floats, positive: _Floats
@@ -87,6 +94,9 @@ def batch_sums(
     probabilities: _Reals, ranked: _Reals, labels: _Ints, bins: int | None
 ) -> _Floats | None: ...
 def choose_cuts(sums: _Floats, rule: _Formula) -> tuple[int, int, bool] | None: ...
+def hash_texts(content: _Bytes, offsets: NDArray[np.uint64]) -> NDArray[np.uint64]: ...
+def hash_words(words: NDArray[np.uint64]) -> NDArray[np.uint64]: ...
+def number_ids(ids: NDArray[np.uint64]) -> _Positions: ...
 def order_rows(scores: _Floats, labels: _Bytes, ties: _Positions | None) -> _Positions: ...
 def resample_band(
     ranking: object, bands: _Floats | _Formula | list[float], formulas: list[_Formula], task: object

@@ -16,7 +16,7 @@ from grayzone.inference._difference import Difference
 from grayzone.inference._engine import Resampling
 from grayzone.inference._measures import Area, Measure, OfBand, OfModel, Threshold
 from grayzone.inference._model import BandModel, resampled_models
-from grayzone.inference._observed import observe_rows, observe_table, refuse_table
+from grayzone.inference._observed import Observed, observe_rows, observe_table, refuse_table
 from grayzone.inference._prevalence import at_prevalence, ratios_for
 from grayzone.inference._results import THRESHOLD_LABELS, Evaluation, resampled_result
 from grayzone.inference._table_notes import on_table, thresholds_read
@@ -100,9 +100,6 @@ def bootstrap_ci(
     prevalence = None if prevalence is None else as_share("prevalence", prevalence)
     _check_choices({"band": band}, clusters)
     added = _of_rules([band]) | as_statistics(statistics)
-    if isinstance(band, Rule):
-        prevalence = prevalence or traits_of(band).prevalence
-    ratios = ratios_for(band is not None, prevalence)
     if contents := given_table(table, weights, y_true=y_true, y_score=y_score):
         if isinstance(band, Rule):
             observed = observe_table(contents, clusters, strata)
@@ -111,6 +108,21 @@ def bootstrap_ci(
             observed = observe_table(contents, clusters, strata, poolable, band)
     else:
         (observed,) = observe_rows(y_true, {"y_score": y_score}, weights, clusters, strata)
+    return intervals_of(band, observed, added, prevalence, resampling)
+
+
+@np.errstate(all="ignore")
+def intervals_of(
+    band: Band | Rule | None,
+    observed: Observed,
+    added: Mapping[str, Statistic],
+    prevalence: float | None,
+    resampling: Resampling,
+) -> Evaluation:
+    """`bootstrap_ci`, once its arguments are checked and its rows are sorted."""
+    if isinstance(band, Rule):
+        prevalence = prevalence or traits_of(band).prevalence
+    ratios = ratios_for(band is not None, prevalence)
     (model,) = resampled_models([band], [observed], added, resampling)
     measures: dict[str, Measure] = {**_measures(model, ratios, added)}
     measures |= {name: Threshold(model, name) for name in THRESHOLD_LABELS if model.rule}
@@ -201,6 +213,18 @@ def bootstrap_difference(
         raise ValueError("only one of band_a and band_b was given; pass both, or neither")
     scores = {"y_score_a": y_score_a, "y_score_b": y_score_b}
     observations = observe_rows(y_true, scores, weights, clusters, strata)
+    return differences_of(band_a, band_b, observations, added, resampling)
+
+
+@np.errstate(all="ignore")
+def differences_of(
+    band_a: Band | Rule | None,
+    band_b: Band | Rule | None,
+    observations: Sequence[Observed],
+    added: Mapping[str, Statistic],
+    resampling: Resampling,
+) -> Evaluation:
+    """`bootstrap_difference`, once its arguments are checked and its rows are sorted."""
     a, b = resampled_models([band_a, band_b], observations, added, resampling)
     estimates = {
         name: summary(Difference(each, each.in_model(b)), resampling)

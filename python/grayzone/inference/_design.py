@@ -121,7 +121,8 @@ def _unless_counting_up(units: Array) -> Array | None:
 def _fingerprints(columns: list[Array]) -> Array:
     prints = np.zeros(len(columns[0]), np.uint64)
     for column in columns:
-        prints = _mixed(prints + np.add(column, 0.0, dtype=np.float64).view(np.uint64))
+        prints += np.add(column, 0.0, dtype=np.float64).view(np.uint64)
+        prints = _core.hash_words(prints)
     return prints
 
 
@@ -132,13 +133,4 @@ def _renumbered(groups: Array, prints: Array) -> tuple[Array, Array]:
     present = np.flatnonzero(np.bincount(groups))
     numbers = np.zeros(len(of_group), np.uint32)
     numbers[present] = _positions(np.argsort(of_group[present]))
-    return numbers[groups], _mixed(prints + _mixed(of_group)[groups])
-
-
-def _mixed(words: Array) -> Array:
-    """SplitMix64's output function, in place."""
-    words += np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
-        words ^= words >> np.uint64(shift)
-        words *= np.uint64(factor)
-    return words
+    return numbers[groups], _core.hash_words(prints + _core.hash_words(of_group)[groups])

@@ -63,8 +63,7 @@ class Paired(Measure, Generic[Part]):
     def typical_gap(self, of_first: Floats, of_second: Floats) -> float:
         """The root mean square gap within a unit, between values for each ranking's rows."""
         gaps = self.first.ranking.by_unit(of_first) - self.second.ranking.by_unit(of_second)
-        sizes = self.ranking.by_unit(np.ones(len(self.ranking.scores)))
-        return math.sqrt(np.sum(gaps**2) / np.sum(sizes**2))
+        return math.sqrt(np.sum(gaps**2) / self.ranking.squared_sizes())
 
     @cached_property
     def rank_disagreement(self) -> float:

@@ -54,7 +54,7 @@ def of_fixed_bands(measure: Difference, level: float) -> Limits:
     if isinstance(measure.first, AddedOfRanks) and isinstance(measure.second, AddedOfRanks):
         bias = measure.first.bias - measure.second.bias
         limits = limits.reaching(limits.shifted(-bias, measure.possible))
-    if measure.ranking.weights is not None:
+    if measure.ranking.of_cases.weights is not None:
         # Heavy rows can make one model far less certain than the other, and so the difference.
         a, b = _separate_limits(measure, level)
         for gap in filter(math.isfinite, (a.low - b.low, a.high - b.high)):

@@ -24,12 +24,18 @@ class Resampling:
     """The checked arguments that all the bootstrap functions take."""
 
     def __init__(
-        self, num_bootstrap: int, method: str, level: float, rng: Rng, executor: Any, progress: bool
+        self,
+        num_bootstrap: int,
+        method: str,
+        confidence_level: float,
+        rng: Rng,
+        executor: Any,
+        progress: bool,
     ) -> None:
         self.count = as_count("num_bootstrap", num_bootstrap, 2, MOST_RESAMPLES)
         name = method.lower() if isinstance(method, str) else method  # SciPy writes "BCa"
         self.method = as_choice("method", name, METHODS)
-        self.level = as_share("confidence_level", level)
+        self.level = as_share("confidence_level", confidence_level)
         if not (executor is None or isinstance(executor, Executor) or _is_dask(executor)):
             raise ValueError(
                 f"executor = {executor!r}; pass a Dask Client or a concurrent.futures.Executor"

@@ -187,7 +187,7 @@ def _added(
         raise ValueError(f"{statistic.label} needs scores; pass the rows in place of counts")
     if not has_closed_form(statistic):
         assert observed is not None
-        value = estimates_of({name: statistic}, observed, band)[name]
+        value = estimates_of({name: statistic}, observed.ranking, band)[name]
         return estimate_of(statistic.label, value, NO_LIMITS)
     if observed and not (band and statistic.uses_band):
         cells = observed.ranking.cells(band_read_by(statistic, observed.contents, band))

@@ -11,7 +11,7 @@ from grayzone._band import Band
 from grayzone._types import Floats
 from grayzone.inference._cells import Cells
 from grayzone.inference._engine import Resampling, resample
-from grayzone.inference._jobs import Answers, BandJob
+from grayzone.inference._jobs import Answers, BandJob, value_key
 from grayzone.inference._observed import Observed
 from grayzone.inference._ranking import Ranking
 from grayzone.inference._reweighing import Reweighing
@@ -127,25 +127,41 @@ def _resampled(
 ) -> list[BandModel]:
     # Bands and estimates come first, so that what cannot work fails before the long work.
     bands = [band_by(c, each.tabulated()) if isinstance(c, Rule) else c for c, each in asked]
-    estimates = [estimates_of(statistics, o, b) for (_, o), b in zip(asked, bands, strict=True)]
+    estimates = [
+        estimates_of(statistics, each.ranking.of_cases, band)
+        for (_, each), band in zip(asked, bands, strict=True)
+    ]
     jobs = [BandJob(each.ranking, choice, statistics) for choice, each in asked]
     found = zip(asked, bands, estimates, resample(jobs, resampling), strict=True)
-    return [
+    models = [
         BandModel(each, band, choice if isinstance(choice, Rule) else None, values, answers)
         for (choice, each), band, values, answers in found
     ]
+    return [_without_binning_error(model, statistics) for model in models]
+
+
+def _without_binning_error(model: BandModel, statistics: Mapping[str, Statistic]) -> BandModel:
+    """Resamples of binned scores centre on the bins' figures. Move them to the cases' own."""
+    ranking = model.ranking
+    if ranking.of_cases is ranking:
+        return model
+    binned = estimates_of(statistics, ranking, model.given_band)
+    errors = {value_key(name): value - model.estimates[name] for name, value in binned.items()}
+    errors["auroc"] = Ranking.placements(ranking)[0] - ranking.of_cases.placements()[0]
+    moved = {key: values - errors.get(key, 0) for key, values in model.resamples.items()}
+    return replace(model, resamples=moved)
 
 
 def estimates_of(
-    statistics: Mapping[str, Statistic], observed: Observed, band: Band | None
+    statistics: Mapping[str, Statistic], ranking: Ranking, band: Band | None
 ) -> dict[str, float]:
     if not statistics:
         return {}
-    reweighing = Reweighing(observed.ranking)
+    reweighing = Reweighing(ranking)
     values: dict[str, float] = {}
     for name, each in statistics.items():
         try:
-            values |= reweighing.values({name: each}, observed.ranking.cases(), band)
+            values |= reweighing.values({name: each}, ranking.cases(), band)
         except Exception as error:
             if not is_built_in(each):
                 error.add_note(f"This came from statistics[{name!r}]. {_hint(each, band)}".strip())

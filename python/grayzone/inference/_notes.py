@@ -297,6 +297,7 @@ def on_design(ranking: Ranking, method: str) -> Iterator[Note]:
             f"With under {_FEW_CLUSTERS} clusters, these intervals may be too narrow. {_USE_AUTO}",
             "few-cases",
         )
+    ranking = ranking.of_cases
     if ranking.weights is not None and any(
         cases.sum() * np.sum(cases * each**2) > _UNEQUAL_WEIGHTS * np.sum(cases * each) ** 2
         for each, cases in zip(

@@ -45,6 +45,11 @@ class Ranking:
     """From a coarse table: what its scores were rounded down to."""
 
     @property
+    def of_cases(self) -> "Ranking":
+        """The ranking with the cases' own scores and weights. Only buckets have another."""
+        return self
+
+    @property
     def is_coarse(self) -> bool:
         return self.grid is not None
 
@@ -104,7 +109,11 @@ class Ranking:
     def kish_size(self) -> float:
         """The number of equal units that are as informative as these."""
         sizes = self.by_unit(np.ones(len(self.scores)))
-        return float(self.repeated(sizes).sum() ** 2 / self.repeated(sizes**2).sum())
+        return float(self.repeated(sizes).sum() ** 2 / self.squared_sizes())
+
+    def squared_sizes(self) -> float:
+        """The sum of the squares of the units' weights."""
+        return float(np.sum(self.repeated(self.by_unit(np.ones(len(self.scores))) ** 2)))
 
     def middle_band(self) -> Band:
         """One threshold at the median case, for questions about the classes that name no band."""

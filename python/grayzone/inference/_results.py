@@ -275,6 +275,13 @@ def with_negated_scores(result: Evaluation) -> Evaluation:
     return replace(result, _estimates=estimates, band=result.band and negated(result.band))
 
 
+def without_scores(result: Evaluation) -> Evaluation:
+    """For a test's calls that were coded as scores, whose thresholds and AUROC mean nothing."""
+    kept = {name: each for name, each in result.items() if name != "auroc"}
+    notes = filter(None, (note.about(kept) for note in result._notes))
+    return replace(result, _estimates=kept, band=None, **noted(notes))
+
+
 def without_intervals(result: Evaluation, reason: Note) -> Evaluation:
     bare = {k: replace(e, low=math.nan, high=math.nan, method="none") for k, e in result.items()}
     return replace(result, _estimates=bare, method="none", **noted([reason]))

@@ -34,7 +34,7 @@ def on_table(
             "net benefit, to coarsen as keep.",
             "off-grid",
         )
-    if reads_weights and observed.ranking.weights is not None:
+    if reads_weights and observed.ranking.of_cases.weights is not None:
         yield Note(
             "A table keeps only a summary of the weights at each score, so these intervals are "
             "approximate: they rest on rows with the same mean and variance.",

@@ -140,8 +140,11 @@ def midpoints(distinct_scores: Floats, score_type: np.dtype[Any]) -> Array:
     return cuts.astype(score_type, copy=False)
 
 
-def tabulate(sample: Sample) -> Contents:
-    """Sort and count."""
+def tabulate(sample: Sample, grid: Grid | None = None) -> Contents:
+    """Sort and count, with the scores rounded down to any `grid`."""
+    if grid:
+        floored = replace(sample, scores=grid.floor(sample.scores), score_type=np.dtype(np.float64))
+        return replace(tabulate(floored), grid=grid)
     if sample.weights is None and not sample.has_soft_labels:
         scores, sums = _core.tabulate_unweighted(sample.scores, sample.labels)
         if 2 * len(scores) < len(sample.scores):  # or it would keep the memory of all the rows

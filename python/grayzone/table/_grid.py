@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from grayzone import _core
+from grayzone._inputs.arrays import contiguous
 from grayzone._types import Floats
 
 MOST_BITS = 52
@@ -18,13 +20,7 @@ class Grid:
     """Further values, rising."""
 
     def floor(self, scores: Floats) -> Floats:
-        floored = _floor_to_bits(scores, self.bits)
-        if self.is_fine_near_one:
-            near = (scores > 0.5) & (scores < 1)
-            floored[near] = 1 + _floor_to_bits(scores[near] - 1, self.bits)
-        for value in self.kept:
-            floored[(floored < value) & (scores >= value)] = value
-        return floored
+        return _core.floor_to_grid(contiguous(scores), self.bits, self.is_fine_near_one, self.kept)
 
     def holds(self, threshold: float) -> bool:
         return bool(np.isinf(threshold) or self.floor(np.array([threshold]))[0] == threshold)
@@ -37,10 +33,3 @@ def shared_grid(first: Grid | None, second: Grid | None) -> Grid | None:
     kept = sorted(t for t in {*first.kept, *second.kept} if first.holds(t) and second.holds(t))
     is_fine_near_one = first.is_fine_near_one and second.is_fine_near_one
     return Grid(min(first.bits, second.bits), is_fine_near_one, tuple(kept))
-
-
-def _floor_to_bits(values: Floats, bits: int) -> Floats:
-    fractions, exponents = np.frexp(values)
-    with np.errstate(over="ignore"):
-        floored = np.ldexp(np.floor(fractions * 2.0**bits), exponents - bits)
-    return np.maximum(floored, np.finfo(np.float64).min)

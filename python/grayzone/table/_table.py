@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import astuple
 from typing import Any, NoReturn
 
@@ -14,6 +14,7 @@ from grayzone._inputs.binary import as_sample, as_thresholds
 from grayzone._inputs.scalars import as_count
 from grayzone._messages import warn
 from grayzone._types import Array, Floats
+from grayzone.table._chunks import count_chunks, count_columns
 from grayzone.table._contents import Contents, sum_of, tabulate
 from grayzone.table._grid import MOST_BITS, Grid
 from grayzone.table._storage import from_arrays, read_table, to_arrays, write_table
@@ -24,9 +25,9 @@ NO_PAIRING = "a ScoreTable does not know which scores came from one row or one p
 class ScoreTable:
     """Each class's weight at each distinct score. Pass it as ``table=`` in place of the rows.
 
-    Make one with `from_rows` or `load`. It is immutable. Tables add, with ``+`` or ``sum``, to the
-    table of all their rows: bit for bit, unless weights are fractional. A table has no clusters,
-    strata or pairing.
+    Make one with `from_rows`, `from_chunks` or `load`. It is immutable. Tables add, with ``+`` or
+    ``sum``, to the table of all their rows: bit for bit, unless weights are fractional. A table has
+    no clusters, strata or pairing.
 
     Examples
     --------
@@ -55,13 +56,55 @@ class ScoreTable:
         ----------
         y_true, y_score, weights : array_like
             As in `IndetSnSpArray.build`. A part of the data may have one class, or no rows.
+            Dask arrays and series are counted on Dask's workers.
 
         Examples
         --------
         >>> gz.ScoreTable.from_rows(y_true=[0, 0, 1], y_score=[1, 1, 2], weights=[1, 2, 4])
         ScoreTable(3 weighted rows, 2 scores)
         """
-        return cls(tabulate(as_sample(y_true, y_score, weights, may_be_empty=True)))
+        return cls(count_columns(_given(y_true, y_score, weights), None))
+
+    @classmethod
+    def from_chunks(
+        cls,
+        chunks: Any,
+        *,
+        y_true: Hashable = "y_true",
+        y_score: Hashable = "y_score",
+        weights: Hashable | None = None,
+        bits: int | None = None,
+        keep: Band | Sequence[Band] | ArrayLike = (),
+        probabilities: bool = False,
+    ) -> "ScoreTable":
+        """Count rows that do not fit in memory, a chunk at a time.
+
+        How the rows are split changes nothing, but for the rounding of fractional weights.
+
+        Parameters
+        ----------
+        chunks : iterable, dask.dataframe.DataFrame, or dict of Dask arrays
+            Each item is a DataFrame, an Arrow batch, or a dict or tuple of columns. Dask's are
+            counted and added on its workers.
+        y_true, y_score, weights : str or int
+            The names of the columns, or their positions in a tuple.
+        bits, keep, probabilities
+            As in `coarsen`, for each chunk. Without `bits`, the table grows with the number of
+            distinct scores.
+
+        Examples
+        --------
+        >>> days = ({"fraud": [0, 1], "risk": [0.1, day / 10]} for day in range(2, 9))
+        >>> gz.ScoreTable.from_chunks(days, y_true="fraud", y_score="risk", bits=14)
+        ScoreTable(14 rows, 8 scores of 14 bits)
+        """
+        kept = tuple(sorted(_as_kept(keep)))
+        if bits is None and (kept or probabilities):
+            raise ValueError("keep and probabilities are for a coarse table; pass bits too")
+        grid = None
+        if bits is not None:
+            grid = Grid(as_count("bits", bits, 1, MOST_BITS), bool(probabilities), kept)
+        return _warned_if_crowded(count_chunks(chunks, _given(y_true, y_score, weights), grid))
 
     @property
     def scores(self) -> Floats:
@@ -135,10 +178,8 @@ class ScoreTable:
                 )
             count, kept = min(count, present.bits), kept | set(present.kept)
             is_fine = present.is_fine_near_one
-        coarse = self._contents.coarsened(Grid(count, is_fine, tuple(sorted(kept))))
-        if coarse.is_crowded_near_one():
-            warn("these probabilities crowd near 1, and many become ties; pass probabilities=True")
-        return ScoreTable(coarse)
+        grid = Grid(count, is_fine, tuple(sorted(kept)))
+        return _warned_if_crowded(self._contents.coarsened(grid))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a NumPy ``.npz`` archive, with no pickle in it. It appears whole or not at all.
@@ -202,6 +243,18 @@ class ScoreTable:
 
     def __setstate__(self, state: Mapping[str, Array]) -> None:
         self._contents = from_arrays(state)
+
+
+def _given(y_true: Any, y_score: Any, weights: Any) -> dict[str, Any]:
+    return {"y_true": y_true, "y_score": y_score} | (
+        {} if weights is None else {"weights": weights}
+    )
+
+
+def _warned_if_crowded(contents: Contents) -> ScoreTable:
+    if contents.is_crowded_near_one():
+        warn("these probabilities crowd near 1, and many become ties; pass probabilities=True")
+    return ScoreTable(contents)
 
 
 def _as_kept(keep: Any) -> set[float]:

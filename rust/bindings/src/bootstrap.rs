@@ -8,7 +8,7 @@ use grayzone_core::bootstrap::selective::SelectiveJob;
 use grayzone_core::bootstrap::{self, Draw, Job, Plan, Rows};
 use grayzone_core::random::Key;
 use grayzone_core::thresholds::cuts::Precision;
-use grayzone_core::{Result, Stop, memory};
+use grayzone_core::{Result, Stop, ids, memory};
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
@@ -25,6 +25,28 @@ pub fn order_rows<'py>(
 ) -> PyResult<Output<'py, u32>> {
     let (scores, labels, ties) = (slice(&scores)?, slice(&labels)?, optional_slice(&ties)?);
     Ok(run(py, |stop| bootstrap::order(scores, labels, ties, stop))?.into_pyarray(py))
+}
+
+#[pyfunction]
+pub fn number_ids<'py>(py: Python<'py>, ids: Input<u64>) -> PyResult<Output<'py, u32>> {
+    let ids = slice(&ids)?;
+    Ok(run(py, |stop| ids::number(ids, stop))?.into_pyarray(py))
+}
+
+#[pyfunction]
+pub fn hash_words<'py>(py: Python<'py>, words: Input<u64>) -> PyResult<Output<'py, u64>> {
+    let words = slice(&words)?;
+    Ok(run(py, |stop| ids::hash_words(words, stop))?.into_pyarray(py))
+}
+
+#[pyfunction]
+pub fn hash_texts<'py>(
+    py: Python<'py>,
+    content: Input<u8>,
+    offsets: Input<u64>,
+) -> PyResult<Output<'py, u64>> {
+    let (content, offsets) = (slice(&content)?, slice(&offsets)?);
+    Ok(run(py, |stop| ids::hash_texts(content, offsets, stop))?.into_pyarray(py))
 }
 
 /// `grayzone.inference._ranking.Ranking`.

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use grayzone_core::thresholds::counts::{Counts, Pair};
 use grayzone_core::thresholds::cuts::{self, Precision};
+use grayzone_core::thresholds::grid::Grid;
 use grayzone_core::thresholds::tabulate;
 use grayzone_core::thresholds::{area, confusion, pairs, roc_search, walk};
 use grayzone_core::{Error, memory, pareto};
@@ -25,6 +26,23 @@ fn pair_columns(pairs: &[Pair]) -> grayzone_core::Result<[Vec<i64>; 2]> {
         || memory::collect(pairs.iter().map(|pair| pair.upper as i64)),
     );
     Ok([lower?, upper?])
+}
+
+#[pyfunction]
+pub fn floor_to_grid<'py>(
+    py: Python<'py>,
+    scores: Input<f64>,
+    bits: u32,
+    is_fine_near_one: bool,
+    kept: Vec<f64>,
+) -> PyResult<Output<'py, f64>> {
+    let scores = slice(&scores)?;
+    let grid = Grid {
+        bits,
+        is_fine_near_one,
+        kept: &kept,
+    };
+    Ok(run(py, |stop| grid.floor_all(scores, stop))?.into_pyarray(py))
 }
 
 #[pyfunction]

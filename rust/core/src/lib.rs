@@ -11,6 +11,7 @@ pub mod bootstrap;
 pub mod calibration;
 mod certify;
 mod error;
+pub mod ids;
 pub mod memory;
 pub mod pareto;
 mod radix;

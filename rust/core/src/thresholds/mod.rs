@@ -5,6 +5,7 @@ pub mod area;
 pub mod confusion;
 pub mod counts;
 pub mod cuts;
+pub mod grid;
 pub mod pairs;
 pub mod roc_search;
 pub mod tabulate;

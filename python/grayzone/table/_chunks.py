@@ -1,0 +1,94 @@
+"""A table from rows that come in chunks: from an iterable, or on the workers of Dask."""
+
+import sys
+from collections.abc import Iterable, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from grayzone._inputs.binary import as_sample
+from grayzone.table._contents import Contents, no_rows, sum_of, tabulate
+from grayzone.table._grid import Grid
+from grayzone.table._sums import tree_sum
+
+Columns = Mapping[str, Any]
+"""By argument (y_true, y_score and perhaps weights): a column, or its name."""
+
+
+def is_dask(value: Any) -> bool:
+    return "dask" in sys.modules and bool(sys.modules["dask"].is_dask_collection(value))
+
+
+def count_chunks(chunks: Any, names: Columns, grid: Grid | None) -> Contents:
+    if is_dask(chunks) or isinstance(chunks, Mapping):
+        return count_columns(_columns_of(chunks, names, "chunks"), grid)
+    if hasattr(chunks, "to_batches"):  # an Arrow table or dataset
+        chunks = chunks.to_batches()
+    elif hasattr(chunks, "columns"):  # one DataFrame, which would iterate over its columns
+        chunks = [chunks]
+    if isinstance(chunks, str | bytes) or not isinstance(chunks, Iterable):
+        raise ValueError(
+            f"chunks = {chunks!r}; pass an iterable of DataFrames, Arrow batches or dicts of "
+            "columns, or a Dask DataFrame"
+        )
+    tables = (
+        _count(number, grid, **_columns_of(chunk, names, f"chunk {number}"))
+        for number, chunk in enumerate(chunks)
+    )
+    return tree_sum(tables, sum_of) or no_rows(np.dtype(np.float64))
+
+
+def count_columns(columns: Columns, grid: Grid | None) -> Contents:
+    """Dask's columns are counted on its workers, and only the table comes back."""
+    if not all(map(is_dask, columns.values())):
+        return _count(None, grid, **columns)
+    delayed = sys.modules["dask"].delayed
+    blocks = _aligned_blocks(columns)
+    tables = (
+        delayed(partial(_count, number, grid))(**dict(zip(blocks, parts, strict=True)))
+        for number, parts in enumerate(zip(*blocks.values(), strict=True))
+    )
+    total: Any = tree_sum(tables, delayed(sum_of))
+    return total.compute()
+
+
+def _aligned_blocks(columns: Columns) -> dict[str, list[Any]]:
+    """Each column's lazy blocks, such that the k-th of each holds the same rows."""
+    labels, blocks = columns["y_true"], {}
+    for name, column in columns.items():
+        is_array = hasattr(column, "chunks") and hasattr(labels, "chunks")
+        if is_array and column.shape == labels.shape and not np.isnan(labels.size):
+            column = column.rechunk(labels.chunks)
+        # Optimised apart, the columns would each repeat the work that they share.
+        blocks[name] = list(np.ravel(column.to_delayed(optimize_graph=not is_array)))
+        if len(blocks[name]) != len(blocks["y_true"]):
+            raise ValueError(
+                f"{name} has {len(blocks[name])} blocks but y_true has {len(blocks['y_true'])}; "
+                "pass arrays of one shape, or columns of one DataFrame"
+            )
+    return blocks
+
+
+def _columns_of(chunk: Any, names: Columns, where: str) -> dict[str, Any]:
+    columns = {}
+    for argument, name in names.items():
+        try:
+            columns[argument] = chunk[name]
+        except Exception as error:  # each library has its own
+            raise ValueError(
+                f"{argument} = {name!r} is not a column of {where}, a {type(chunk).__name__}; "
+                "pass the name of one, or for tuples its position"
+            ) from error
+    return columns
+
+
+def _count(
+    number: int | None, grid: Grid | None, y_true: Any, y_score: Any, weights: Any = None
+) -> Contents:
+    try:
+        return tabulate(as_sample(y_true, y_score, weights, may_be_empty=True), grid)
+    except ValueError as error:
+        if number is None:
+            raise
+        raise ValueError(f"in chunk {number}, {error}") from None
