@@ -23,6 +23,7 @@ from tqdm import tqdm
 
 import grayzone as gz
 import grid_added as added
+import grid_buckets
 import grid_selective as selective
 from grayzone.inference import _bootstrap_calibration, _cases
 from grayzone.inference._results import notes_of
@@ -89,7 +90,8 @@ def _can_be_met(setting: Setting, design: dict[str, Any], scores: list[np.ndarra
 
 def _one_band(setting: Setting, scores: list[np.ndarray], options: dict[str, Any]) -> Trials:
     rows = {"y_score": scores[0], "prevalence": STATED_PREVALENCE if setting.stated else None}
-    result = gz.bootstrap_ci(setting.choice, **rows, **options)
+    library: Any = grid_buckets if setting.in_buckets else gz
+    result = library.bootstrap_ci(setting.choice, **rows, **options)
     truth = setting.truth(setting.population, result.band)
     del truth["prevalence_indet"]  # it is among the added statistics
     yield from _trials("tuned band" if setting.rule else "fixed band", result, truth)
@@ -101,7 +103,8 @@ def _one_band(setting: Setting, scores: list[np.ndarray], options: dict[str, Any
 
 def _difference(setting: Setting, scores: list[np.ndarray], options: dict[str, Any]) -> Trials:
     choices, (a, b) = (setting.choice, setting.second_choice), scores
-    result = gz.bootstrap_difference(*choices, y_score_a=a, y_score_b=b, **options)
+    library: Any = grid_buckets if setting.in_buckets else gz
+    result = library.bootstrap_difference(*choices, y_score_a=a, y_score_b=b, **options)
     truth = dict(setting.true_differences)
     del truth["prevalence_indet"]
     yield from _trials("difference, AUROC", result, {"auroc": truth.pop("auroc")})
@@ -183,6 +186,8 @@ _STUDIES = {
     "more rules": _one_band,
     "more rules, difference": _difference,
     "selective": _selective,
+    "buckets": _one_band,
+    "buckets, difference": _difference,
 }
 
 

@@ -165,6 +165,33 @@ def abstaining() -> Iterator[Setting]:
         yield replace(each, pair=next(pairs), loss=next(kinds))
 
 
+BUCKETED = [
+    *(CLUSTERED[k] for k in (0, 6, 8, 11)),
+    Setting(0, 0.9, 0.5, clusters=1000),
+    Setting(0, 0.98, 0.1, clusters=5000),
+    Setting(0, 0.7, 0.1, clusters=5000, mixed_labels=True),
+    Setting(0, 0.9, 0.01, clusters=5000, mixed_labels=True),
+    Setting(0, 0.9, 0.5, clusters=2000, weight_sigma=1),
+]
+"""From a cluster in each bucket that is used, to several in every bucket."""
+
+
+def buckets() -> Iterator[Setting]:
+    yield from in_turn(BUCKETED, 0, in_buckets=True)
+    for first, rule in enumerate(RULES):
+        yield from in_turn(BUCKETED[first::3], first, rule=rule, in_buckets=True)
+
+
+def bucket_differences() -> Iterator[Setting]:
+    pairs, rules = (
+        cycle(["exchangeable", "seldom disagree", "unequal"]),
+        cycle(["", "budget", "", "rates"]),
+    )
+    unclustered = [PLAIN[4], PLAIN[9], Setting(20_000, 0.9, 0.1), WEIGHTED[4]]
+    for each in in_turn(unclustered + BUCKETED[1::2] + BUCKETED[4::4], 0, in_buckets=True):
+        yield replace(each, pair=next(pairs), rule=next(rules))
+
+
 FAMILIES = {
     "fixed band": list(fixed_bands()),
     "tuned band": list(tuned_bands()),
@@ -177,4 +204,6 @@ FAMILIES = {
     "more rules": list(more_rules()),
     "more rules, difference": list(more_rules_differences()),
     "selective": list(abstaining()),
+    "buckets": list(buckets()),
+    "buckets, difference": list(bucket_differences()),
 }

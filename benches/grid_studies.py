@@ -114,6 +114,8 @@ class Setting:
     """Whether the classes are sampled as strata."""
     stated: bool = False
     """Whether the analysis states a prevalence."""
+    in_buckets: bool = False
+    """Whether the rows are counted into tables and buckets, as those of many files are."""
     pair: str = ""
     against_fixed: bool = False
     """Whether the second score has the fixed band, whatever the rule of the first."""

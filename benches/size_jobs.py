@@ -1,4 +1,4 @@
-"""`grayzone report` on large files. Each job makes its own in a temporary folder, and removes it."""
+"""`grayzone report` on large files. Each job makes its own, and removes them."""
 
 import json
 import os

@@ -47,6 +47,7 @@ def report(text, tmp_path, monkeypatch):
             assert (bool(done.exit_code), done.stdout) == (True, "")
             return done.stderr
         assert (done.exit_code, done.stderr) == (0, "")
-        return done.stdout if prints else json.loads(done.stdout) | {"command": None}
+        left_out = dict.fromkeys(["command", "reading"])  # which differ between equivalent files
+        return done.stdout if prints else json.loads(done.stdout) | left_out
 
     return run

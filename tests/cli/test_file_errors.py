@@ -26,7 +26,12 @@ REFUSED = {
         BOTH + "".join(f"{word},1\n" for word in ["NA", "N/A", "#N/A", "NaN", "null", "<NA>", ""]),
         "",
     ),
-    "no group": (BOTH + "Poor,1,NA\nPoor,1,\n", "--by x"),
+    "no id": (BOTH + "Poor,1,NA\nPoor,1,\n", "--cluster x"),
+    "a limit of detection after an empty cell": (BOTH + "Poor,\nPoor,<2.5\n", ""),
+    "a formula's error": (BOTH + "Poor,#DIV/0!\n", ""),
+    "an underscore": (BOTH + "Poor,1_2\n", ""),
+    "calls": (HEAD + "Good,no\nPoor,yes\n", ""),
+    "another encoding": (BOTH + "Poor,1,\u00e9\n", "--encoding ascii"),
     "no rows": (HEAD + "Poor,\n", "--drop-incomplete"),
     "bad weights": (HEAD + "Good,1,0\nGood,1,-0.5\nPoor,2,inf\n", "--weight x"),
     "no probabilities": (BOTH + "Poor,1.5\nGood,-0.5\n", "--probabilities"),
@@ -34,7 +39,7 @@ REFUSED = {
     "twelve labels": (lines("{},1", 12), "--label outcome"),
     "thirteen labels": (lines("{},1", 12) + f"{'1' * 81},1\n", "--label outcome"),
     "spellings": (HEAD + "very good,1\nVery  Good,1\nbad,2\n", "--label outcome"),
-    "negative alone": (HEAD + "0,1\n1,2\n", "--label outcome --negative 0"),
+    "no such negative": (HEAD + "0,1\n1,2\n", "--label outcome --negative 2"),
     "both classes": (HEAD + "0,1\n1,2\n", "--positive 1 --negative TRUE"),
     "no such positive": (BOTH, "--positive Bad"),
     "a third label": (BOTH + "Fair,1\n", ""),
@@ -125,10 +130,11 @@ def test_each_type_of_parquet_column(report, kind):
 def test_the_limits_on_groups_and_text(report, monkeypatch):
     Path("s.csv").write_text(content := lines("Good,1,{}", 200))
     assert len(report("--thresholds 0 2 --by x --resamples 2", file="s.csv")["subgroups"]) == 200
-    monkeypatch.setattr("grayzone.report._reading._LARGEST_TEXT", len(content))
+    monkeypatch.setattr("grayzone.files._delimited._LARGEST_UNSTATED", len(content))
     assert report("--thresholds 0 2", file="s.csv")["rows"] == 200
-    monkeypatch.setattr("grayzone.report._reading._LARGEST_TEXT", len(content) - 1)
+    monkeypatch.setattr("grayzone.files._delimited._LARGEST_UNSTATED", len(content) - 1)
     assert "Error: s.csv holds over 2 GB of text" in report(file="s.csv", fails=True)
+    assert report("--thresholds 0 2 --encoding utf-8", file="s.csv")["rows"] == 200
 
 
 def test_rows_are_numbered_as_an_editor_or_a_spreadsheet_shows_them(report):
@@ -150,10 +156,10 @@ def test_a_folders_name_is_not_a_column(report):
 
 
 def test_a_readers_error_quotes_none_of_the_data(report):
-    Path("s.csv").write_text(BOTH + 'Poor,"1"secret,a\n')
-    message = report(file="s.csv", fails=True)
-    assert message.startswith("Error: cannot read s.csv (")
-    assert [word for word in ("secret", "Possible") if word in message] == []
+    Path("s.jsonl").write_text('{"outcome": "Good", "marker": 1}\n{"outcome": secret}\n')
+    message = report(file="s.jsonl", fails=True)
+    assert message.startswith("Error: cannot read s.jsonl (")
+    assert ("secret" in message, message.count("\n")) == (False, 1)
 
 
 def test_a_stated_decimal_comma_makes_a_point_a_thousands_mark(report):

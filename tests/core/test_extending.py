@@ -255,8 +255,9 @@ def test_what_a_class_declares_is_checked():
 
 
 def test_a_report_takes_a_new_rule_and_statistic():
-    from grayzone.report._analysis import Marker, Study, analyse
+    from grayzone.report._analysis import Study, analyse
     from grayzone.report._cases import Cases
+    from grayzone.report._cohort import Marker
     from grayzone.report._document import json_text, sections, terminal_text
 
     @dataclass(slots=True)
@@ -269,7 +270,7 @@ def test_a_report_takes_a_new_rule_and_statistic():
         def describe(self):
             return "A committee chose the band."
 
-    cases, added = Cases(ROWS["y_true"] == 1, ROWS["y_score"]), {"mine": RuledOut()}
+    cases, added = Cases(ROWS["y_true"] == 1, {"x": ROWS["y_score"]}), {"mine": RuledOut()}
     analysis = analyse(Study("", Marker("x"), Fixed(0), cases, statistics=added, resampling=SEEDED))
     record, value = json.loads(json_text(analysis, "")), analysis.result["sn_rule_out"].estimate
     assert record["rule"] == {"name": "Fixed", "at": 0}

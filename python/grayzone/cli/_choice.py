@@ -1,28 +1,38 @@
 """From the options of `grayzone report` to a band or a rule. Errors name options, not arguments."""
 
+import math
+from collections.abc import Mapping
 from types import SimpleNamespace as Options
+from typing import Any
 
+import numpy as np
 from click import UsageError
 
 import grayzone as gz
 from grayzone._text import listed
-from grayzone.report._analysis import Marker
+from grayzone.files._names import folded
+from grayzone.report._cohort import Marker
+from grayzone.report._requirements import Requirement
 from grayzone.rules._rule import Traits, traits_of
+from grayzone.stats._ratios import ratios_at
 
 _TARGETS = "sn", "sp", "npv", "ppv"
 _COSTS = "cost_fp", "cost_fn", "cost_indet"
-_STAND_ALONE = "youden", "thresholds", "band"
+_STAND_ALONE = "youden", "thresholds", "band", "calls"
+_FOR_SCORES = "low_is_positive", "probabilities", "censored", "compare_direction", "save_band"
+_BETWEEN_CALLS = gz.Band(0.5, 1.5)
+"""Calls are read as the scores 0, 1 and 2."""
 
 
 def choice_of(options: Options, marker: Marker) -> gz.Band | gz.Rule:
     targets, costs = _given(options, _TARGETS), _given(options, _COSTS)
-    choosing_costs = () if options.band or options.thresholds else _COSTS
+    choosing_costs = () if options.band or options.thresholds or options.calls else _COSTS
     ways = _given(options, (*_STAND_ALONE, "budget", *_TARGETS, *choosing_costs))
     if not ways or (len(ways) > 1 and _given(options, _STAND_ALONE)):
         raise UsageError(
             (f"{_named(ways)} do not go together; " if ways else "")
             + "give the band in exactly one way: targets (--sn, --sp, --npv, --ppv), costs "
-            "(--cost-fp and --cost-fn), --budget, --youden, --thresholds or --band"
+            "(--cost-fp and --cost-fn), --budget, --youden, --thresholds, --band or --calls"
         )
     if options.confidence and not targets:
         raise UsageError(
@@ -33,6 +43,8 @@ def choice_of(options: Options, marker: Marker) -> gz.Band | gz.Rule:
             "--tune-prevalence changes only costs, --npv and --ppv; to report at one, use "
             "--prevalence"
         )
+    if options.calls:
+        return _calls(options)
     if options.band:
         return gz.Band.load(options.band, negated_scores=marker.low_is_positive)
     if options.thresholds:
@@ -55,6 +67,36 @@ def rule_traits(options: Options, choice: gz.Band | gz.Rule) -> Traits:
     if options.cost_indet is None and choice.lower < choice.upper:
         raise UsageError("to price a band with indeterminate cases, add --cost-indet, even 0")
     return traits_of(_costs(options, None))
+
+
+def in_precision(options: Options, choice: gz.Band | gz.Rule, kind: np.dtype[Any]) -> Any:
+    """Typed thresholds take the column's precision, so that 0.7 is not above float32's 0.7."""
+    if not (options.thresholds and isinstance(choice, gz.Band)):
+        return choice
+    with np.errstate(over="ignore"):
+        return gz.Band(*np.array([choice.lower, choice.upper]).astype(kind).tolist())
+
+
+def requirements_of(
+    options: Options, added: Mapping[str, gz.stats.Statistic], prevalence: float | None
+) -> list[Requirement]:
+    ranges = {k: (0.0, math.inf if r.divided_by else 1) for k, r in ratios_at(prevalence).items()}
+    ranges |= {} if options.calls else {"auroc": (0, 1)}
+    ranges |= {name: each.bounds for name, each in added.items()}
+    try:
+        return [Requirement.parse(text, ranges) for text in options.require]
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+
+
+def _calls(options: Options) -> gz.Band:
+    if given := _given(options, _FOR_SCORES):
+        raise UsageError(f"--calls has no scores; remove {_named(given)}")
+    if "average_precision" in options.statistic:
+        raise UsageError("--calls has no scores; remove --statistic average_precision")
+    if len({folded(call, match_case=options.match_case) for call in options.calls}) < 3:
+        raise UsageError("--calls takes three different words; for a call that never occurs, any")
+    return _BETWEEN_CALLS
 
 
 def _given(options: Options, names: tuple[str, ...]) -> dict[str, float]:

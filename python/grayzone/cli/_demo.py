@@ -12,8 +12,9 @@ import grayzone as gz
 from grayzone._messages import needs_extra
 from grayzone._text import aligned, percent, with_interval
 from grayzone._writing import write_whole
-from grayzone.report._analysis import Marker, Study, analyse
+from grayzone.report._analysis import Study, analyse
 from grayzone.report._cases import Cases
+from grayzone.report._cohort import Marker
 from grayzone.report._prose import origin, threshold_texts
 
 _TITLE = "Breast Cancer Wisconsin (Wolberg, Street and Mangasarian; CC BY 4.0)"
@@ -25,7 +26,8 @@ def demo(html: Path | None) -> None:
     """Choose bands on half of a real data set, and test them on the other half."""
     lines = files("grayzone.demo").joinpath("breast_cancer.csv").read_text().splitlines()
     rows = np.genfromtxt(lines, delimiter=",", names=True, dtype=None, encoding="utf-8")
-    cases, marker = Cases(rows["malignant"], rows["probability"]), Marker("probability")
+    marker = Marker("probability")
+    cases = Cases(rows["malignant"], {marker.name: rows[marker.name]})
     halves = cases[rows["half"] == "test"], cases[rows["half"] == "tune"]
     table = [["budget", "lower", "upper", "sensitivity", "specificity", "indeterminate"]]
     for budget in (0.0, 0.2, 0.4):

@@ -1,11 +1,13 @@
 """The options of `grayzone report`, in the order that --help shows them."""
 
+import codecs
 import math
 from pathlib import Path
 from typing import Any
 
 import click
 
+from grayzone.files._parts import exists
 from grayzone.inference._engine import METHODS, MOST_RESAMPLES
 from grayzone.stats import AveragePrecision, FScore, Mcc
 
@@ -22,6 +24,26 @@ class _Range(click.FloatRange):
         if not math.isfinite(number):
             self.fail(f"{value} is not a finite number.", param, ctx)
         return number
+
+
+class _Data(click.types.StringParamType):
+    name = "path"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if not exists(str(value)):
+            self.fail(f"{value!r} does not exist, and no file matches it.", param, ctx)
+        return str(value)
+
+
+class _Encoding(click.types.StringParamType):
+    name = "encoding"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            codecs.lookup(value)
+        except LookupError:
+            self.fail(f"{value!r} is not an encoding, such as utf-8, gbk or cp1251.", param, ctx)
+        return value
 
 
 _INSIDE = _Range(0, 1, min_open=True, max_open=True)
@@ -42,7 +64,7 @@ def _option(name: str, metavar: str | None, help_text: str, **more: Any) -> clic
 
 
 OPTIONS: list[click.Parameter] = [
-    click.Argument(["file"], type=_INPUT),
+    click.Argument(["files"], type=_Data(), nargs=-1, required=True),
     _option("--label", "COLUMN", "The true outcome.", required=True),
     _option("--score", "COLUMN", "The score or marker.", required=True),
     _option(
@@ -52,8 +74,12 @@ OPTIONS: list[click.Parameter] = [
         multiple=True,
     ),
     _option(
-        "--negative", "VALUE", "Each other label, if there are several. Repeatable.", multiple=True
+        "--negative",
+        "VALUE",
+        "Each other label, if there are several. Alone, it makes the rest positive. Repeatable.",
+        multiple=True,
     ),
+    _option("--exclude", "VALUE", "Leave out rows with this label. Repeatable.", multiple=True),
     _option("--low-is-positive", None, "Low scores mean disease. Thresholds stay in your units."),
     _option("--probabilities", None, "Scores are probabilities of disease. Adds calibration."),
     _option(
@@ -106,7 +132,18 @@ OPTIONS: list[click.Parameter] = [
     ),
     _option("--thresholds", "LOWER UPPER", "Use these thresholds.", type=float, nargs=2),
     _option("--band", "FILE", "Use a saved band.", type=_INPUT),
-    _option("--test", "FILE", "Evaluate on this file, which has the same columns.", type=_INPUT),
+    _option(
+        "--calls",
+        "NEGATIVE INDETERMINATE POSITIVE",
+        "The --score column holds a test's calls, spelled so.",
+        nargs=3,
+    ),
+    _option(
+        "--test",
+        "FILE",
+        "Evaluate on this file, folder or pattern of the same columns.",
+        type=_Data(),
+    ),
     _option("--split", "COLUMN", "Evaluate on the rows that this column marks as test rows."),
     _option("--test-value", "VALUE", "What marks the test rows.", default="test"),
     _option("--tune-value", "VALUE", "What marks the tuning rows, if there are other values too."),
@@ -134,6 +171,13 @@ OPTIONS: list[click.Parameter] = [
         multiple=True,
     ),
     _option(
+        "--require",
+        "GOAL",
+        'Such as "ppv>=0.99". Exit with 3 unless its interval meets that, in each group too. '
+        "Repeatable.",
+        multiple=True,
+    ),
+    _option(
         "--resamples",
         "N",
         "Bootstrap resamples.",
@@ -149,10 +193,15 @@ OPTIONS: list[click.Parameter] = [
     ),
     _option("--level", "SHARE", "The intervals' confidence level.", type=_INSIDE, default=0.95),
     _option("--seed", "N", "Fixes the resamples.", type=click.IntRange(0), default=0),
-    _option("--scheduler", "ADDRESS", "Resample on this Dask scheduler."),
+    _option(
+        "--scheduler", "ADDRESS", "Read the parts, and resample, on this Dask scheduler's workers."
+    ),
     _option(
         "--drop-incomplete", None, "Leave out, and count, rows with a missing or non-numeric value."
     ),
+    _option("--censored", None, "Rank values such as <2.5 just beyond their limit."),
+    _option("--match-case", None, "Tell labels, groups and ids apart by letter case."),
+    _option("--encoding", "NAME", "The text's encoding, such as gbk.", type=_Encoding()),
     _option("--sheet", "NAME", "The sheet to read, if several have the columns."),
     _option(
         "--decimal",

@@ -2,8 +2,9 @@
 
 import shlex
 import sys
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import fields, replace
+import tempfile
+from collections.abc import Sequence
+from dataclasses import fields
 from itertools import combinations
 from pathlib import Path
 from types import SimpleNamespace as Options
@@ -14,31 +15,45 @@ import click
 from grayzone._band import band_file_text
 from grayzone._messages import needs_extra
 from grayzone._writing import require_writable, write_whole
-from grayzone.cli._choice import choice_of, rule_traits
+from grayzone.cli._choice import choice_of, in_precision, requirements_of, rule_traits
 from grayzone.cli._options import OPTIONS, STATISTICS
-from grayzone.report._analysis import Marker, Study, analyse
-from grayzone.report._cases import Cases, ColumnRoles, read_cases, split_cases
-from grayzone.report._document import json_text, sections, terminal_text
+from grayzone.files._parts import Source, find_source
+from grayzone.report._analysis import Study, analyse
+from grayzone.report._cohort import Marker
+from grayzone.report._document import json_text, printable, sections, terminal_text
+from grayzone.report._roles import Roles
+from grayzone.report._workers import Workers, connected
 
 _STANDARD_OUTPUT = Path("-")
+_MISSED = 3
+"""The exit status when a requirement is not met."""
 
 
 @click.command(params=OPTIONS, no_args_is_help=True)
 def report(**given: Any) -> None:
-    """Analyse the scores in FILE: CSV or TSV (gzip too), xlsx or Parquet.
+    """Analyse the scores in FILES: CSV, TSV, JSON Lines, xlsx, Parquet, SPSS or Stata.
+
+    Give one file, - for standard input, or the parts of one data set: several files, a folder or
+    a quoted pattern.
 
     Give the band in one way: targets (any of --sn, --sp, --npv and --ppv), costs, --budget,
-    --youden, --thresholds or --band. Shares are fractions, such as 0.2 for 20%.
+    --youden, --thresholds, --band or --calls. Shares are fractions, such as 0.2 for 20%.
     """
     options, command = Options(**given), _command(click.get_current_context())
     _check_combinations(options)
-    _check_outputs(options)
     if options.html:
         with needs_extra("report", "--html"):
             from grayzone.report._html import page
-    study = _study(options)
-    with _executor(options.scheduler) as executor:
-        analysis = analyse(replace(study, resampling=study.resampling | {"executor": executor}))
+    with tempfile.TemporaryDirectory() as scratch, connected(options.scheduler) as client:
+        source = find_source(options.files, Path(scratch))
+        test = find_source([options.test], Path(scratch)) if options.test else None
+        _check_files(options, [source, test] if test else [source])
+        study = _study(options, source, test, Workers(client, sys.stderr.isatty()))
+        try:
+            analysis = analyse(study)
+        except ValueError as error:  # how the file was read may be the cause
+            hints = [printable(f"Warning: {text}") for text in study.reading.warnings]
+            raise ValueError("\n".join([str(error), *hints])) from None
 
     texts = {}
     if options.html:
@@ -49,64 +64,59 @@ def report(**given: Any) -> None:
         texts[options.save_band] = band_file_text(analysis.band, options.low_is_positive)
     shown = texts.pop(_STANDARD_OUTPUT, None) or terminal_text(study.title, [*sections(analysis)])
     write_whole(texts)
-    click.echo(shown.rstrip())
+    encoding = sys.stdout.encoding or "utf-8"  # on Windows, a pipe's may lack a name's letters
+    click.echo(shown.rstrip().encode(encoding, "backslashreplace").decode(encoding))
+    if missed := [verdict for verdict in analysis.verdicts if not verdict.is_met]:
+        click.echo("\n".join(printable(f"Missed: {verdict}") for verdict in missed), err=True)
+        sys.exit(_MISSED)
 
 
-def _study(options: Options) -> Study:
-    marker, other = Marker(options.score, options.low_is_positive), None
+def _study(options: Options, source: Source, test: Source | None, workers: Workers) -> Study:
+    markers = [Marker(options.score, options.low_is_positive)]
     if options.compare is not None:
-        directions = {None: marker.low_is_positive, "low": True, "high": False}
-        other = Marker(options.compare, low_is_positive=directions[options.compare_direction])
-    choice = choice_of(options, marker)
+        directions = {None: options.low_is_positive, "low": True, "high": False}
+        markers.append(Marker(options.compare, directions[options.compare_direction]))
+    choice = choice_of(options, markers[0])
     traits = rule_traits(options, choice)
-    columns = ColumnRoles(
-        **{field.name: getattr(options, field.name) for field in fields(ColumnRoles)}
-    )
-    own_columns = replace(columns, by=None) if options.test else columns
-    cases, dropped, negatives = _read(options.file, own_columns, options)
-    tuning = None
-    if options.test:
-        if columns.positive:  # so that a label new to the test file is not taken as negative
-            columns = replace(columns, negative=[*columns.negative, *negatives])
-        tuning, (cases, also_dropped, _) = cases, _read(options.test, columns, options)
-        dropped += also_dropped
-    elif options.split is not None:
-        tuning, cases = split_cases(cases, options.test_value, options.tune_value)
+    prevalence = options.prevalence or traits.prevalence
+    statistics = {**traits.statistics, **{name: STATISTICS[name] for name in options.statistic}}
+    requirements = requirements_of(options, statistics, prevalence)
+    given: dict[str, Any] = vars(options) | {"scores": [marker.name for marker in markers]}
+    roles = Roles(**{field.name: given[field.name] for field in fields(Roles)})
+    with needs_extra("report", "grayzone report"):
+        from grayzone.report._loading import load
+    cases, tuning, reading = load(source, test, roles, markers, choice, workers)
     return Study(
         title=f"{options.score} as a test for {options.label}"
         + (f" = {' or '.join(options.positive)}" if options.positive else ""),
-        marker=marker,
-        choice=choice,
+        marker=markers[0],
+        choice=in_precision(options, choice, cases.score_type(markers[0])),
         cases=cases,
         tuning=tuning,
-        other=other,
+        other=markers[1] if markers[1:] else None,
         by=options.by,
-        dropped=dropped,
+        reading=reading,
+        calls=options.calls,
         probabilities=options.probabilities,
-        prevalence=options.prevalence or traits.prevalence,
-        statistics={**traits.statistics, **{name: STATISTICS[name] for name in options.statistic}},
+        prevalence=prevalence,
+        statistics=statistics,
+        requirements=requirements,
         resampling={
             "num_bootstrap": options.resamples,
             "method": options.method,
             "confidence_level": options.level,
             "rng": options.seed,
-            "progress": sys.stderr.isatty() and len(cases.y_true) * options.resamples > 10**8,
+            "executor": workers.client,
+            "progress": workers.shows_progress and sum(cases.sizes) * options.resamples > 10**8,
         },
     )
-
-
-def _read(path: Path, columns: ColumnRoles, options: Options) -> tuple[Cases, int, list[str]]:
-    with needs_extra("report", "grayzone report"):
-        from grayzone.report._reading import open_sheet
-    with open_sheet(path, columns.wanted(), options.sheet, options.decimal) as sheet:
-        return read_cases(sheet, columns)
 
 
 def _check_combinations(options: Options) -> None:
     if options.test and options.split is not None:
         raise click.UsageError("--test and --split both choose the test rows; give one")
-    if options.test and options.test.samefile(options.file):
-        raise click.UsageError("--test is the tuning file, so nothing is held out; leave it out")
+    if options.test == "-" and "-" in options.files:
+        raise click.UsageError("standard input can be read once; give --test a file")
     if options.probabilities and options.low_is_positive:
         raise click.UsageError("--probabilities are of disease; remove it or --low-is-positive")
     if options.split is None and (options.tune_value or options.test_value != "test"):
@@ -115,31 +125,31 @@ def _check_combinations(options: Options) -> None:
         raise click.UsageError("--compare-direction needs --compare")
 
 
-def _check_outputs(options: Options) -> None:
+def _check_files(options: Options, sources: Sequence[Source]) -> None:
     """Before the long work, so that none of it is lost."""
+    files = [{_identity(part.path) for part in source.parts} for source in sources]
+    if files[1:] and files[0] & files[1]:
+        raise click.UsageError("--test has a tuning file, so nothing is held out; leave it out")
+    inputs = set().union(*files, [_identity(options.band)] if options.band else [])
     outputs = [path for path in (options.html, options.json, options.save_band) if path]
-    inputs = [path for path in (options.file, options.test, options.band) if path]
     for output in outputs:
         if output != _STANDARD_OUTPUT:
             require_writable(output)
-            if output.exists() and any(map(output.samefile, inputs)):
+            if output.exists() and _identity(output) in inputs:
                 raise click.UsageError(f"{output} is an input; choose another name for the output")
     for first, second in combinations(outputs, 2):
         if first.resolve() == second.resolve():
             raise click.UsageError(f"two outputs go to {first}; give each its own name")
 
 
-def _executor(address: str | None) -> AbstractContextManager[Any]:
-    if address is None:
-        return nullcontext()
-    with needs_extra("dask", "--scheduler"):
-        from distributed import Client
-    return Client(address, timeout=10)
+def _identity(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_dev, status.st_ino
 
 
 def _command(context: click.Context) -> str:
     """What was typed, and the settings whose defaults a reader would not know."""
-    words = ["grayzone", "report", str(context.params["file"])]
+    words = ["grayzone", "report", *context.params["files"]]
     for option in OPTIONS[1:]:
         assert isinstance(option, click.Option)
         name = str(option.name)

@@ -1,4 +1,4 @@
-"""What `grayzone report` does, in order: `_files`, `_sheet`, `_cases`, `_analysis`, `_document`.
+"""What `grayzone report` does, in order: `_loading`, `_analysis`, `_document`.
 
-Nothing here is public. Only `_files`, `_sheet` and `_html` need the report extra.
+Nothing here is public. Only `_loading`, what it calls, and `_html` need the report extra.
 """

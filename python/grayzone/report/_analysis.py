@@ -1,21 +1,18 @@
-"""The library calls behind a report.
+"""The library calls behind a report."""
 
-The library takes high scores as positive, so a marker where low means positive is negated on the
-way in. `Marker` turns thresholds back into the user's units.
-"""
-
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 import grayzone as gz
-from grayzone._band import negated
-from grayzone._types import Array
 from grayzone.inference._note import Note
-from grayzone.inference._results import with_negated_scores, without_intervals
-from grayzone.report._cases import Cases
+from grayzone.inference._results import without_intervals, without_scores
+from grayzone.report._cohort import Cohort, Marker
+from grayzone.report._requirements import Requirement, Verdict, verdicts
 from grayzone.rules._rule import Rule
+from grayzone.table._table import contents_of
 
 _ONE_UNIT = Note(
     "One row or cluster cannot show an uncertainty, so there is no interval.", "one-unit"
@@ -23,20 +20,15 @@ _ONE_UNIT = Note(
 
 
 @dataclass(frozen=True)
-class Marker:
-    name: str
-    low_is_positive: bool = False
+class Reading:
+    """What was decided while the files were read."""
 
-    def scores(self, values: Array) -> Array:
-        """What the library is given, in which high means positive."""
-        return -values if self.low_is_positive else values
-
-    def band(self, band: gz.Band) -> gz.Band:
-        """From the user's units to the library's, or back."""
-        return negated(band) if self.low_is_positive else band
-
-    def in_own_units(self, result: gz.Evaluation) -> gz.Evaluation:
-        return with_negated_scores(result) if self.low_is_positive else result
+    notes: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+    dropped: int = 0
+    excluded: int = 0
+    limits: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """For a censored score, the range within which every value is known."""
 
 
 @dataclass(frozen=True)
@@ -47,15 +39,18 @@ class Study:
     marker: Marker
     choice: gz.Band | Rule
     """A band is in the library's units."""
-    cases: Cases
-    tuning: Cases | None = None
+    cases: Cohort
+    tuning: Cohort | None = None
     other: Marker | None = None
     by: str | None = None
-    dropped: int = 0
+    reading: Reading = field(default_factory=Reading)
+    calls: Sequence[str] | None = None
+    """If given, the column holds these three calls, and the band only parts their codes."""
     probabilities: bool = False
     prevalence: float | None = None
     statistics: dict[str, gz.stats.Statistic] = field(default_factory=dict)
     """The statistics to report beside the usual ones."""
+    requirements: Sequence[Requirement] = ()
     resampling: dict[str, Any] = field(default_factory=dict)
     """Arguments for every bootstrap."""
 
@@ -78,112 +73,88 @@ class Analysis:
     comparison: Comparison | None
     calibration: tuple[gz.Reliability, gz.Evaluation] | None
 
+    @property
+    def verdicts(self) -> list[Verdict]:
+        return list(verdicts(self.study.requirements, self.result, self.subgroups))
+
 
 def analyse(study: Study) -> Analysis:
     cases, marker = study.cases, study.marker
-    is_assured = isinstance(study.choice, Rule) and study.choice.needs_independent_rows
-    if is_assured and cases.cluster is not None:
-        raise ValueError("--confidence holds only for independent rows; remove it or --cluster")
-    weights = (study.tuning or cases).weight
-    if is_assured and weights is not None and len(np.unique(weights[weights > 0])) > 1:
-        raise ValueError("--confidence holds only for rows that count alike; remove it or --weight")
-    choice = _choice(study, marker, "score")
-    result = _evaluated(study, choice, cases, marker.scores(cases.score))
+    if isinstance(study.choice, Rule) and study.choice.needs_independent_rows:
+        _require_plain_rows(study)
+    choice = _choice(study, marker)
+    result = _evaluated(study, choice, cases, marker)
     assert result.band is not None
-    subgroups = {}
-    for key, name in cases.by.present().items() if cases.by else ():
-        assert cases.by is not None
-        group = cases[cases.by.among([key])]
-        if group.weight is None or group.weight.any():
-            found = _evaluated(study, result.band, group, marker.scores(group.score))
-            subgroups[name] = marker.in_own_units(found)
+    subgroups = {
+        name: _shown(study, marker, _evaluated(study, result.band, group, marker))
+        for name, group in cases.groups().items()
+    }
     try:
         comparison = _comparison(study, choice)
     except ValueError as error:
         raise ValueError(f"for the --compare column, {error}") from None
+    calibration = _calibration(study) if study.probabilities else None
     return Analysis(
-        study,
-        result.band,
-        marker.in_own_units(result),
-        subgroups,
-        comparison,
-        _calibration(study) if study.probabilities else None,
+        study, result.band, _shown(study, marker, result), subgroups, comparison, calibration
     )
 
 
-def _choice(study: Study, marker: Marker, column: str) -> gz.Band | Rule:
-    tuning = study.tuning
-    if tuning is None or isinstance(study.choice, gz.Band):
+def band_for(rule: Rule, cohort: Cohort, marker: Marker) -> gz.Band:
+    return gz.select_band(rule, **cohort.arguments(marker))
+
+
+def _require_plain_rows(study: Study) -> None:
+    if study.cases.is_clustered:
+        raise ValueError("--confidence holds only for independent rows; remove it or --cluster")
+    tuning = study.tuning or study.cases
+    if tuning.is_weighted and contents_of(tuning.table(study.marker)).as_cases() is None:
+        raise ValueError("--confidence holds only for rows that count alike; remove it or --weight")
+
+
+def _choice(study: Study, marker: Marker) -> gz.Band | Rule:
+    if study.tuning is None or isinstance(study.choice, gz.Band):
         return study.choice
-    scores = marker.scores(getattr(tuning, column))
-    return gz.select_band(study.choice, y_true=tuning.y_true, y_score=scores, weights=tuning.weight)
+    return band_for(study.choice, study.tuning, marker)
 
 
-def _design(study: Study, cases: Cases) -> dict[str, Any]:
-    clusters = cases.cluster and cases.cluster.codes
-    return {
-        "y_true": cases.y_true,
-        "weights": cases.weight,
-        "clusters": clusters,
-        **study.resampling,
-    }
+def _shown(study: Study, marker: Marker, result: gz.Evaluation) -> gz.Evaluation:
+    return without_scores(result) if study.calls else marker.in_own_units(result)
 
 
-def _evaluated(study: Study, choice: gz.Band | Rule, cases: Cases, scores: Array) -> gz.Evaluation:
-    design = _design(study, cases)
-    counted = np.ones(len(scores), bool) if cases.weight is None else cases.weight > 0
-    is_one_unit = np.ptp(cases.cluster.codes[counted]) == 0 if cases.cluster else counted.sum() == 1
-    if cases is study.cases or not is_one_unit:
-        return gz.bootstrap_ci(
-            choice,
-            y_score=scores,
-            prevalence=study.prevalence,
-            statistics=study.statistics,
-            **design,
-        )
+def _evaluated(
+    study: Study, choice: gz.Band | Rule, cases: Cohort, marker: Marker
+) -> gz.Evaluation:
+    options: Any = {"prevalence": study.prevalence, "statistics": study.statistics}
+    if cases is study.cases or not cases.is_one_unit:
+        return cases.intervals(choice, marker, **options, **study.resampling)
     assert isinstance(choice, gz.Band)
-    alone = gz.evaluate(
-        choice,
-        y_true=cases.y_true,
-        y_score=scores,
-        weights=cases.weight,
-        prevalence=study.prevalence,
-        statistics=study.statistics,
-        confidence_level=design.get("confidence_level", 0.95),
-    )
+    level = study.resampling.get("confidence_level", 0.95)
+    alone = gz.evaluate(choice, **cases.arguments(marker), **options, confidence_level=level)
     return without_intervals(alone, _ONE_UNIT)
 
 
 def _comparison(study: Study, choice: gz.Band | Rule) -> Comparison | None:
-    cases, other = study.cases, study.other
-    if other is None or cases.compare is None:
+    cases, other, added = study.cases, study.other, study.statistics
+    if other is None:
         return None
-    second, design = other.scores(cases.compare), _design(study, cases)
-    scores: Any = {"y_score_a": study.marker.scores(cases.score), "y_score_b": second}
-    if isinstance(study.choice, gz.Band):  # given thresholds say nothing about the second score
-        added = {name: each for name, each in study.statistics.items() if not each.uses_band}
-        result = gz.bootstrap_ci(y_score=second, statistics=added, **design)
-        difference = gz.bootstrap_difference(**scores, statistics=added, **design)
+    choices: list[gz.Band | Rule | None] = [None, None]
+    if isinstance(study.choice, gz.Band) and not study.calls:
+        # Given thresholds say nothing about the second score.
+        added = {name: each for name, each in added.items() if not each.uses_band}
+        result = cases.intervals(None, other, statistics=added, **study.resampling)
     else:
-        its_choice, added = _choice(study, other, "compare"), study.statistics
-        result = other.in_own_units(_evaluated(study, its_choice, cases, second))
-        difference = gz.bootstrap_difference(
-            choice, its_choice, **scores, statistics=added, **design
-        )
-    delong = None
-    if cases.cluster is None and np.isfinite(result["auroc"].estimate):
-        level = result.confidence_level
-        delong = gz.delong_test(
-            y_true=cases.y_true, **scores, weights=cases.weight, confidence_level=level
-        )
+        choices = [choice, its_choice := _choice(study, other)]
+        result = _shown(study, other, _evaluated(study, its_choice, cases, other))
+    markers = study.marker, other
+    difference = cases.differences(choices, markers, statistics=added, **study.resampling)
+    if study.calls:
+        return Comparison(result, without_scores(difference), None)
+    has_area = np.isfinite(result["auroc"].estimate)
+    delong = cases.delong(markers, result.confidence_level) if has_area else None
     return Comparison(result, difference, delong)
 
 
 def _calibration(study: Study) -> tuple[gz.Reliability, gz.Evaluation]:
-    cases = study.cases
-    intervals = gz.bootstrap_calibration(y_prob=cases.score, **_design(study, cases))
-    level = intervals.confidence_level
-    table = gz.reliability(
-        y_true=cases.y_true, y_prob=cases.score, weights=cases.weight, confidence_level=level
-    )
-    return table, intervals
+    intervals = study.cases.calibration(study.marker, **study.resampling)
+    rows = study.cases.arguments(study.marker, "y_prob")
+    return gz.reliability(**rows, confidence_level=intervals.confidence_level), intervals

@@ -57,16 +57,21 @@ class Section:
     """Paragraphs and tables. A row of one cell is a heading within its table."""
 
 
+def headline(analysis: Analysis) -> dict[str, str]:
+    return {name: title for name, title in HEADLINE.items() if name in analysis.result}
+
+
 def sections(analysis: Analysis) -> Iterator[Section]:
     study, result = analysis.study, analysis.result
-    assert result.band is not None
     assert result.table is not None
     rule = _prose.decision_rule(study, study.marker, result.band)
     alerts = [f"Warning: {text}" for text in _remarks.warnings(analysis)]
-    weighted = [] if study.cases.weight is None else ["The table holds sums of weights."]
+    weighted = ["The table holds sums of weights."] * study.cases.is_weighted
     about = " ".join(_prose.origin(study))
     lead = [about, rule, *alerts, _remarks.to_quote(analysis)]
     yield Section("band", "The band", [*lead, count_rows(result.table), *weighted])
+    if study.requirements:
+        yield Section("requirements", "Requirements", list(_requirements(analysis)))
     yield Section("statistics", "Statistics", list(_statistics(analysis)))
     if analysis.subgroups:
         yield Section("subgroups", f"By {study.by}", list(_subgroups(analysis)))
@@ -74,8 +79,25 @@ def sections(analysis: Analysis) -> Iterator[Section]:
         title = f"{study.marker.name} against {study.other.name}"
         yield Section("comparison", title, list(_comparison(analysis)))
     if analysis.calibration:
-        blocks = _calibration(*analysis.calibration, is_clustered=study.cases.cluster is not None)
+        blocks = _calibration(*analysis.calibration, is_clustered=study.cases.is_clustered)
         yield Section("calibration", "Calibration", list(blocks))
+    if read := [*study.reading.notes, *filter(None, [" ".join(_prose.on_tables(analysis))])]:
+        yield Section("reading", "How the data was read", list(read))
+
+
+def _requirements(analysis: Analysis) -> Iterator[str | Table]:
+    rows = [["", analysis.study.by or "Rows", "Limit", "Result"]]
+    for each in analysis.verdicts:
+        group = "all rows" if each.group is None else each.group
+        rows.append(
+            [str(each.requirement), group, each.limit_text, "met" if each.is_met else "MISSED"]
+        )
+    yield rows
+    level = analysis.result.confidence_level
+    yield (
+        f"Each is judged by a limit of the {percent(level)} interval, which is a one-sided test at "
+        f"{percent((1 - level) / 2)}."
+    )
 
 
 def _cell(each: gz.Estimate) -> str:
@@ -103,13 +125,12 @@ def _footnote(shown: Iterable[gz.Estimate]) -> list[str]:
 
 def _statistics(analysis: Analysis) -> Iterator[str | Table]:
     study, result = analysis.study, analysis.result
-    assert result.band is not None
     level = f" ({percent(result.confidence_level)} interval)"
     rows = [["", "Estimate" + level, *(["Out of bag"] if result.rule else [])]]
     if _remarks.quotes_out_of_bag(result):
         rows = [["", "Apparent" + level, "Out of bag" + level]]
-    exact = _prose.threshold_texts(study, study.marker, result.band)
-    thresholds = dict(zip(THRESHOLD_LABELS, exact, strict=True))
+    exact = _prose.threshold_texts(study, study.marker, result.band) if result.band else []
+    thresholds = dict(zip(THRESHOLD_LABELS, exact, strict=False))
     for title, names in (_GROUPS | {"Added statistics": list(study.statistics)}).items():
         if any(name in result for name in names):
             rows.append([title])
@@ -133,26 +154,25 @@ def _statistics(analysis: Analysis) -> Iterator[str | Table]:
 
 
 def _subgroups(analysis: Analysis) -> Iterator[str | Table]:
-    rows = [["", "Total", *HEADLINE.values()]]
+    shown = headline(analysis)
+    rows = [["", "Total", *shown.values()]]
     for name, result in analysis.subgroups.items():
         assert result.table is not None
-        rows.append(
-            [name, f"{result.table.sum():,.10g}", *(_cell(result[key]) for key in HEADLINE)]
-        )
+        rows.append([name, f"{result.table.sum():,.10g}", *(_cell(result[key]) for key in shown)])
     yield rows
-    yield from _footnote(r[key] for r in analysis.subgroups.values() for key in HEADLINE)
+    yield from _footnote(r[key] for r in analysis.subgroups.values() for key in shown)
     yield "Sensitivity and specificity are among determinate cases, at the overall thresholds."
     if analysis.result.rule:
         yield "These rows also tuned the thresholds, which the intervals do not allow for."
-    yield from _remarks.on_subgroups(analysis, HEADLINE)
+    yield from _remarks.on_subgroups(analysis, shown)
 
 
 def _comparison(analysis: Analysis) -> Iterator[str | Table]:
     study, comparison = analysis.study, analysis.comparison
     assert comparison is not None
     assert study.other is not None
-    if band := comparison.result.band:
-        yield _prose.decision_rule(study, study.other, band, "compare")
+    if comparison.result.table is not None:
+        yield _prose.decision_rule(study, study.other, comparison.result.band)
     else:
         side = "Low" if study.other.low_is_positive else "High"
         yield f"{side} {study.other.name} counts as positive."
@@ -241,9 +261,11 @@ def json_text(analysis: Analysis, command: str) -> str:
     content = {
         "command": command,
         "score": vars(study.marker),
-        "rows": len(study.cases.y_true),
-        "tuning_rows": len(study.tuning.y_true) if study.tuning and not is_given else None,
-        "dropped_rows": study.dropped,
+        "rows": sum(study.cases.sizes),
+        "tuning_rows": sum(study.tuning.sizes) if study.tuning and not is_given else None,
+        "dropped_rows": study.reading.dropped,
+        "excluded_rows": study.reading.excluded,
+        "reading": [*study.reading.notes, *_prose.on_tables(analysis)],
         "stated_prevalence": study.prevalence,
         **record(analysis.result),
         "format": "grayzone.report",
@@ -251,6 +273,10 @@ def json_text(analysis: Analysis, command: str) -> str:
         "rule": rule,
         "warnings": list(_remarks.warnings(analysis)),
         "methods": " ".join(_prose.methods(analysis)),
+        "requirements": [
+            {**vars(each.requirement), "group": each.group, "limit": each.limit, "met": each.is_met}
+            for each in analysis.verdicts
+        ],
         "subgroups": {name: record(result) for name, result in analysis.subgroups.items()},
         "comparison": comparison
         and {

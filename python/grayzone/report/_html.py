@@ -18,8 +18,7 @@ import grayzone as gz
 from grayzone import plot
 from grayzone.report import _prose
 from grayzone.report._analysis import Analysis
-from grayzone.report._cases import Cases
-from grayzone.report._document import HEADLINE, printable, sections
+from grayzone.report._document import HEADLINE, headline, printable, sections
 
 _GRID = 2000
 """Curves use at most this many thresholds. More would not show."""
@@ -62,16 +61,13 @@ def page(analysis: Analysis, command: str) -> str:
 def _band_pictures(analysis: Analysis) -> Iterator[Picture]:
     study, marker = analysis.study, analysis.study.marker
     units: dict[str, Any] = {"negated_scores": marker.low_is_positive}
-
-    def table_of(cases: Cases) -> gz.ScoreTable:
-        scores = marker.scores(cases.score)
-        return gz.ScoreTable.from_rows(y_true=cases.y_true, y_score=scores, weights=cases.weight)
-
-    table = table_of(study.cases)
+    if study.calls:
+        return
+    table = study.cases.table(marker)
     draw = partial(plot.distributions, analysis.band, table=table, **units)
     yield Picture("band", f"The distribution of {marker.name} in the evaluated rows.", draw)
 
-    table, which = (table_of(study.tuning), "tuning") if study.tuning else (table, "evaluated")
+    table, which = (study.tuning.table(marker), "tuning") if study.tuning else (table, "evaluated")
     if not (table.negatives.any() and table.positives.any()):
         return
     cuts = table.thresholds
@@ -100,9 +96,9 @@ def _other_pictures(analysis: Analysis) -> Iterator[Picture]:
         )
 
     study = analysis.study
-    for name in HEADLINE if analysis.subgroups else ():
+    for name in headline(analysis) if analysis.subgroups else ():
         yield forest("subgroups", name, analysis.subgroups, str(study.by))
-    if analysis.comparison and study.other:
+    if analysis.comparison and study.other and not study.calls:
         results = {study.marker.name: analysis.result, study.other.name: analysis.comparison.result}
         yield forest("comparison", "auroc", results, "score")
     if analysis.calibration:

@@ -1,37 +1,58 @@
 """The sentences of a report."""
 
 import math
-from collections.abc import Iterator
-from itertools import compress, count
+from collections.abc import Iterable, Iterator
+from itertools import count
 
 import numpy as np
 
 import grayzone as gz
 from grayzone._text import listed, percent
-from grayzone.report._analysis import Analysis, Marker, Study
-from grayzone.report._cases import Cases
+from grayzone.inference._buckets import BUCKETS
+from grayzone.report._analysis import Analysis, Study
+from grayzone.report._cohort import Cohort, Marker
+from grayzone.report._counted import Counted
 
 _METHOD_NAMES = {"percentile": "percentile", "basic": "basic", "bca": "BCa"}
 
 
-def threshold_texts(
-    study: Study, marker: Marker, band: gz.Band, column: str = "score"
-) -> list[str]:
+def threshold_texts(study: Study, marker: Marker, band: gz.Band) -> list[str]:
     """Both thresholds of a band in the user's units, short, but deciding every row as it does."""
-    columns = [getattr(cases, column) for cases in (study.cases, study.tuning) if cases]
+    cohorts, exact = (
+        [each for each in (study.cases, study.tuning) if each],
+        [band.lower, band.upper],
+    )
 
-    def rows_up_to(threshold: float) -> int:
-        compare = np.less_equal if marker.low_is_positive else np.less
-        return sum(int(np.count_nonzero(compare(c, threshold, signature="dd->?"))) for c in columns)
+    def places(thresholds: Iterable[float]) -> list[float]:
+        return [each.place_of(marker, marker.scores(t)) for t in thresholds for each in cohorts]
 
-    exact = [rows_up_to(band.lower), rows_up_to(band.upper)]
-    fewest_digits = 15 if isinstance(study.choice, gz.Band) else 6
-    candidates = ([f"{band.lower:.{k}g}", f"{band.upper:.{k}g}"] for k in count(fewest_digits))
-    return next(texts for texts in candidates if [rows_up_to(float(t)) for t in texts] == exact)
+    @np.errstate(over="ignore")
+    def as_typed(numbers: Iterable[float | str]) -> list[float]:
+        return np.array(list(map(float, numbers))).astype(study.cases.score_type(marker)).tolist()
+
+    def texts_from(digits: int) -> Iterator[list[str]]:
+        return ([f"{threshold:.{k}g}" for threshold in exact] for k in count(digits))
+
+    can_be_typed, is_given = as_typed(exact) == exact, isinstance(study.choice, gz.Band)
+    if is_given and can_be_typed and study.cases.score_type(marker) == np.float32:
+        return next(texts for texts in texts_from(6) if as_typed(texts) == exact)
+    wanted = places(exact)
+    return next(
+        texts
+        for texts in texts_from(15 if is_given else 6)
+        if places(map(float, texts)) == wanted
+        and (not can_be_typed or places(as_typed(texts)) == wanted)
+    )
 
 
-def decision_rule(study: Study, marker: Marker, band: gz.Band, column: str = "score") -> str:
-    lower, upper = threshold_texts(study, marker, band, column)
+def decision_rule(study: Study, marker: Marker, band: gz.Band | None) -> str:
+    if band is None or study.calls:
+        negative, indeterminate, positive = map(repr, study.calls or ())
+        return (
+            f"Negative if {marker.name} is {negative}; indeterminate if {indeterminate}; "
+            f"positive if {positive}."
+        )
+    lower, upper = threshold_texts(study, marker, band)
     low_call, high_call = ("positive", "negative")[:: 1 if marker.low_is_positive else -1]
     under, over = ("<=", ">") if marker.low_is_positive else ("<", ">=")
     below = f"{low_call} if {marker.name} {under} {lower}"
@@ -47,21 +68,21 @@ def decision_rule(study: Study, marker: Marker, band: gz.Band, column: str = "sc
     return f"{sentence[0].upper()}{sentence[1:]}."
 
 
-def described(cases: Cases) -> str:
-    rows, positives = len(cases.y_true), int(np.count_nonzero(cases.y_true))
-    text = f"{rows:,} rows ({positives:,} positive, {rows - positives:,} negative)"
-    return text + (f" from {len(cluster_keys(cases)):,} clusters" if cases.cluster else "")
-
-
-def cluster_keys(cases: Cases) -> set[str]:
-    if cases.cluster is None:
-        return set()
-    return set(compress(cases.cluster.keys, np.bincount(cases.cluster.codes).tolist()))
+def described(cases: Cohort) -> str:
+    (negatives, positives), ids = cases.sizes, cases.cluster_ids
+    text = f"{negatives + positives:,} rows ({positives:,} positive, {negatives:,} negative)"
+    if ids is None or cases.has_all_ids:
+        return text + ("" if ids is None else f" from {len(ids):,} clusters")
+    # Hashes are spread evenly, so the last of the lowest shows how dense they all are.
+    estimate = (len(ids) - 1) * 2.0**64 / float(ids[-1])
+    return f"{text} from about {float(f'{estimate:.2g}'):,.0f} clusters"
 
 
 def origin(study: Study) -> Iterator[str]:
     """Where the band came from, and the rows that it was evaluated on."""
-    if isinstance(study.choice, gz.Band):
+    if study.calls:
+        yield f"The test's own calls were evaluated on {described(study.cases)}."
+    elif isinstance(study.choice, gz.Band):
         yield f"The thresholds were given, and evaluated on {described(study.cases)}."
     elif study.tuning:
         yield (
@@ -70,8 +91,10 @@ def origin(study: Study) -> Iterator[str]:
         )
     else:
         yield f"The band was tuned and evaluated on the same {described(study.cases)}."
-    if study.dropped:
-        yield f"Incomplete rows dropped: {study.dropped:,}."
+    if study.reading.dropped:
+        yield f"Incomplete rows dropped: {study.reading.dropped:,}."
+    if study.reading.excluded:
+        yield f"Rows excluded for their label: {study.reading.excluded:,}."
     if not isinstance(study.choice, gz.Band):
         yield study.choice.describe()
 
@@ -80,8 +103,11 @@ def methods(analysis: Analysis) -> Iterator[str]:
     study, result, cases = analysis.study, analysis.result, analysis.study.cases
     yield from origin(study)
     yield decision_rule(study, study.marker, study.marker.band(analysis.band))
-    if cases.weight is not None:
+    if study.reading.limits:
+        yield "Values beyond a limit of detection were ranked just beyond that limit."
+    if cases.is_weighted:
         yield "Rows were weighted; each still counted as one observation."
+    yield from on_tables(analysis)
     yield from _auto_methods(analysis) if result.method == "auto" else _named_methods(analysis)
     if study.prevalence:
         yield (
@@ -99,8 +125,32 @@ def methods(analysis: Analysis) -> Iterator[str]:
     yield f"The analysis used grayzone {gz.__version__} with seed {result.seed}."
 
 
+def on_tables(analysis: Analysis) -> Iterator[str]:
+    study, cases = analysis.study, analysis.study.cases
+    if not isinstance(cases, Counted):
+        return
+    bounds = [each.auroc_error_bound for each in (analysis.result, *analysis.subgroups.values())]
+    overall, in_groups = bounds[0], [each for each in bounds[1:] if each and each > 0]
+    if (bits := cases.table(study.marker).bits) is None:
+        yield "The rows were counted into an exact table of their scores."
+    else:
+        moved = (
+            f", which moved the AUROC by at most {overall:.2g}" if overall and overall > 0 else ""
+        )
+        yield (
+            f"The rows were counted into a table of their scores, rounded down to {bits} "
+            f"significant bits{moved}. The counts at the thresholds are exact."
+        )
+    if in_groups:
+        yield f"Rounding moved a subgroup's AUROC by at most {max(in_groups):.2g}."
+    if cases.is_clustered:
+        yield f"Clusters were hashed into {BUCKETS:,} buckets, and whole buckets were resampled."
+    elif study.other:
+        yield f"For the comparison, rows were hashed into {BUCKETS:,} buckets to resample."
+
+
 def _resamples(analysis: Analysis) -> str:
-    units = "whole clusters" if analysis.study.cases.cluster else "rows"
+    units = "whole clusters" if analysis.study.cases.is_clustered else "rows"
     return f"{analysis.result.num_bootstrap:,} bootstrap resamples of {units}"
 
 
@@ -113,9 +163,10 @@ def _auto_methods(analysis: Analysis) -> Iterator[str]:
         "recovery (MOVER)."
     )
     means = "AUROC and the calibration measures have" if analysis.calibration else "AUROC has"
-    yield f"The {means} Wilson's interval at an effective sample size."
-    design = {"clustering": cases.cluster, "the weights": cases.weight}
-    if allowed := " and ".join(name for name, column in design.items() if column is not None):
+    if "auroc" in result:
+        yield f"The {means} Wilson's interval at an effective sample size."
+    design = {"clustering": cases.is_clustered, "the weights": cases.is_weighted}
+    if allowed := " and ".join(name for name, applies in design.items() if applies):
         yield f"All sample sizes were replaced by effective ones that allow for {allowed}."
     if analysis.study.statistics:
         labels = (each.label.partition(",")[0] for each in analysis.study.statistics.values())

@@ -1,18 +1,21 @@
 """What a report tells its reader beside the figures: what to quote, warnings and notes."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+
+import numpy as np
 
 import grayzone as gz
 from grayzone._text import interval, percent, with_interval
 from grayzone.inference._results import notes_of
-from grayzone.report._analysis import Analysis
-from grayzone.report._prose import cluster_keys
+from grayzone.report._analysis import Analysis, Study
+from grayzone.report._cohort import Marker
 from grayzone.rules._rule import Traits, traits_of
 
 _WARNING_CODES = "one-class", "constant-score", "empty-zone"
 """These go at the top of the report."""
-_FOOTNOTE_CODE = "stand-in"
+_TOLD_ELSEWHERE = "stand-in", "coarse"
 _MOST_GROUPS_NAMED = 5
 
 
@@ -67,6 +70,7 @@ def to_quote(analysis: Analysis) -> str:
 
 def warnings(analysis: Analysis) -> Iterator[str]:
     study, comparison = analysis.study, analysis.comparison
+    yield from study.reading.warnings
     yield from (note.text() for note in notes_of(analysis.result) if note.code in _WARNING_CODES)
     if study.other and comparison:
         for note in notes_of(comparison.result):
@@ -76,7 +80,9 @@ def warnings(analysis: Analysis) -> Iterator[str]:
         (study.marker, analysis.result),
         (study.other, comparison and comparison.result),
     ):
-        if marker and result and result["auroc"].estimate < 0.5:
+        if marker and result and result.band:
+            yield from _on_limits(study, marker, result.band)
+        if marker and result and "auroc" in result and result["auroc"].estimate < 0.5:
             side = "high" if marker.low_is_positive else "low"
             yield f"The AUROC of {marker.name} is below 0.5. Do {side} values mean positive?"
     traits = traits_of(study.choice) if isinstance(study.choice, gz.Rule) else Traits()
@@ -86,10 +92,31 @@ def warnings(analysis: Analysis) -> Iterator[str]:
             f"The band was chosen for the sample's prevalence, not {percent(study.prevalence)}. "
             "To choose it for that, use --tune-prevalence."
         )
-    if study.tuning and (shared := cluster_keys(study.cases) & cluster_keys(study.tuning)):
+    yield from _on_shared_clusters(study)
+
+
+def _on_limits(study: Study, marker: Marker, band: gz.Band) -> Iterator[str]:
+    low, high = study.reading.limits.get(marker.name, (-math.inf, math.inf))
+    for threshold in filter(math.isfinite, sorted({band.lower, band.upper})):
+        if not low <= threshold <= high:
+            cell = f"<{low:g}" if threshold < low else f">{high:g}"
+            yield (
+                f"The threshold {threshold:g} lies beyond a limit of detection of {marker.name}, "
+                f"so it is unknown on which side of it a value such as {cell} falls."
+            )
+
+
+def _on_shared_clusters(study: Study) -> Iterator[str]:
+    if study.tuning is None:
+        return
+    tested, tuned = study.cases.cluster_ids, study.tuning.cluster_ids
+    if tested is None or tuned is None:
+        return
+    if shared := len(np.intersect1d(tested, tuned, assume_unique=True)):
+        count = f"{shared:,}" if study.cases.has_all_ids and study.tuning.has_all_ids else "Some"
         yield (
-            f"{len(shared):,} cluster ids are in both the tuning and the test rows. If they are "
-            "the same patients, the test rows are not truly held out."
+            f"{count} cluster ids are in both the tuning and the test rows. If they are the same "
+            "patients, the test rows are not truly held out."
         )
 
 
@@ -98,7 +125,7 @@ def notes(
 ) -> list[str]:
     """The notes that bear on the statistics `shown`, less those that are told elsewhere."""
     labels = {name: f'"{each.label}"' for name, each in result.items()}
-    kept = (n.about(shown) for n in notes_of(result) if n.code not in (*without, _FOOTNOTE_CODE))
+    kept = (n.about(shown) for n in notes_of(result) if n.code not in (*without, *_TOLD_ELSEWHERE))
     return [note.text(labels) for note in kept if note]
 
 

@@ -1,0 +1,155 @@
+"""What every format is read into: some rows of the wanted columns, with their cells still typed."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from grayzone._types import Array
+from grayzone.files._names import position_of, quoted
+from grayzone.files._parts import Part
+from grayzone.files._remarks import Remarks
+
+TEXT = pa.large_string()
+EXACT_INTEGERS = 2**53
+
+
+@dataclass(frozen=True)
+class Request:
+    wanted: Sequence[str]
+    sheet: str | None = None
+    encoding: str | None = None
+
+    def positions(self, part: Part, names: Sequence[str]) -> dict[str, int]:
+        """Of the wanted columns, less those that only the part's folders give."""
+        found, of_folders = {}, list(part.partition)
+        for name in self.wanted:
+            if (position := position_of(name, names, part.name)) is not None:
+                found[name] = position
+            elif position_of(name, of_folders, part.name) is None or not any(names):
+                choices = f"choose from {quoted([*filter(None, names), *of_folders], 60)}"
+                raise ValueError(
+                    f"{part.name} has no column {name!r}; {choices if names else 'it is empty'}"
+                )
+        if not found:
+            raise ValueError(f"{part.name} has none of the columns {quoted(self.wanted)} itself")
+        return found
+
+
+@dataclass(frozen=True)
+class Column:
+    """Two Arrow arrays, of which one may be absent. A cell is null in at least one of them."""
+
+    typed: Any = None
+    """Numbers or booleans."""
+    text: Any = None
+    value_labels: Mapping[str, str] = field(default_factory=dict)
+    """What SPSS or Stata calls each code."""
+
+    @classmethod
+    def of_arrow(cls, array: Any) -> "Column":
+        if pa.types.is_dictionary(array.type):
+            array = array.dictionary_decode()
+        kind = array.type
+        if pa.types.is_floating(kind):
+            return cls(typed=array.cast(pa.float32()) if kind == pa.float16() else array)
+        if pa.types.is_integer(kind) or pa.types.is_decimal(kind) or pa.types.is_boolean(kind):
+            return cls(typed=array)
+        try:
+            return cls(text=array.cast(TEXT))
+        except pa.ArrowException:  # lists, UUIDs and the like
+            return cls(text=cls.of_cells(array.to_pylist()).text)
+
+    @classmethod
+    def of_cells(cls, cells: Sequence[Any]) -> "Column":
+        """From Python's values. A whole number too long for a float stays whole, as text."""
+        numbers = [
+            c if type(c) is float or (type(c) is int and abs(c) <= EXACT_INTEGERS) else None
+            for c in cells
+        ]
+        texts = [
+            str(cell) if number is None and cell is not None else None
+            for cell, number in zip(cells, numbers, strict=True)
+        ]
+        return cls(pa.array(numbers, pa.float64()), pa.array(texts, TEXT))
+
+    def spelled(self) -> Any:
+        """Every cell as text without spaces around it, and "" where it is empty."""
+        texts = [] if self.text is None else [pc.utf8_trim_whitespace(self.text)]
+        texts += [] if self.typed is None else [spelled(self.typed)]
+        return (pc.coalesce(*texts) if texts[1:] else texts[0]).fill_null("")
+
+    def take(self, rows: Any) -> "Column":
+        typed, text = (None if a is None else a.take(rows) for a in (self.typed, self.text))
+        return replace(self, typed=typed, text=text)
+
+
+def spelled(typed: Any) -> Any:
+    """As people write them, so that 1, 1.0 and a DECIMAL 1.0000000000 are all "1"."""
+    if pa.types.is_decimal(typed.type):
+        texts = (None if d is None else format(d, "f") for d in typed.to_pylist())
+        return pc.replace_substring_regex(pa.array(texts, TEXT), r"\.0*$|(\.\d*[1-9])0+$", r"\1")
+    if not pa.types.is_floating(typed.type):
+        return typed.cast(TEXT)
+    values = typed.to_numpy(zero_copy_only=False)
+    is_whole = (values == np.rint(values)) & (np.abs(values) < 2.0**63)
+    whole = pa.array(np.where(is_whole, values, 0).astype(np.int64), mask=~is_whole)
+    others = pa.array(values, mask=is_whole | np.isnan(values))
+    return pc.coalesce(whole.cast(TEXT), others.cast(TEXT))
+
+
+@dataclass(frozen=True)
+class Batch:
+    source: str
+    names: Sequence[str]
+    """Of all the file's columns."""
+    columns: Mapping[str, Column]
+    rows: Array | range
+    """The numbers that a spreadsheet would show."""
+    remarks: Remarks = field(default_factory=Remarks)
+    delimiter: str = ""
+
+    def only(self, name: str, rows: Array) -> "Batch":
+        return replace(self, columns={name: self.columns[name].take(rows)}, rows=rows)
+
+    def describe(self, name: str, index: int) -> str:
+        """A cell's place and content, for a message."""
+        text = self.columns[name].take([index]).spelled()[0].as_py()
+        content = repr(text[:80]) if text else "an empty cell"
+        return f"{self.source}, column {name!r}, row {self.rows[index]}: {content}"
+
+
+def regrouped(batches: Iterable[Batch], size: float) -> Iterator[Batch]:
+    """One file's batches, joined until each but the last has at least `size` rows."""
+    pending, rows = [], 0
+    for batch in batches:
+        pending.append(batch)
+        if (rows := rows + len(batch.rows)) >= size:
+            yield _joined(pending)
+            pending, rows = [], 0
+    if pending:
+        yield _joined(pending)
+
+
+def _joined(batches: list[Batch]) -> Batch:
+    def column(name: str) -> Column:
+        parts = [batch.columns[name] for batch in batches]
+        typed, text = (
+            None if arrays[0] is None else pa.concat_arrays(arrays)
+            for arrays in ([part.typed for part in parts], [part.text for part in parts])
+        )
+        return replace(parts[0], typed=typed, text=text)
+
+    first, last = batches[0], batches[-1]
+    if first is last:
+        return first
+    rows: Array | range
+    if isinstance(first.rows, range) and isinstance(last.rows, range):
+        rows = range(first.rows.start, last.rows.stop)
+    else:
+        rows = np.concatenate([batch.rows for batch in batches])
+    remarks = Remarks.sum(batch.remarks for batch in batches)
+    return replace(first, columns={k: column(k) for k in first.columns}, rows=rows, remarks=remarks)

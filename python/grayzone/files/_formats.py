@@ -1,0 +1,80 @@
+"""Reads a part of any format, and names it if it cannot be read."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+import pyarrow as pa
+
+from grayzone._messages import needs_extra
+from grayzone.files._batch import TEXT, Batch, Column, Request
+from grayzone.files._delimited import read_delimited
+from grayzone.files._names import position_of
+from grayzone.files._parts import Format, Part
+from grayzone.files._typed import (
+    parquet_pieces,
+    parquet_row_groups,
+    read_json_lines,
+    read_parquet,
+    read_spss_or_stata,
+)
+from grayzone.files._workbook import read_workbook
+
+_READERS: dict[Format, Callable[[Part, Request], Iterator[Batch]]] = {
+    Format.TEXT: read_delimited,
+    Format.PARQUET: read_parquet,
+    Format.JSON_LINES: read_json_lines,
+    Format.XLSX: read_workbook,
+    Format.OTHER_WORKBOOK: read_workbook,
+    Format.SPSS: read_spss_or_stata,
+    Format.STATA: read_spss_or_stata,
+}
+_LARGEST_READ_WHOLE = 2**26
+"""Bytes. A larger Parquet file is cut into pieces."""
+
+
+def read_batches(part: Part, request: Request) -> Iterator[Batch]:
+    """At least one batch, which has no rows if the part has none."""
+    with _blaming(part), needs_extra("report", f"reading {part.name}"):
+        for batch in _READERS[part.format](part, request):
+            yield _with_partition(batch, part, request)
+
+
+def in_pieces(parts: Sequence[Part]) -> list[Part]:
+    pieces = []
+    for part in parts:
+        with _blaming(part):
+            is_large = part.path.stat().st_size > _LARGEST_READ_WHOLE
+            pieces += parquet_pieces(part) if is_large and part.format is Format.PARQUET else [part]
+    return pieces
+
+
+def stated_rows(part: Part) -> int | None:
+    """The number of rows, if the file tells it without being read."""
+    with _blaming(part):
+        return sum(parquet_row_groups(part)) if part.format is Format.PARQUET else None
+
+
+def _with_partition(batch: Batch, part: Part, request: Request) -> Batch:
+    columns, names = dict(batch.columns), list(partition := part.partition)
+    for name in request.wanted:
+        if name not in columns and (k := position_of(name, names, part.name)) is not None:
+            value = pa.scalar(partition[names[k]], TEXT)
+            columns[name] = Column(text=pa.repeat(value, len(batch.rows)))
+    return replace(batch, columns=columns)
+
+
+@contextmanager
+def _blaming(part: Part) -> Iterator[None]:
+    """A damaged file can make a library raise anything. Our own errors name the part already."""
+    try:
+        yield
+    except (MemoryError, ModuleNotFoundError):
+        raise
+    except Exception as error:
+        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+            raise KeyboardInterrupt from None  # DuckDB wraps it
+        if type(error) is ValueError and str(error).startswith(part.name):
+            raise
+        reason = (str(error).strip().splitlines() or [type(error).__name__])[0]
+        raise ValueError(f"cannot read {part.name} ({reason[:400]}); save it again") from None

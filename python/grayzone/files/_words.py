@@ -1,0 +1,168 @@
+"""A column's cells as words: a few that recur, such as labels, or the ids of many patients."""
+
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from grayzone import _core
+from grayzone._inputs.groups import distinct
+from grayzone._types import Array
+from grayzone.files._batch import TEXT, Batch, Column
+from grayzone.files._names import folded, quoted
+from grayzone.files._remarks import Remark
+
+MISSING = "", "na", "n/a", "#n/a", "nan", "null", "<na>"
+"""Folded."""
+FORMULA_ERRORS = "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"
+_NEEDS_FULL_FOLDING = r"[^ -~]|  |[.,]0+$"
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The words of a column. A word's *key* is its spelling folded. Those of many batches add."""
+
+    spellings: Mapping[str, frozenset[str]]
+    value_labels: Mapping[str, str]
+    match_case: bool
+
+    def __add__(self, other: "Vocabulary") -> "Vocabulary":
+        more = {k: v | self.spellings.get(k, frozenset()) for k, v in other.spellings.items()}
+        labels = {**self.value_labels, **other.value_labels}
+        return replace(self, spellings={**self.spellings, **more}, value_labels=labels)
+
+    def keys_of(self, typed: Iterable[str]) -> set[str]:
+        """A user may type a code of SPSS or Stata, or its label."""
+        fold = partial(folded, match_case=self.match_case)
+        codes = {fold(label): fold(code) for code, label in self.value_labels.items()}
+        return {codes.get(key, key) for key in map(fold, typed)}
+
+    def names(self) -> dict[str, str]:
+        """What to call each key, with numbers in their natural order."""
+        uses = Counter(self.value_labels.values())
+        labels = {k: v if uses[v] == 1 else f"{v} ({k})" for k, v in self.value_labels.items()}
+        keys = sorted(self.spellings, key=lambda key: (len(key) * key.isdecimal(), key))
+        return {key: labels.get(name := min(self.spellings[key]), name) for key in keys}
+
+    def merged(self) -> list[str]:
+        """The spellings of each word that has several."""
+        return sorted(quoted(sorted(each)) for each in self.spellings.values() if len(each) > 1)
+
+
+@dataclass(frozen=True)
+class Words:
+    codes: Array
+    spellings: list[str]
+    """Of each code."""
+    keys: list[str]
+    value_labels: Mapping[str, str]
+    match_case: bool
+    all_occur: bool = True
+
+    def __getitem__(self, rows: Any) -> "Words":
+        return replace(self, codes=self.codes[rows], all_occur=False)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        found = defaultdict(set)
+        for code in (
+            range(len(self.keys)) if self.all_occur else np.bincount(self.codes).nonzero()[0]
+        ):
+            found[self.keys[code]].add(self.spellings[code])
+        spellings = {key: frozenset(each) for key, each in found.items()}
+        return Vocabulary(spellings, self.value_labels, self.match_case)
+
+    def among(self, keys: Collection[str]) -> Array:
+        chosen = [code for code, key in enumerate(self.keys) if key in keys]
+        if len(chosen) < 2:  # much quicker, and the usual case
+            return self.codes == chosen[0] if chosen else np.zeros(len(self.codes), bool)
+        return np.isin(self.codes, chosen, kind="table")
+
+    def like(self, keys: Collection[str]) -> Array:
+        """`among`, in any letter case even where that otherwise counts."""
+        return self.among({key for key in self.keys if key.casefold() in keys})
+
+    def rows_by_key(self) -> dict[str, Array]:
+        numbers = {key: number for number, key in enumerate(dict.fromkeys(self.keys))}
+        of_codes = np.array([numbers[key] for key in self.keys], np.min_scalar_type(len(numbers)))
+        of_rows = of_codes[self.codes]
+        ends = np.cumsum(np.bincount(of_rows, minlength=len(numbers)))
+        runs = np.split(np.argsort(of_rows, kind="stable"), ends)
+        return {key: rows for key, rows in zip(numbers, runs, strict=False) if len(rows)}
+
+
+def read_words(batch: Batch, name: str, *, match_case: bool) -> Words:
+    column = batch.columns[name]
+    if column.text is None:  # so that only the distinct numbers are spelled
+        coded = pc.dictionary_encode(column.typed, null_encoding="encode")
+        distinct = Column(typed=coded.dictionary).spelled()
+    else:
+        text = column.text if column.typed is None else column.spelled()
+        coded = pc.dictionary_encode(text, null_encoding="encode")
+        distinct = Column(text=coded.dictionary).spelled()
+    spellings = [unicodedata.normalize("NFC", each) for each in distinct.to_pylist()]
+    keys = [folded(each, match_case=match_case) for each in spellings]
+    return Words(coded.indices.to_numpy(), spellings, keys, column.value_labels, match_case)
+
+
+def read_ids(batch: Batch, name: str, *, match_case: bool) -> tuple[Array, Array]:
+    """A uint64 for each row that only equal ids share, on any machine; and which are missing."""
+    spelled = batch.columns[name].spelled()
+    lowered = _all_folded(spelled, match_case=False)
+    is_missing = pc.is_in(lowered, pa.array([*MISSING, *FORMULA_ERRORS], TEXT))
+    is_missing = is_missing.to_numpy(zero_copy_only=False)
+    keys = _all_folded(spelled, match_case=True) if match_case else lowered
+    ids = _hashes(keys)
+    if not keys.equals(spelled):
+        _note_merged_ids(batch, name, spelled, ids, is_missing)
+    return ids, is_missing
+
+
+def merged_spellings(name: str, *, is_warning: bool) -> Remark:
+    advice = "If letter case tells them apart, add --match-case."
+    return Remark(f"Spellings in {name!r} that were taken as one", advice, is_warning)
+
+
+def _all_folded(text: Any, *, match_case: bool) -> Any:
+    """`folded` of each, which for most ids is only a matter of letter case."""
+    keys = text if match_case else pc.ascii_lower(text)
+    content = np.frombuffer(text.buffers()[2] or b"", np.uint8)
+    if not np.any((content <= ord(" ")) | (content > ord("~")) | _is_mark(content)):
+        return keys  # no space, accent, point or comma in any, which the pattern is slow to show
+    is_hard = pc.match_substring_regex(text, _NEEDS_FULL_FOLDING)
+    if not is_hard.true_count:
+        return keys
+    hard = pc.dictionary_encode(text.filter(is_hard))
+    words = [folded(each, match_case=match_case) for each in hard.dictionary.to_pylist()]
+    return pc.replace_with_mask(keys, is_hard, pa.array(words, TEXT).take(hard.indices))
+
+
+def _is_mark(content: Array) -> Array:
+    return (content == ord(".")) | (content == ord(","))
+
+
+def _hashes(text: Any) -> Array:
+    _, ends, content = text.buffers()
+    offsets = np.frombuffer(ends, np.uint64)[text.offset : text.offset + len(text) + 1]
+    return _core.hash_texts(np.frombuffer(content or b"", np.uint8), offsets)
+
+
+def _note_merged_ids(batch: Batch, name: str, spelled: Any, ids: Array, is_missing: Array) -> None:
+    as_spelled = _hashes(spelled)
+    with ThreadPoolExecutor(2) as threads:
+        if len({len(each) for each in threads.map(distinct, [as_spelled, ids])}) == 1:
+            return
+    firsts = np.unique(as_spelled, return_index=True)[1]
+    firsts = np.sort(firsts[~is_missing[firsts]])
+    found, counts = np.unique(ids[firsts], return_counts=True)
+    if (merged := found[counts > 1]).size:
+        rows = (firsts[ids[firsts] == each] for each in merged[:5])
+        examples = sorted(quoted(sorted(spelled.take(each).to_pylist())) for each in rows)
+        batch.remarks.add(merged_spellings(name, is_warning=True), *examples, count=len(merged))

@@ -1,0 +1,103 @@
+"""What an analysis needs of its rows, whether they are held or were counted into tables.
+
+The library takes high scores as positive, so a marker where low means positive is negated on the
+way in. `Marker` turns thresholds back into the user's units.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+import grayzone as gz
+from grayzone._band import negated
+from grayzone._types import Array
+from grayzone.inference._results import with_negated_scores
+
+Choice = gz.Band | gz.Rule | None
+
+
+@dataclass(frozen=True)
+class Marker:
+    name: str
+    low_is_positive: bool = False
+
+    def scores(self, values: Any) -> Any:
+        """What the library is given, in which high means positive."""
+        return -values if self.low_is_positive else values
+
+    def band(self, band: gz.Band) -> gz.Band:
+        """From the user's units to the library's, or back."""
+        return negated(band) if self.low_is_positive else band
+
+    def in_own_units(self, result: gz.Evaluation) -> gz.Evaluation:
+        return with_negated_scores(result) if self.low_is_positive else result
+
+
+class Cohort(ABC):
+    """Rows that are analysed together. Scores and thresholds are in the library's units."""
+
+    @property
+    @abstractmethod
+    def sizes(self) -> tuple[int, int]:
+        """The numbers of negative and of positive rows."""
+
+    @property
+    @abstractmethod
+    def is_weighted(self) -> bool: ...
+
+    @property
+    @abstractmethod
+    def cluster_ids(self) -> Array | None:
+        """The hashes of the distinct ids, rising, or of the lowest few. None without clusters."""
+
+    @property
+    def has_all_ids(self) -> bool:
+        return True
+
+    @property
+    def is_clustered(self) -> bool:
+        return self.cluster_ids is not None
+
+    @property
+    @abstractmethod
+    def is_one_unit(self) -> bool:
+        """Whether a single row or cluster carries all the weight."""
+
+    @abstractmethod
+    def groups(self) -> dict[str, "Cohort"]:
+        """The subgroups that have any weight, by name."""
+
+    @abstractmethod
+    def score_type(self, marker: Marker) -> np.dtype[Any]:
+        """The type that the column came in."""
+
+    @abstractmethod
+    def table(self, marker: Marker) -> gz.ScoreTable: ...
+
+    @abstractmethod
+    def arguments(self, marker: Marker, score_name: str = "y_score") -> dict[str, Any]:
+        """The rows or the table, as the library takes them, less any clusters."""
+
+    @abstractmethod
+    def place_of(self, marker: Marker, threshold: float) -> float:
+        """Two thresholds with one place decide every row alike."""
+
+    @abstractmethod
+    def intervals(self, choice: Choice, marker: Marker, **options: Any) -> gz.Evaluation:
+        """As `bootstrap_ci`."""
+
+    @abstractmethod
+    def differences(
+        self, choices: Sequence[Choice], markers: Sequence[Marker], **options: Any
+    ) -> gz.Evaluation:
+        """As `bootstrap_difference`."""
+
+    def calibration(self, marker: Marker, **options: Any) -> gz.Evaluation:
+        return gz.bootstrap_calibration(**self.arguments(marker, "y_prob"), **options)
+
+    def delong(self, markers: Sequence[Marker], level: float) -> gz.Estimate | None:
+        """None where DeLong's test cannot be made."""
+        return None

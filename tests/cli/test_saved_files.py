@@ -1,0 +1,284 @@
+"""Files as people save them give the clean file's result, and the report says what was decided."""
+
+import gzip
+import json
+import subprocess
+import sys
+from decimal import Decimal
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from grayzone.cli import main
+
+pa, pq, openpyxl = map(pytest.importorskip, ["pyarrow", "pyarrow.parquet", "openpyxl"])
+
+Y, S = [0, 0, 0, 0, 0, 1, 1, 1, 1, 1], [10, 20, 30, 50, 70, 25, 40, 60, 80, 90]
+CLEAN = {"tn": 2, "indet_neg": 2, "fp": 1, "fn": 1, "indet_pos": 1, "tp": 3}, 19 / 25
+BAND = "--thresholds 30 60"
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def invoke(file, options=BAND, **more):
+    return CliRunner().invoke(
+        main, f"report {file} --label y --score s {options}", catch_exceptions=False, **more
+    )
+
+
+def run(file, options=BAND, **more):
+    done = invoke(file, f"{options} --json -", **more)
+    assert (done.exit_code, done.stderr) == (0, "")
+    return json.loads(done.stdout)
+
+
+def error(file, options=BAND):
+    done = invoke(file, options)
+    assert (bool(done.exit_code), done.stdout) == (True, "")
+    return done.stderr
+
+
+def figures(found):
+    return found["table"], pytest.approx(found["statistics"]["auroc"]["estimate"])
+
+
+def text(header, row, y=Y, s=S, name="s.csv", encoding="utf-8"):
+    """In `row`, k is the row's number from 1."""
+    rows = (row.format(k=k, y=a, s=b) for k, (a, b) in enumerate(zip(y, s, strict=True), 1))
+    Path(name).write_text("\n".join([header, *rows]) + "\n", encoding)
+    return name
+
+
+def workbook(rows, merged=(), **cells):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for place, value in cells.items():
+        book.active[place] = value
+    for each in merged:
+        book.active.merge_cells(each)
+    book.save("s.xlsx")
+    return "s.xlsx"
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "said"),
+    [
+        ('"y" "s"', '"{k}" {y} {s}', "taken as R's row names"),
+        ("y\ts", "mouse {k}\t{y}\t{s}", "taken as R's row names"),
+        ("arm\ty\ts\tnote", "{k}\t1\t{y}\t{s}\t", "taken as R's row names"),
+        ("patient_id,y,s,age", "{k},{y},{s},1,", "empty cell beyond the header"),
+        ("code,y,s", "{k},{y},{s},", "empty cell beyond the header"),
+        ("code,y,s,age", "{k}0,{y},{s},1,", "empty cell beyond the header"),
+        ("y,s", "{y},{s},", "empty cell beyond the header"),
+        ("The y and s of it\ny,s", "{y},{s}", "The header is row 2"),
+        ("y,s", "{y},{s}\ny,s", "repeat the header were left out: 10"),
+        ("y;s", "{y};{s},0", "decimal mark is a comma"),
+    ],
+)
+def test_layouts(header, row, said):
+    found = run(text(header, row))
+    assert figures(found) == CLEAN
+    assert said in " ".join(found["reading"] + found["warnings"])
+
+
+def test_columns_aligned_with_spaces_and_a_cell_of_160_kb():
+    assert figures(run(text("  y     s", "{y:3} {s:5}"))) == CLEAN
+    found = run(text("y,note,s", '{y},"' + "long, " * 27_000 + '\nend",{s}'))
+    assert (figures(found), found["warnings"]) == (CLEAN, [])
+
+
+def test_a_longer_row_is_not_shifted_unless_its_first_cell_is_a_name():
+    assert "row 2 has more cells" in error(text("y,s", "{y},{s},5"))
+    assert "row 2 has more cells" in error(text("id,y,s", "{k},{y},{s},5"))
+
+
+def test_short_rows_and_ditto_marks_are_named():
+    Path("s.csv").write_text("y,s,age,\n0,1,50\n1,62\n1,7,55\n")
+    (warning,) = run("s.csv", "--youden")["warnings"]
+    assert "last cells were empty: s.csv, row 3." in warning
+    for rows in ('0,1,a\n0,2,"\n1,8,b\n1,9,"\n', '0,1,a\n0,2,"\n1,8,"\n1,9,c\n'):
+        Path("s.csv").write_text(f"y,s,note\n{rows}1,7,d\n")
+        assert "not counted: s.csv, lines 4 to" in run("s.csv", "--youden")["warnings"][0]
+
+
+def test_json_lines_keep_their_types_and_their_keys():
+    rows = [{"S": 0, "s": s, "y": bool(y), "a/b": 2**60 + y} for y, s in zip(Y, S, strict=True)]
+    rows[0]["s"] = "10"
+    content = "".join(json.dumps(row) + "\n" for row in rows).encode()
+    Path("s.jsonl").write_bytes(content)
+    Path("s.jsonl.gz").write_bytes(gzip.compress(content))
+    Path("s.json").write_text(json.dumps(rows))
+    for file in ("s.jsonl", "s.jsonl.gz", "s.json"):
+        found = run(file, f"{BAND} --by a/b")
+        assert (figures(found), list(found["subgroups"])) == (CLEAN, [f"{2**60}", f"{2**60 + 1}"])
+    Path("s.jsonl").write_bytes(content + b'{"y": true}\n')
+    assert "column 's', row 11: an empty cell" in error("s.jsonl")
+
+
+@pytest.mark.parametrize("ending", ["sav", "dta"])
+def test_spss_and_stata_with_their_value_labels(ending):
+    pandas, pyreadstat = map(pytest.importorskip, ["pandas", "pyreadstat"])
+    frame = pandas.DataFrame({"y": np.add(Y, 1), "s": S, "sex": [1, 2] * 5})
+    labels = {"y": {1: "well", 2: "ill"}, "sex": {1: "female", 2: "male"}}
+    getattr(pyreadstat, f"write_{ending}")(frame, f"s.{ending}", variable_value_labels=labels)
+    for option in ("--positive ILL", "--positive 2", "--negative well"):
+        found = run(f"s.{ending}", f"{BAND} {option} --by sex")
+        assert (figures(found), list(found["subgroups"])) == (CLEAN, ["female", "male"])
+    assert "holds 'well', 'ill'; say which" in error(f"s.{ending}")
+
+
+def test_standard_input_of_each_type():
+    pq.write_table(pa.table({"y": Y, "s": S}), "s.parquet")
+    lines = "".join(f'{{"y": {y}, "s": {s}}}\n' for y, s in zip(Y, S, strict=True)).encode()
+    plain = Path(text("y,s", "{y},{s}")).read_bytes()
+    for content in (plain, gzip.compress(plain), lines, Path("s.parquet").read_bytes()):
+        assert figures(run("-", input=content)) == CLEAN
+
+
+def test_merged_cells_hold_for_each_of_their_rows():
+    rows = [["id", "y", "s"], *([k // 2, y, s] for k, (y, s) in enumerate(zip(Y, S, strict=True)))]
+    merged = [f"A{k}:A{k + 1}" for k in (2, 4, 6, 8)]
+    found = run(workbook(rows, [*merged, "A10:A13"]), f"{BAND} --cluster id")
+    assert figures(found) == CLEAN
+    assert "10 rows (5 positive, 5 negative) from 5 clusters" in found["methods"]
+    assert found["reading"] == ["Rows that took a value from a merged cell above: 5."]
+
+
+def test_a_workbooks_cells_keep_their_types():
+    rows = [["y", "s"], *([1.125 * y, s] for y, s in zip(Y, S, strict=True))]
+    assert figures(run(workbook(rows, XFD900000=" "), f"{BAND} --positive 1.125")) == CLEAN
+    message = error(workbook(rows, B3="#DIV/0!"))
+    assert "row 3: '#DIV/0!' is a formula's error; correct the formula" in message
+
+
+def test_parquet_names_have_letter_case_and_decimals_are_exact():
+    y = pa.array(map(Decimal, Y), pa.decimal128(38, 10))
+    s = pa.array((Decimal(s) / 100 for s in S), pa.decimal128(38, 10))
+    pq.write_table(pa.table({"s": S[::-1], "S": s, "y": y}), "s.parquet")
+    assert figures(run("s.parquet", "--score S --thresholds 0.3 0.6")) == CLEAN
+
+
+@pytest.mark.parametrize("file", ["s.parquet", "'*.parquet'", "s.dta"])
+def test_typed_thresholds_take_the_columns_precision_and_a_saved_band_does_not(file):
+    frame = pytest.importorskip("pandas").DataFrame({"y": Y, "s": np.float32(np.divide(S, 100))})
+    frame.to_parquet("s.parquet")
+    frame.to_stata("s.dta")
+    found = run(file, "--thresholds 0.3 0.7 --save-band band.json")
+    rounded = {"lower": float(np.float32(0.3)), "upper": float(np.float32(0.7))}
+    assert (found["table"]["fp"], found["band"]) == (1, rounded)
+    assert "Negative if s < 0.3; positive if s >= 0.7;" in found["methods"]
+    saved = json.loads(Path("band.json").read_text())
+    assert saved.items() >= rounded.items()
+    Path("band.json").write_text(json.dumps(saved | {"upper": 0.7}))
+    assert run(file, "--band band.json")["table"]["fp"] == 0
+
+
+def test_percentages_are_the_nearest_floats():
+    found = run(text("y;s", "{y};{s},0 %"), "--thresholds 0.3 0.6")
+    assert (figures(found), found["warnings"]) == (CLEAN, [])
+    assert run(text("y,s", "{y},{s}", [0, 1], ["0%", "0.7%"]), "--thresholds 0 0.007")["table"][
+        "tp"
+    ]
+    mixed = run(text("y,s", "{y},{s}", [0, 1], ["30%", 45]), "--youden")
+    assert "Other cells have no % sign" in mixed["warnings"][0]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_limits_of_detection(sign):
+    low, high = ("<", ">")[::sign]
+    cells = [f"{low}{15 * sign}", *np.multiply(S[1:8], sign), *[f"{high} {75 * sign}"] * 2]
+    file = text("y,s", "{y},{s}", s=cells)
+
+    def band(lower, upper):
+        flipped = f"--low-is-positive --thresholds {-upper} {-lower}"
+        return flipped if sign < 0 else f"--thresholds {lower} {upper}"
+
+    message = error(file, band(30, 60))
+    assert ("--censored" in message, "--drop-incomplete" in message) == (True, False)
+    found = run(file, f"{band(30, 60)} --censored")
+    assert (figures(found), found["warnings"]) == (CLEAN, [])
+    assert sorted(note[-2] for note in found["reading"]) == ["1", "2"]
+    at_limits = run(file, f"{band(15, 75)} --censored")
+    assert (at_limits["table"]["tn"], at_limits["table"]["tp"], at_limits["warnings"]) == (1, 2, [])
+    (_, warning) = run(file, f"{band(30, 76)} --censored")["warnings"]
+    assert f"{76 * sign} lies beyond a limit of detection" in warning
+    assert "biases the results" in run(file, f"{band(30, 60)} --drop-incomplete")["warnings"][0]
+
+
+def test_a_third_label_is_excluded_or_listed():
+    labels = [*np.take(["well", "ill"], Y), "unsure", "Unsure"]
+    file = text("y,s", "{y},{s}", labels, [*S, 1, "n/a"])
+    found = run(file, f"{BAND} --positive ill --exclude unsure")
+    assert (figures(found), found["excluded_rows"], found["dropped_rows"]) == (CLEAN, 2, 0)
+    printed = invoke(file, f"{BAND} --positive ill --exclude unsure").stdout
+    assert "Rows excluded for the label 'unsure': 2." in printed
+    found = run(file, f"{BAND} --negative well --drop-incomplete")
+    assert found["warnings"] == ["The labels that count as positive are 'ill', 'unsure'."]
+    assert found["table"]["fn"] == 2
+
+
+@pytest.mark.parametrize("option", ["", "--drop-incomplete"])
+def test_empty_cells_are_a_group(option):
+    Path("s.csv").write_text(Path(text("y,s,g", "{y},{s},a")).read_text().replace("0,a", "0,", 3))
+    found = run("s.csv", f"{BAND} --by g {option}")
+    assert (figures(found), list(found["subgroups"])) == (CLEAN, ["(empty)", "a"])
+
+
+def test_calls_give_the_table_and_nothing_that_needs_scores():
+    calls = np.take(["Neg", "Gray", "Pos"], np.digitize(S, [30, 60]))
+    file, options = text("y,s,t,g", "{y},{s},pos,{y}", s=calls), "--calls neg gray pos"
+    found = run(file, f"{options} --by g --compare t --html page.html")
+    assert (found["table"], found["band"]) == (CLEAN[0], None)
+    assert found["comparison"]["difference"]["statistics"]["sn"]["estimate"] == 0.75 - 1
+    shown = json.dumps(found) + invoke(file, f"{options} --by g --compare t").stdout
+    assert "auroc" not in shown.lower().replace("auroc_error_bound", "")
+    assert "AUROC" not in Path("page.html").read_text("utf-8")
+    assert "'Gray' (the first of 3) is none of --calls" in error(file, "--calls neg grey pos")
+    assert "remove --save-band" in error(file, f"{options} --save-band band.json")
+
+
+def test_an_encoding_is_named_and_can_be_given():
+    file = text("y,s,g", "{y},{s},北京", encoding="gbk")
+    assert "Read as windows-1252, not UTF-8" in invoke(file).stdout
+    assert list(run(file, f"{BAND} --by g --encoding gbk")["subgroups"]) == ["北京"]
+    assert "not an encoding" in error(file, f"{BAND} --encoding chinese-ish")
+
+
+@pytest.mark.parametrize("option", ["--by", "--cluster"])
+def test_merged_spellings_are_listed_or_kept_apart(option):
+    genes = ["AA", "Aa", "aa", "b b", " B  b", "é", "É", "7", "7.0", "c"]
+    rows = "".join(f"{y},{s},{g}\n" for y, s, g in zip(Y, S, genes, strict=True))
+    Path("s.csv").write_text(f"y,s,g\n{rows}", "utf-8")
+
+    def count(found):
+        return len(found["subgroups"]) or int(found["methods"].split(" from ")[1].split()[0])
+
+    found = run("s.csv", f"{BAND} {option} g")
+    assert "as one: '7', '7.0'; 'AA', 'Aa', 'aa'; 'B  b', 'b b'; 'É', 'é'." in found["warnings"][0]
+    assert (count(found), count(run("s.csv", f"{BAND} {option} g --match-case"))) == (5, 9)
+
+
+def test_doubtful_marks():
+    cells = [300, "1.500", 600, "2.100"]
+    assert "--decimal" in error(text("y\ts", "{y}\t{s}", [0, 1, 0, 1], cells))
+    assert run("s.csv", "--youden --decimal ,")["band"]["lower"] == 1050
+    (warning, *_) = run(text("y,s", "{y},{s}", [0, 1, 0, 1], cells), "--youden")["warnings"]
+    assert "'1.500' was read as a decimal mark" in warning
+    (warning,) = run(text("y,s", '{y},"{s}"', s=["3,2", *S[1:]]))["warnings"]
+    assert "row 2: '3,2'" in warning
+
+
+def test_a_name_prints_where_the_output_lacks_its_letters():
+    text("y,Aβ42", "{y},{s}")
+    code = (
+        "import sys; sys.stdout.reconfigure(encoding='cp1252'); import grayzone.cli as c; c.main()"
+    )
+    words = f"report s.csv --label y --score Aβ42 {BAND}".split()
+    printed = subprocess.check_output([sys.executable, "-c", code, *words])
+    assert printed.startswith(b"A\\u03b242 as a test for y")
