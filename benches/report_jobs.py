@@ -24,7 +24,7 @@ def library_calls(data: dict[str, np.ndarray], with_plots: bool) -> gz.Evaluatio
 
 
 def draw_plots(band: gz.Band, data: dict[str, np.ndarray]) -> None:
-    """The page's four plots, with curves on a grid of its size."""
+    """Four of the page's five plots, with curves on a grid of its size."""
     from matplotlib.figure import Figure
 
     from grayzone import plot
@@ -33,7 +33,7 @@ def draw_plots(band: gz.Band, data: dict[str, np.ndarray]) -> None:
     graph = pairs.sn_eq_sp_graph()
     for draw in (
         partial(plot.distributions, band, **data),
-        partial(plot.roc_curves, {budget: pairs.roc_curve(budget) for budget in (0, 0.2, 0.4)}),
+        partial(plot.roc_curves, {0: pairs.roc_curve(0)}),
         partial(plot.sn_eq_sp, graph),
         partial(plot.thresholds, graph),
     ):
@@ -68,7 +68,40 @@ def ten_million_rows(*options: str) -> Contest:
     return contest
 
 
+def whole_paper() -> Contest:
+    import duckdb
+
+    def command(options: str) -> dict[str, Any]:
+        words = f"report s.csv --label y_true --html page.html --json - {options}".split()
+        program = Path(sys.executable).with_name("grayzone")
+        return json.loads(subprocess.check_output([program, *words], cwd=folder.name))
+
+    def check(paper: dict[str, Any], single: dict[str, Any]) -> None:
+        assert len(paper["results"]) == 3 * 3 * 2
+        assert single["rows"] == paper["rows"] + paper["tuning_rows"]
+
+    data, folder, rng = scores(2000), tempfile.TemporaryDirectory(), np.random.default_rng(1)
+    data |= {name: data["y_score"] + rng.normal(size=2000) / 2 for name in "bc"}
+    data |= {
+        name: rng.integers(count, size=2000)
+        for name, count in (("half", 2), ("sex", 2), ("site", 3))
+    }
+    duckdb.connect().register("rows", data).table("rows").write_csv(f"{folder.name}/s.csv")
+    paper = (
+        "--score y_score --score b --score c --sn 0.9 --sp 0.9 --sn 0.95 --sp 0.95 --youden "
+        "--split half --test-value 1 --by sex --by site"
+    )
+    return Contest(
+        "`grayzone report --html`, 2,000 rows: 3 markers x 3 rules x 2 cohorts, 2 subgroup columns",
+        partial(command, paper),
+        "one marker and one budget",
+        partial(command, "--score y_score --budget 0.2"),
+        check,
+    )
+
+
 CONTESTS = {
+    "report-paper": whole_paper,
     "report": ten_million_rows,
     "report-html": partial(ten_million_rows, "--html", "page.html"),
 }

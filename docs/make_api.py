@@ -9,7 +9,7 @@ from typing import Any
 os.environ["KERAS_BACKEND"] = "torch"
 SUBMODULES = "stats", "selective", "plot", "sklearn", "torch", "keras"
 MODULES = ["grayzone", *(f"grayzone.{name}" for name in SUBMODULES)]
-RESULTS = "Curve", "Estimate", "Evaluation", "Reliability", "RiskCoverage", "ScoreTable"
+RESULTS = "Curve", "Estimate", "Evaluation", "Reliability", "Report", "RiskCoverage", "ScoreTable"
 """The library makes these, so their constructors are not part of the API."""
 
 

@@ -26,6 +26,12 @@ def misaligned(array):
     return np.frombuffer(b"\0" + array.tobytes(), array.dtype, offset=1)
 
 
+def with_defaults(options, **defaults):
+    """The words of those defaults that the command's `options` do not give."""
+    absent = {name: value for name, value in defaults.items() if f"--{name} " not in options}
+    return [word for name, value in absent.items() for word in (f"--{name}", str(value))]
+
+
 def run_python(*arguments, env=None, cwd=None, timeout=240):
     """Run a new interpreter that can import the test helpers, and return what it printed."""
     env = {**os.environ, "PYTHONPATH": str(ROOT / "tests"), **(env or {})}

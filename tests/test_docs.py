@@ -16,6 +16,7 @@ NEEDS = {
     "torch": "lightning",
     "plot": "matplotlib",
     "report": "duckdb",
+    "files": "pyarrow",
     "dask": "distributed",
     "_results": "pandas",
     "_curve": "pandas",
@@ -54,7 +55,9 @@ def test_public_names_have_examples(module):
     assert [name for name in names if ">>>" not in getattr(module, name).__doc__] == []
 
 
-@pytest.mark.parametrize("page", sorted(set(PAGES) - {"docs/keras.md", "docs/api.md"}))
+@pytest.mark.parametrize(
+    "page", sorted(set(PAGES) - {"docs/keras.md", "docs/api.md", "docs/paper.md"})
+)
 def test_page_examples(page):
     assert page_passes(page)
 

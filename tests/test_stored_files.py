@@ -18,6 +18,12 @@ def test_band_files_of_version_1():
     assert gz.Band.load(FIXTURES / "band-1-low.json", negated_scores=True) == gz.Band(-7, -2)
 
 
+def test_band_files_of_version_2():
+    assert gz.Band.load(FIXTURES / "band-2.json", score="Glucose") == gz.Band(0.1 + 0.2, 7)
+    with pytest.warns(UserWarning, match="saved for 'glucose', but is applied to 'risk'"):
+        gz.Band.load(FIXTURES / "band-2.json", score="risk")
+
+
 def test_pickles_of_version_1():
     stored = pickle.loads((FIXTURES / "results-1.pickle").read_bytes())
     pairs = gz.IndetSnSpArray.build(**DATA)

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from grayzone._text import figure, with_interval
+from grayzone._text import figure, percent_with_interval, with_interval
 
 
 @pytest.mark.parametrize(
@@ -47,3 +47,9 @@ def test_significant_digits_show_any_small_value():
 
 def test_limits_are_shown_in_the_same_way():
     assert with_interval(5.55e-19, -5.55e-19, 0.94e-6) == "0.000 (0.000 to 9.4e-07)"
+
+
+def test_a_narrow_interval_shows_its_width():
+    assert with_interval(0.912344, 0.91231, 0.91238) == "0.91234 (0.91231 to 0.91238)"
+    assert percent_with_interval(0.912346, 0.91231, 0.91238) == "91.235% (91.231 to 91.238)"
+    assert percent_with_interval(0.9999, 0.9, 1) == "99.99% (90.0 to 100.0)"

@@ -16,8 +16,12 @@ from grayzone.inference._bootstrap import bootstrap_ci, bootstrap_difference
 from grayzone.inference._bootstrap_calibration import bootstrap_calibration
 from grayzone.inference._bootstrap_curve import bootstrap_curve
 from grayzone.inference._curve import Curve
-from grayzone.inference._evaluate import delong_test, evaluate
+from grayzone.inference._delong import delong_test
+from grayzone.inference._evaluate import evaluate
+from grayzone.inference._groups import compare_groups
 from grayzone.inference._results import Estimate, Evaluation
+from grayzone.inference._sample_size import sample_size
+from grayzone.report._api import Report, make_report
 from grayzone.rules._budget import Budget
 from grayzone.rules._costs import Costs
 from grayzone.rules._rule import Rule
@@ -51,6 +55,7 @@ __all__ = [
     "IndetSnEqSpGraph",
     "IndetSnSpArray",
     "Reliability",
+    "Report",
     "Rule",
     "ScoreTable",
     "Targets",
@@ -64,16 +69,19 @@ __all__ = [
     "brier_decomposition",
     "brier_score",
     "cms_to_stats",
+    "compare_groups",
     "delong_test",
     "evaluate",
     "expected_calibration_error",
     "expected_calibration_error_quantiles",
     "get_max_pairs",
     "get_num_threads",
+    "make_report",
     "midpoints_with_infs",
     "pareto_2d_indices",
     "reliability",
     "running_argmax_indices",
+    "sample_size",
     "select_band",
     "select_bands",
     "selective",

@@ -11,12 +11,15 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from grayzone import _core
 from grayzone._inputs.binary import as_scores
 from grayzone._inputs.scalars import as_number
+from grayzone._messages import warn
 from grayzone._writing import write_whole
 
 _FORMAT = "grayzone.band"
-_VERSION = 1
+_VERSIONS = {"grayzone.band": 2, "grayzone.bands": 1}
+"""The latest of each format. Version 2 adds "score", "rule" and "grayzone"."""
 _CLASS_OF_FORMAT = {"grayzone.band": "Band", "grayzone.bands": "Bands"}
 _LARGEST_FILE = 1 << 18
 _Parsed = TypeVar("_Parsed")
@@ -68,7 +71,14 @@ class Band:
         values, _ = as_scores("scores", scores)
         return np.add(values < self.upper, 1, dtype=np.int64) * (values >= self.lower)
 
-    def save(self, path: str | os.PathLike[str], *, negated_scores: bool = False) -> None:
+    def save(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        negated_scores: bool = False,
+        score: str | None = None,
+        rule: Any = None,
+    ) -> None:
         """Write the band as JSON that keeps every bit. The file appears whole or not at all.
 
         Parameters
@@ -77,6 +87,10 @@ class Band:
         negated_scores : bool
             The band is for a marker's negatives, because low values of it mean positive. The file
             then says so, and has the thresholds in the marker's own units.
+        score : str, optional
+            The name of the score that it is for, which `load` and the report can then check.
+        rule : Rule, optional
+            What chose it, for the record.
 
         Examples
         --------
@@ -84,10 +98,12 @@ class Band:
         >>> gz.Band.load("band.json")
         Band(lower=0.30000000000000004, upper=inf)
         """
-        write_whole({Path(path): band_file_text(self, negated_scores)})
+        write_whole({Path(path): band_file_text(self, negated_scores, score, rule)})
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], *, negated_scores: bool = False) -> Self:
+    def load(
+        cls, path: str | os.PathLike[str], *, negated_scores: bool = False, score: str | None = None
+    ) -> Self:
         """Read a file that `save` or ``grayzone report --save-band`` wrote.
 
         Parameters
@@ -95,6 +111,8 @@ class Band:
         path : str or path
         negated_scores : bool
             Must be true for a marker where low means positive. The band is then for its negatives.
+        score : str, optional
+            The name of the score that you will apply it to. It warns if the file names another.
 
         Examples
         --------
@@ -102,9 +120,9 @@ class Band:
         >>> gz.Band.load("band.json")
         Band(lower=0.2, upper=0.7)
         """
-        band = read_band_file(
-            path, _FORMAT, negated_scores, lambda record: band_from(record, negated_scores)
-        )
+        band, saved_for = read_band(path, bool(negated_scores))
+        if warning := on_other_score(path, saved_for, score):
+            warn(warning)
         return cls(band.lower, band.upper)
 
 
@@ -124,13 +142,40 @@ def negated(band: Band) -> Band:
     return Band(0 - band.upper, 0 - band.lower)
 
 
-def band_file_text(band: Band, negated_scores: bool) -> str:
+def band_file_text(
+    band: Band, negated_scores: bool, score: str | None = None, rule: Any = None
+) -> str:
+    if not isinstance(score, str | None):
+        raise ValueError(f"score = {score!r}; pass the score's name")
+    if rule is not None and not (hasattr(rule, "choose") and hasattr(rule, "to_dict")):
+        raise ValueError(f"rule = {rule!r}; pass the grayzone.Rule that chose the band")
     record = file_header(_FORMAT, negated_scores) | threshold_record(band, negated_scores)
-    return json.dumps(record, indent=2) + "\n"
+    record |= {"score": score, "rule": rule and rule.to_dict(), "grayzone": _core.VERSION}
+    return json.dumps(for_json(record), indent=2, default=repr) + "\n"
+
+
+def read_band(path: str | os.PathLike[str], negated_scores: bool | None) -> tuple[Band, str | None]:
+    """The band, and the name of the score that it was saved for. None takes either direction."""
+
+    def parse(record: dict[str, Any]) -> tuple[Band, str | None]:
+        if not isinstance(score := record.get("score"), str | None):
+            raise ValueError(f"score is {score!r}; it must be a name or null")
+        return band_from(record, bool(record.get("low_is_positive"))), score
+
+    return read_band_file(path, _FORMAT, negated_scores, parse)
+
+
+def on_other_score(path: str | os.PathLike[str], saved_for: str | None, score: str | None) -> str:
+    if saved_for is None or score is None or saved_for.casefold() == str(score).casefold():
+        return ""
+    return (
+        f"The band in {os.fspath(path)} was saved for {saved_for!r}, but is applied to {score!r}. "
+        "Unless those are the same measurement in the same units, its calls mean nothing."
+    )
 
 
 def file_header(kind: str, negated_scores: bool) -> dict[str, Any]:
-    return {"format": kind, "version": _VERSION, "low_is_positive": bool(negated_scores)}
+    return {"format": kind, "version": _VERSIONS[kind], "low_is_positive": bool(negated_scores)}
 
 
 def threshold_record(band: Band, negated_scores: bool) -> dict[str, Any]:
@@ -145,35 +190,45 @@ def json_number(value: float) -> float | str | None:
     return float(value) if math.isfinite(value) else str(value)
 
 
+def for_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: for_json(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(for_json, value))
+    return json_number(value) if isinstance(value, float) else value
+
+
 def read_band_file(
     path: str | os.PathLike[str],
     kind: str,
-    negated_scores: bool,
+    negated_scores: bool | None,
     parse: Callable[[dict[str, Any]], _Parsed],
 ) -> _Parsed:
     with open(path, "rb") as file:
         content = file.read(_LARGEST_FILE)
     try:
         record = json.loads(content)
-        _check_header(record, kind, bool(negated_scores))
+        _check_header(record, kind, negated_scores)
         return parse(record)
     except (ValueError, RecursionError, OverflowError) as error:
         raise ValueError(f"{os.fspath(path)} is not a usable band file: {error}") from None
 
 
-def _check_header(record: Any, kind: str, negated_scores: bool) -> None:
+def _check_header(record: Any, kind: str, negated_scores: bool | None) -> None:
     found = str(record.get("format")) if isinstance(record, dict) else ""
     if found != kind:
         remedy = f"write it with {_CLASS_OF_FORMAT[kind]}.save"
         if found in _CLASS_OF_FORMAT:
             remedy = f"read it with {_CLASS_OF_FORMAT[found]}.load"
         raise ValueError(f'it lacks "format": "{kind}"; {remedy}')
-    if record.get("version") != _VERSION:
+    if record.get("version") not in range(1, _VERSIONS[kind] + 1):
         raise ValueError(
-            f"its version is {record.get('version')!r} and this grayzone reads {_VERSION}; "
-            "upgrade grayzone"
+            f"its version is {record.get('version')!r} and this grayzone reads up to "
+            f"{_VERSIONS[kind]}; upgrade grayzone"
         )
-    if record.get("low_is_positive", False) is not negated_scores:
+    if negated_scores is not None and record.get("low_is_positive", False) is not bool(
+        negated_scores
+    ):
         side, remedy = ("high", "leave out") if negated_scores else ("low", "add")
         raise ValueError(
             f"it is for {side} scores meaning positive; {remedy} --low-is-positive, "

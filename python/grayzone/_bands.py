@@ -121,7 +121,7 @@ class Bands(Sequence[Band]):
             bands = [band_from(each, negated_scores) for each in listed]
             return cls(bands, [each.get("cut") for each in listed])
 
-        return read_band_file(path, _FORMAT, negated_scores, parse)
+        return read_band_file(path, _FORMAT, bool(negated_scores), parse)
 
 
 def as_cuts(cuts: Any) -> tuple[float, ...]:

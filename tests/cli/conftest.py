@@ -5,6 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from grayzone.cli import main
+from helpers import with_defaults
 
 
 @pytest.fixture
@@ -39,7 +40,11 @@ def report(text, tmp_path, monkeypatch):
     (tmp_path / "scores.csv").write_text(text, "utf-8")
 
     def run(options="--budget 0.2", *more, file="scores.csv", fails=False, prints=False):
-        words = ["report", file, "--label", "outcome", "--score", "marker", "--resamples", "200"]
+        words = [
+            "report",
+            file,
+            *with_defaults(options, label="outcome", score="marker", resamples=200),
+        ]
         words += [] if "--positive" in options or "--label" in options else ["--positive", "Poor"]
         words += [*options.split(), *more, *([] if prints or fails else ["--json", "-"])]
         done = CliRunner().invoke(main, words, catch_exceptions=False)

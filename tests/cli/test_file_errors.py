@@ -127,14 +127,11 @@ def test_each_type_of_parquet_column(report, kind):
     assert report("--budget 0 --decimal ,", file="s.PARQUET")["band"]["lower"] == 0.5
 
 
-def test_the_limits_on_groups_and_text(report, monkeypatch):
+def test_the_most_groups_and_a_late_accent(report):
     Path("s.csv").write_text(content := lines("Good,1,{}", 200))
     assert len(report("--thresholds 0 2 --by x --resamples 2", file="s.csv")["subgroups"]) == 200
-    monkeypatch.setattr("grayzone.files._delimited._LARGEST_UNSTATED", len(content))
-    assert report("--thresholds 0 2", file="s.csv")["rows"] == 200
-    monkeypatch.setattr("grayzone.files._delimited._LARGEST_UNSTATED", len(content) - 1)
-    assert "Error: s.csv holds over 2 GB of text" in report(file="s.csv", fails=True)
-    assert report("--thresholds 0 2 --encoding utf-8", file="s.csv")["rows"] == 200
+    Path("s.csv").write_bytes(content.encode() * 200 + "Good,1,Zürich\n".encode("cp1252"))
+    assert report("--thresholds 0 2", file="s.csv")["rows"] == 40_001
 
 
 def test_rows_are_numbered_as_an_editor_or_a_spreadsheet_shows_them(report):

@@ -17,6 +17,7 @@ from click.testing import CliRunner
 
 import grayzone as gz
 from grayzone.cli import main
+from helpers import with_defaults
 
 pa, pq = map(pytest.importorskip, ["pyarrow", "pyarrow.parquet"])
 
@@ -58,7 +59,8 @@ def _small_tables(monkeypatch):
 
 
 def invoke(files, options):
-    return CliRunner().invoke(main, f"report {files} {WORDS} {options}", catch_exceptions=False)
+    words = " ".join([files, *with_defaults(options, label="y", score="s", resamples=200), options])
+    return CliRunner().invoke(main, f"report {words}", catch_exceptions=False)
 
 
 def run(files, options="--budget 0.2"):
@@ -124,7 +126,8 @@ def test_coarse_tables_keep_their_counts_exact_and_bound_the_auroc(data, choice)
         moved = abs(result["statistics"]["auroc"]["estimate"] - exact["auroc"].estimate)
         assert 0 < moved <= result["auroc_error_bound"]
     printed = " ".join(invoke("parts", choice).stdout.split())
-    assert f"moved the AUROC by at most {found['auroc_error_bound']:.2g}." in printed
+    bound = max(each["auroc_error_bound"] for each in found["results"])
+    assert f"moved the AUROC by at most {bound:.2g}." in printed
     shown = printed.split("Negative if s < ")[1].split(";")[0]
     assert np.sum(data["s"] < float(shown)) == np.sum(data["s"] < band.lower)
 
@@ -184,6 +187,43 @@ def test_buckets_do_not_widen_the_interval_of_a_rare_error(data):
     assert 1 - lows[0] == pytest.approx(1 - lows[1], rel=0.15)
 
 
+def test_buckets_resolve_the_difference_of_like_scores(data):
+    noise = np.random.default_rng(1).normal(size=ROWS) / 30
+    pq.write_table(
+        pa.table({"y": data["y"], "s": data["s"], "t": data["s"] + noise}), "like.parquet"
+    )
+    options = "--thresholds 0 1 --compare t --resamples 1000"
+    parts, rows = (
+        run(f, options)["comparison"]["difference"] for f in ("'like.*'", "like.parquet")
+    )
+    assert widths(parts) == pytest.approx(widths(rows), rel=0.15)
+
+
+def test_a_group_with_no_rows_left_misses_a_requirement(data):
+    table = pq.read_table("all.parquet").drop(["site"])
+    Path("parts/site=west").mkdir()
+    for part in (table[:0], table[:9].set_column(1, "s", pa.nulls(9, pa.float64()))):
+        pq.write_table(part, "parts/site=west/0.parquet")
+        done = invoke("parts", "--youden --by site --drop-incomplete --require sn>=0.5")
+        assert (done.exit_code, done.stderr.count("\n")) == (3, 1)
+        assert "for site = west, as its lower limit is undefined" in done.stderr
+        assert "have no rows that count: 'west'." in done.stdout
+
+
+def test_patterns_leave_out_what_a_folder_does(data):
+    Path("parts/_temporary").mkdir()
+    Path("parts/_temporary/0.parquet").write_bytes(Path("all.parquet").read_bytes())
+    Path("parts/README").write_text("Scores")
+    assert (
+        invoke("parts", "--youden --json parts/last.json --save-band parts/b.json").exit_code == 0
+    )
+    expanded = " ".join(f"'{each}'" for each in Path("parts").iterdir() if each.is_dir())
+    for files in ("parts", "'parts/**/*.parquet'", expanded):
+        assert run(files)["rows"] == ROWS
+    Path("parts/9.parquet.tmp").touch()
+    assert "looks like a part" in error("parts")
+
+
 def test_held_out_parts_that_share_clusters_get_a_warning(data):
     found = run("parts/site=north", "--youden --cluster id --test all.parquet")
     assert (found["tuning_rows"], found["rows"]) == (ROWS // 3, ROWS)
@@ -211,8 +251,11 @@ def test_a_bad_part_is_named_and_nothing_is_written(data):
     assert "no file matches" in error("'parts/*.csv'")
 
 
-@pytest.mark.usefixtures("_small_tables")
-def test_memory_does_not_grow_with_the_parts(data):
+def test_memory_does_not_grow_with_the_rows(data, monkeypatch):
+    """A tree of sums holds log(parts) tables, which are kept small here beside a part's rows."""
+    monkeypatch.setattr("grayzone.report._counting.MOST_SCORES", 500)
+    gz.set_num_threads(1)
+
     def peak(copies):
         Path(folder := f"copies{copies}").mkdir()
         for k in range(copies):
@@ -238,7 +281,7 @@ cli.main()"""
     termios.tcsetwinsize(theirs, (24, 80))
     subprocess.run(command, stdout=subprocess.DEVNULL, stderr=theirs, check=True)
     os.close(theirs)
-    assert b"Tuning" in os.read(ours, 4000)
+    assert b"Counting" in os.read(ours, 4000)
     assert subprocess.run(command, capture_output=True, check=True).stderr == b""
 
 

@@ -1,4 +1,4 @@
-"""What the page's pictures are drawn from."""
+"""Which figures a report has, and what they show."""
 
 import base64
 import re
@@ -9,72 +9,126 @@ import pytest
 
 import grayzone as gz
 
-plot = pytest.importorskip("grayzone.plot")
+Figure = pytest.importorskip("matplotlib.figure").Figure
 
 
 @pytest.fixture
 def drawn(monkeypatch):
-    """The arguments of each plot, by its name."""
-    calls = {}
-    for name in plot.__all__:
+    """The axes of each figure that a page draws, by the figure's key."""
+    found = {}
 
-        def record(*given, ax, name=name, **named):
-            assert ax.figure.get_constrained_layout()
-            calls.setdefault(name, []).append((*given, named, ax.figure.get_size_inches().tolist()))
+    def record(picture, *kinds):
+        picture.draw(found.setdefault(picture.key, Figure().subplots()))
+        return [b""]
 
-        monkeypatch.setattr(plot, name, record)
-    return calls
-
-
-def test_curves_come_from_the_tuning_rows_and_the_histogram_from_the_others(report, columns, drawn):
-    options = "--budget 0.3 --split fold --weight weight --low-is-positive --positive Good"
-    found = report(f"{options} --html page.html")
-    rows = {
-        "y_true": columns["outcome"] == "Good",
-        "y_score": -columns["marker"],
-        "weights": columns["weight"],
-    }
-    tuning, test = ({k: v[half] for k, v in rows.items()} for half in (np.s_[:80], np.s_[80:]))
-    ((band, named, size),) = drawn["distributions"]
-    assert (band.lower, size) == (-found["band"]["upper"], [4.4, 3.5])
-    assert named == {"table": gz.ScoreTable.from_rows(**test), "negated_scores": True}
-
-    pairs, ((curves, *_),) = gz.IndetSnSpArray.build(**tuning), drawn["roc_curves"]
-    assert list(curves) == [0, 0.2, 0.3, 0.4]
-    assert curves.pop(0) == gz.IndetRocCurve.build(**tuning)
-    assert curves == {budget: pairs.roc_curve(budget) for budget in curves}
-    assert drawn["sn_eq_sp"][0][0] == pairs.sn_eq_sp_graph()
-    assert drawn["thresholds"][0][:2] == (pairs.sn_eq_sp_graph(), {"negated_scores": True})
-    assert Path("page.html").read_text("utf-8").count("in the tuning rows.") == 4  # and the alts
+    monkeypatch.setattr("grayzone.report._html.rendered", record)
+    return found
 
 
-def test_forests_and_the_diagram_show_the_reports_figures(report, drawn):
-    found = report(
-        "--budget 0 --score risk --compare other --by site --probabilities --html p.html"
-    )
-    shown = [{name: each.low for name, each in call[0].items()} for call in drawn["forest"]]
-    assert shown[:4] == [
-        {name: group["statistics"][key]["low"] for name, group in found["subgroups"].items()}
-        for key in ("sn", "sp", "indet_frac", "auroc")
+@pytest.mark.parametrize(
+    ("options", "keys"),
+    [
+        ("--sn 0.8 --sp 0.8", "distribution roc prevalence"),
+        ("--budget 0 --split fold --by site", "distribution roc roc-2 forest prevalence"),
+        ("--budget 0.2", "distribution roc prevalence budget budget-thresholds"),
+        (
+            "--thresholds 0.2 0.5 --score risk --probabilities --compare other",
+            "distribution roc prevalence reliability calibration decision",
+        ),
+    ],
+)
+def test_only_the_figures_that_the_analysis_calls_for(report, drawn, options, keys):
+    report(f"{options} --html page.html")
+    assert list(drawn) == keys.split()
+
+
+def test_a_skewed_marker_gets_a_log_axis_in_its_own_units(report, drawn):
+    options = "--score marker --score other --low marker --youden --unit marker ng/L"
+    band = report(f"{options} --positive Good --classes ill well --html page.html")["band"]
+    skewed, even = drawn["distribution"], drawn["distribution-2"]
+    assert (skewed.get_xscale(), even.get_xscale()) == ("log", "linear")
+    assert skewed.get_xlabel().startswith("marker (ng/L)")
+    assert {line.get_xdata()[0] for line in skewed.lines} == {band["lower"]}
+    assert [text.get_text() for text in skewed.get_legend().texts] == ["With ill", "With well"]
+    assert [sum(patch.get_data().values) for patch in skewed.patches] == pytest.approx([1, 1])
+
+
+def test_each_cohorts_roc_has_every_marker_with_its_two_points(report, columns, drawn):
+    metrics = pytest.importorskip("sklearn.metrics")
+    found = report("--sn 0.9 --sp 0.9 --compare other --split fold --weight weight --html p.html")
+    for key, half, results in (("roc", np.s_[:80], [0, 2]), ("roc-2", np.s_[80:], [1, 3])):
+        ax, y, w = drawn[key], columns["outcome"][half] == "Poor", columns["weight"][half]
+        assert len(ax.collections) == 2
+        for k, name in enumerate(["marker", "other"]):
+            curve, dots = ax.lines[1 + 2 * k : 3 + 2 * k]
+            scores, band = columns[name][half], found["results"][results[k]]["band"]
+            area = metrics.roc_auc_score(y, scores, sample_weight=w)
+            assert metrics.auc(*curve.get_data()) == pytest.approx(area)
+            assert f"{name}, AUROC {area:.3f} (" in ax.get_legend().texts[k].get_text()
+            rates = [
+                [
+                    np.average(scores[y == label] >= band[end], weights=w[y == label])
+                    for label in (0, 1)
+                ]
+                for end in ("upper", "lower")
+            ]
+            assert dots.get_xydata() == pytest.approx(np.array(rates))
+
+
+def test_the_forest_has_counts_the_overall_line_and_the_tests(report, drawn):
+    found, ax = report("--thresholds 1 3 --by site --html p.html"), drawn["forest"]
+    groups = [each["statistics"]["sn"] for each in found["subgroups"].values()]
+    assert ax.collections[0].get_segments()[0][0, 0] == found["statistics"]["sn"]["estimate"]
+    assert [s[:, 0].tolist() for s in ax.collections[1].get_segments()] == [
+        [each["low"], each["high"]] for each in groups
     ]
-    scores = {"risk": found, "other": found["comparison"]}
-    assert shown[4] == {name: each["statistics"]["auroc"]["low"] for name, each in scores.items()}
-    assert drawn["forest"][0][-1] == pytest.approx([4.4, 1.62])
-    assert drawn["reliability_diagram"][0][0].ece == found["calibration"]["reliability"]["ece"]
+    p_value = found["differences"][0]["adjusted_p_values"]["sn"]
+    counts = [f"{each['numerator']:.0f}/{each['denominator']:.0f}" for each in groups]
+    assert {counts[0], f"{counts[1]}, {p_value:#.2g}"} <= {text.get_text() for text in ax.texts}
+
+
+def test_the_curves_over_prevalence_pass_through_the_tables_figures(report, drawn):
+    found = report("--thresholds 1 3 --prevalence 0.1 --html p.html")["statistics"]
+    at = [np.interp(0.1, *line.get_data()) for line in drawn["prevalence"].lines[:3]]
+    names = "ppv", "npv", "indet_frac_at_prevalence"
+    assert at == pytest.approx([found[name]["estimate"] for name in names])
+
+
+def test_calibration_follows_the_bins_and_marks_the_band(report, columns, drawn):
+    options = "--thresholds 0.2 0.5 --score risk --risk risk --bins 4 --bin-strategy quantile"
+    found = report(f"{options} --html p.html")
+    assert found["calibration"]["reliability"]["count"] == pytest.approx([40] * 4, abs=1)
+    assert "4 bins of equal counts" in found["methods"]
+    rows = {"y_true": columns["outcome"] == "Poor", "y_score": columns["risk"]}
+    for key, kind in ("calibration", "calibration"), ("decision", "net_benefit"):
+        curve = gz.bootstrap_curve(kind, **rows, rng=0)
+        assert drawn[key].lines[0].get_ydata().tolist() == curve.estimate.tolist()
+        assert {line.get_xdata()[0] for line in drawn[key].lines[-2:]} == {0.2, 0.5}
+
+
+def test_budgets_are_drawn_from_the_tuning_rows(report, columns, drawn):
+    report("--budget 0.3 --split fold --html p.html")
+    graph = gz.IndetSnEqSpGraph.build(
+        y_true=columns["outcome"][:80] == "Poor", y_score=columns["marker"][:80]
+    )
+    curve, mark = drawn["budget"].lines
+    assert (curve.get_ydata()[:-1].tolist(), mark.get_xdata()[0]) == (graph.min_sn_sp.tolist(), 0.3)
 
 
 @pytest.mark.parametrize("label", ["Good", "Poor"])
 def test_one_class_has_no_curves(report, drawn, label):
     Path("s.csv").write_text(f"outcome,marker\n{label},1\n{label},2\n")
     report("--thresholds 1 2 --html page.html", file="s.csv")
-    assert list(drawn) == ["distributions"]
+    assert list(drawn) == ["distribution"]
 
 
-def test_many_scores_are_thinned_to_what_can_be_seen(report, drawn):
-    Path("s.csv").write_text("outcome,marker\n" + "".join(f"{k % 2},{k}\n" for k in range(5000)))
-    report("--budget 0 --label outcome --html page.html", file="s.csv")
-    thresholds = drawn["roc_curves"][0][0][0].lower_thresh
-    assert (len(thresholds), np.abs(np.diff(thresholds[1:-1])).max()) == (2000, 3)
+def test_many_rows_get_curves_without_bands(report, drawn, monkeypatch):
+    monkeypatch.setattr("grayzone.report._figures._MOST_ROWS_FOR_A_BAND", 100)
+    report("--youden --score risk --probabilities --html p.html")
+    assert (
+        len(drawn["roc"].collections),
+        "shading holds" in Path("p.html").read_text("utf-8"),
+    ) == (0, False)
 
 
 def test_a_page_repeats_exactly_and_its_text_is_text(report, text):
@@ -85,6 +139,6 @@ def test_a_page_repeats_exactly_and_its_text_is_text(report, text):
         pages.append(Path("page.html").read_text("utf-8"))
     assert pages[0] == pages[1]
     assert ("<b>" in pages[0], "&lt;b&gt;" in pages[0]) == (False, True)
-    assert found["methods"][:150].replace("<", "&lt;").replace(">", "&gt;") in pages[0]
+    assert found["methods"][:150].replace("<", "&lt;").replace(">=", "≥") in pages[0]
     svg = base64.b64decode(re.findall(r'"data:image/svg\+xml;base64,([^"]+)"', pages[0])[0])
     assert re.search(rb"font-size: 10px[^>]*>Share of the class</text>", svg)

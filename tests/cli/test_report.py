@@ -131,8 +131,9 @@ def test_a_dask_scheduler_gives_the_same_report(report):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("", "exactly one way"),
-        ("--budget 0.2 --thresholds 1 3", "exactly one way"),
+        ("", "at least one way"),
+        ("--sn 0.9 --sn 0.8 --sp 0.9", "2 of --sn and 1 of --sp"),
+        ("--budget 0 --export nowhere/tables", "cannot export"),
         ("--budget 20", "--budget"),
         ("--thresholds 3 1", "swap"),
         ("--budget 0 --probabilities", "row 2"),

@@ -32,7 +32,7 @@ def test_a_miss_in_one_group_is_named_and_the_outputs_are_written(report):
     (low, worst), (high, _) = sorted((g["statistics"]["sp"]["low"], k) for k, g in groups.items())
     Path("page.html").unlink()
     done = gate(f"sp>={(goal := round((low + high) / 2, 3))}", options=options)
-    said = f"Missed: sp >= {goal} in the group {worst!r}, as its lower limit is {low:.3f}\n"
+    said = f"Missed: sp >= {goal} for site = {worst}, as its lower limit is {low:.3f}\n"
     assert (done.exit_code, done.stderr) == (3, said)
     assert done.stdout.count("MISSED") == Path("page.html").read_text("utf-8").count("MISSED") == 1
     verdicts = json.loads(Path("out.json").read_text())["requirements"]
@@ -68,3 +68,13 @@ def test_a_named_method_is_judged_out_of_bag(report):
 def test_a_wrong_goal_is_refused_before_the_work(report, goal, message):
     done = gate(goal)
     assert (done.exit_code, message in done.stderr, Path("out.json").exists()) == (2, True, False)
+
+
+def test_a_limit_of_zero_is_a_limit(report):
+    assert gate("indet_frac<=0.1", options="--youden --method percentile").exit_code == 0
+
+
+def test_every_score_is_judged_but_the_one_to_compare_with(report):
+    assert gate("sn>=0.5", options="--youden --compare patient").exit_code == 0
+    done = gate("auroc>=0.5", options="--youden --score patient --split fold")
+    assert done.stderr.startswith("Missed: auroc >= 0.5 for patient with Youden's cut-off (Valid")

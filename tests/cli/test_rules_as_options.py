@@ -49,7 +49,9 @@ def test_held_out_rows_subgroups_and_a_second_score_get_the_cost(report):
     printed = report(options, prints=True)
     shown = with_interval(cost["estimate"], cost["low"], cost["high"])
     assert f"Cost per case is {shown}." in flowing(printed)
-    assert len(re.findall(r"(?m)^ *Cost per case  ", printed)) == 2
+    tables = re.split(r"\n---+\n", printed)
+    assert [len(re.findall(r"(?m)^ *Cost per case  ", each)) for each in tables].count(1) == 2
+    assert len(re.findall("Cost per case  ", tables[2])) == 2  # once for each score
 
 
 def test_costs_price_a_given_band_and_say_at_which_prevalence(report):
@@ -83,8 +85,7 @@ def test_a_prevalence_that_did_not_choose_the_band_gets_a_warning(report, option
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("--youden --sn 0.9", "--youden and --sn do not go together"),
-        (f"{COSTS} --youden", "--youden, --cost-fp, --cost-fn and --cost-indet do not"),
+        (f"{COSTS} --sn 0.9 --sn 0.8", "so give each as often"),
         ("--cost-fp 1 --cost-fn 1 --thresholds 0 1", "to price a band with indeterminate cases"),
         ("--cost-fp 1", "both --cost-fp and --cost-fn"),
         ("--cost-fp -1 --cost-fn 1", "'--cost-fp': -1.0 is not in the range"),

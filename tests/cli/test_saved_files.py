@@ -1,9 +1,11 @@
 """Files as people save them give the clean file's result, and the report says what was decided."""
 
+import datetime
 import gzip
 import json
 import subprocess
 import sys
+import zipfile
 from decimal import Decimal
 from pathlib import Path
 
@@ -12,6 +14,7 @@ import pytest
 from click.testing import CliRunner
 
 from grayzone.cli import main
+from helpers import with_defaults
 
 pa, pq, openpyxl = map(pytest.importorskip, ["pyarrow", "pyarrow.parquet", "openpyxl"])
 
@@ -26,9 +29,8 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 
 def invoke(file, options=BAND, **more):
-    return CliRunner().invoke(
-        main, f"report {file} --label y --score s {options}", catch_exceptions=False, **more
-    )
+    words = " ".join([file, *with_defaults(options, label="y", score="s"), options])
+    return CliRunner().invoke(main, f"report {words}", catch_exceptions=False, **more)
 
 
 def run(file, options=BAND, **more):
@@ -74,6 +76,8 @@ def workbook(rows, merged=(), **cells):
         ("arm\ty\ts\tnote", "{k}\t1\t{y}\t{s}\t", "taken as R's row names"),
         ("patient_id,y,s,age", "{k},{y},{s},1,", "empty cell beyond the header"),
         ("code,y,s", "{k},{y},{s},", "empty cell beyond the header"),
+        ("arm,y,s,age", "{k},{y},{s},1,", "empty cell beyond the header"),
+        ('"id" "y" "s"', '"{k}" "P{k}" {y} {s}', "taken as R's row names"),
         ("code,y,s,age", "{k}0,{y},{s},1,", "empty cell beyond the header"),
         ("y,s", "{y},{s},", "empty cell beyond the header"),
         ("The y and s of it\ny,s", "{y},{s}", "The header is row 2"),
@@ -96,6 +100,7 @@ def test_columns_aligned_with_spaces_and_a_cell_of_160_kb():
 def test_a_longer_row_is_not_shifted_unless_its_first_cell_is_a_name():
     assert "row 2 has more cells" in error(text("y,s", "{y},{s},5"))
     assert "row 2 has more cells" in error(text("id,y,s", "{k},{y},{s},5"))
+    assert "row 2 has more cells" in error(text("s,y", "{s},5,{y}"))
 
 
 def test_short_rows_and_ditto_marks_are_named():
@@ -217,7 +222,7 @@ def test_a_third_label_is_excluded_or_listed():
     found = run(file, f"{BAND} --positive ill --exclude unsure")
     assert (figures(found), found["excluded_rows"], found["dropped_rows"]) == (CLEAN, 2, 0)
     printed = invoke(file, f"{BAND} --positive ill --exclude unsure").stdout
-    assert "Rows excluded for the label 'unsure': 2." in printed
+    assert "the cell in 'y' is 'unsure', which is excluded: 2." in printed
     found = run(file, f"{BAND} --negative well --drop-incomplete")
     assert found["warnings"] == ["The labels that count as positive are 'ill', 'unsure'."]
     assert found["table"]["fn"] == 2
@@ -281,4 +286,56 @@ def test_a_name_prints_where_the_output_lacks_its_letters():
     )
     words = f"report s.csv --label y --score Aβ42 {BAND}".split()
     printed = subprocess.check_output([sys.executable, "-c", code, *words])
-    assert printed.startswith(b"A\\u03b242 as a test for y")
+    assert printed.startswith(b"Accuracy of A\\u03b242 in")
+
+
+def test_codes_in_spss_and_stata_are_not_taken_for_scores_in_silence():
+    pandas, pyreadstat = map(pytest.importorskip, ["pandas", "pyreadstat"])
+    frame = pandas.DataFrame({"y": [*Y, 0], "s": [*S, -1]})
+    labels = {"variable_value_labels": {"s": {-1: "too low"}}}
+    pyreadstat.write_dta(frame, "s.dta", **labels)
+    assert "read as numbers: -1 ('too low')." in run("s.dta")["warnings"][0]
+    pyreadstat.write_sav(frame, "s.sav", **labels, missing_ranges={"s": [-1]})
+    message = error("s.sav")
+    assert ("'too low' is not a number" in message, "--drop-incomplete" in message) == (True, False)
+
+
+def test_scores_that_are_missing_in_one_class_cannot_be_spared():
+    y = np.arange(200) < 20
+    for missing, is_chance in (np.arange(200) < 8, False), (np.arange(200) % 25 == 0, True):
+        file = text(
+            "y,s", "{y},{s}", y, np.where(missing, "", (np.arange(200) % 50 + 30 * y).astype(str))
+        )
+        assert ("--drop-incomplete" in error(file)) == is_chance
+        found = run(file, f"{BAND} --drop-incomplete")
+        said = found["reading" if is_chance else "warnings"][0]
+        assert f"8 ({y[missing].sum()} positive, {(~y[missing]).sum()} negative)" in said
+
+
+def test_a_workbook_that_openpyxl_refuses_and_dates_as_groups():
+    days = [datetime.datetime(2020, 1, 1 + k % 2) for k in range(10)]
+    workbook([["y", "s", "d"], *zip(Y, S, days, strict=True)])
+    with zipfile.ZipFile("s.xlsx") as book, zipfile.ZipFile("odd.xlsx", "w") as odd:
+        for name in book.namelist():
+            odd.writestr(name, book.read(name).replace(b'family val="2"', b'family val="34"'))
+    for file in ("s.xlsx", "odd.xlsx"):
+        found = run(file, f"{BAND} --by d")
+        assert (figures(found), list(found["subgroups"])) == (CLEAN, ["2020-01-01", "2020-01-02"])
+    pq.write_table(pa.table({"y": Y, "s": S, "d": days, "f": np.float64(Y)}), "s.parquet")
+    assert min(run("s.parquet", f"{BAND} --by d")["subgroups"]) == "2020-01-01 00:00:00"
+    assert list(run("s.parquet", f"{BAND} --by f")["subgroups"]) == ["0.0", "1.0"]
+
+
+def test_parts_that_disagree_in_their_forms():
+    Path("parts").mkdir()
+
+    def parts(first, second):
+        for name, cells in (("a", first), ("b", second)):
+            text("y\ts", "{y}\t{s}", [0, 1], cells, f"parts/{name}.tsv")
+        return "parts"
+
+    assert "--decimal" in error(parts(["1.250", "2.750"], ["0,5", "3,5"]))
+    assert run(parts(["0.5", "2.5"], ["0,5", "3,5"]), "--youden")["band"]["lower"] == 1.5
+    assert "no % sign" in run(parts(["10%", "20%"], [10, 20]), "--youden")["warnings"][0]
+    Path("parts/c.tsv").write_text("y\ts\n1\t2")
+    assert "do not end their last line: parts/c.tsv" in run("parts")["warnings"][0]

@@ -131,7 +131,8 @@ def test_a_band_that_calls_nobody_positive_is_a_warning(report):
     assert printed.count("calls nobody") == 1
     assert row(printed, "Specificity, rule-in")[1] == "undefined"
     second = report("--sn 0.95 --sp 0.95 --score steady --compare marker", file="s.csv")
-    assert second["warnings"][0].startswith("For marker: The band calls nobody positive")
+    assert second["warnings"][0].startswith("For marker with rule-out")
+    assert "The band calls nobody positive" in second["warnings"][0]
     given = report("--thresholds 2 4 --compare flat", file="s.csv")
     assert given["warnings"] == [
         "For flat: Every row has the same score, so it cannot tell the classes apart."
@@ -148,8 +149,8 @@ def test_the_second_scores_notes_reach_the_terminal_and_the_page(report):
     assert note.startswith(
         f"No band met the rule in {record['statistics']['lower']['num_undefined']} of"
     )
-    assert f" For marker: {note}" in flowing(report(options, prints=True))
-    assert f"<p>For marker: {note}</p>" in html.unescape(Path("page.html").read_text("utf-8"))
+    assert f" For marker with NPV 90% and PPV 95%: {note}" in flowing(report(options, prints=True))
+    assert f" 95%: {note}</p>" in html.unescape(Path("page.html").read_text("utf-8"))
 
 
 def test_held_out_rows_are_tuned_with_their_weights(report, columns):
@@ -216,11 +217,8 @@ def test_a_note_names_only_the_statistics_that_its_table_shows(report):
     printed = flowing(
         report("--sn 0.75 --sp 0.75 --compare other --method bca", file="s.csv", prints=True)
     )
-    second = printed.partition("marker against other")[2].partition("For the differences")[0]
-    assert (
-        'For other: Some resamples left a statistic undefined, and its interval omits them: "S'
-        in second
-    )
+    second = printed.partition("For other with")[2].partition("Statistics")[0]
+    assert 'Some resamples left a statistic undefined, and its interval omits them: "S' in second
     assert "Likelihood ratio" not in second
 
 
@@ -252,8 +250,7 @@ def test_a_second_score_and_calibration_follow_the_weights_and_the_level(report,
     assert (found["comparison"]["band"], found["comparison"]["notes"]) == (None, [])
     for direction in ("low", "high"):
         lines = report(f"{options} --compare-direction {direction}", prints=True).splitlines()
-        at = lines.index(f"{direction.title()} other counts as positive.")
-        assert lines[at + 1] == "It has no thresholds, so only what needs no band is compared."
+        assert f"other has no thresholds. {direction.title()} values count as positive." in lines
 
 
 def test_rows_of_weight_zero_do_not_make_a_group(report):
@@ -276,33 +273,12 @@ def test_extreme_results_and_errors_in_words(report):
     lines = report(
         "--thresholds 0 1 --compare other --resamples 9", file="s.csv", prints=True
     ).splitlines()
-    assert lines[-1].endswith("), p < 1e-300.")
-    assert "Warning: The AUROC of other is below 0.5. Do low values mean positive?" in lines
+    assert row("\n".join(lines).partition("Markers compared")[2], "AUROC")[-1] == "< 0.001"
+    assert ("other is below 0.5. Do low values mean positive? Say so with") in flowing(
+        " ".join(lines)
+    )
     error = report("--npv 0.9 --ppv 0.9 --compare other --resamples 9", file="s.csv", fails=True)
-    assert "Error: for the --compare column, no band meets" in error
-
-
-def test_each_picture_is_in_its_section(report):
-    report("--budget 0.3 --score risk --compare other --by site --probabilities --html page.html")
-    page = html.unescape(Path("page.html").read_text("utf-8"))
-    sections = re.findall(r'(?s)<section id="(\w+)">(.*?)</section>', page)
-    assert {key: re.findall("<figcaption>(.*?)<", text) for key, text in sections} == {
-        "band": [
-            "The distribution of risk in the evaluated rows.",
-            "The best ROC curves within each budget, among determinate cases in the evaluated "
-            "rows.",
-        ],
-        "statistics": [
-            "What each budget buys in the evaluated rows. New rows will do somewhat worse.",
-            "The thresholds of risk that each budget gives.",
-        ],
-        "subgroups": [
-            f"{x} by site." for x in ("Sensitivity", "Specificity", "Indeterminate", "AUROC")
-        ],
-        "comparison": ["AUROC by score."],
-        "calibration": ["Observed against predicted. The bins' intervals assume independent rows."],
-        "methods": [],
-    }
+    assert "Error: for other with NPV 90% and PPV 90%, no band meets" in error
 
 
 @pytest.mark.parametrize(("method", "name"), [("percentile",) * 2, ("basic",) * 2, ("bca", "BCa")])
@@ -336,7 +312,7 @@ def test_added_statistics_are_reported_and_compared(report, columns):
         metrics.average_precision_score(columns["outcome"] == "Poor", columns[k])
         for k in ("marker", "other")
     )
-    own, _, compared = printed.partition("marker against other")
+    own, _, compared = printed.partition("\nStatistics\n")[2].partition("Markers compared")
     assert row(own, "Average precision")[0].startswith(f"{a:.3f} (")
     assert (
         row(own, "F1 score, determinate cases")[1]

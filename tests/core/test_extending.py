@@ -255,10 +255,7 @@ def test_what_a_class_declares_is_checked():
 
 
 def test_a_report_takes_a_new_rule_and_statistic():
-    from grayzone.report._analysis import Study, analyse
-    from grayzone.report._cases import Cases
-    from grayzone.report._cohort import Marker
-    from grayzone.report._document import json_text, sections, terminal_text
+    pytest.importorskip("pyarrow")
 
     @dataclass(slots=True)
     class Fixed(gz.Rule):
@@ -270,12 +267,13 @@ def test_a_report_takes_a_new_rule_and_statistic():
         def describe(self):
             return "A committee chose the band."
 
-    cases, added = Cases(ROWS["y_true"] == 1, {"x": ROWS["y_score"]}), {"mine": RuledOut()}
-    analysis = analyse(Study("", Marker("x"), Fixed(0), cases, statistics=added, resampling=SEEDED))
-    record, value = json.loads(json_text(analysis, "")), analysis.result["sn_rule_out"].estimate
+    columns = {"label": "y_true", "score": "y_score", "num_bootstrap": 50}
+    report = gz.make_report(ROWS, **columns, rules=Fixed(0), statistics={"mine": RuledOut()})
+    record = json.loads(report.to_json())
+    value = record["statistics"]["sn_rule_out"]["estimate"]
     assert record["rule"] == {"name": "Fixed", "at": 0}
     assert "A committee chose the band." in record["methods"]
-    lines = terminal_text("", list(sections(analysis))).splitlines()
+    lines = str(report).splitlines()
     assert ["RuledOut", f"{value:.3f}"] in [line.split()[:2] for line in lines]
 
 

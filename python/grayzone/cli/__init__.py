@@ -6,6 +6,7 @@ import click
 
 import grayzone as gz
 from grayzone.cli._demo import demo
+from grayzone.cli._plan import plan
 from grayzone.cli._report import report
 
 
@@ -19,7 +20,7 @@ class _Commands(click.Group):
             raise click.ClickException(str(error) or "out of memory") from None
 
 
-@click.group(cls=_Commands, commands=[demo, report])
+@click.group(cls=_Commands, commands=[demo, plan, report])
 @click.version_option(gz.__version__)
 def main() -> None:
     """Evaluate classifiers that may answer "indeterminate"."""

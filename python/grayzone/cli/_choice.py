@@ -1,149 +1,135 @@
-"""From the options of `grayzone report` to a band or a rule. Errors name options, not arguments."""
+"""From the options of `grayzone report` to its plan."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from types import SimpleNamespace as Options
-from typing import Any
 
 import numpy as np
 from click import UsageError
 
 import grayzone as gz
-from grayzone._text import listed
+from grayzone._band import on_other_score, read_band
+from grayzone.cli._options import STATISTICS
+from grayzone.cli._rules import COSTS, TARGETS, given, named, rule_of, settings_of_rules
 from grayzone.files._names import folded
 from grayzone.report._cohort import Marker
-from grayzone.report._requirements import Requirement
+from grayzone.report._plan import BETWEEN_CALLS, Cutoffs, Given, Names, Plan, arms_of, markers_of
+from grayzone.report._roles import Roles
 from grayzone.rules._rule import Traits, traits_of
-from grayzone.stats._ratios import ratios_at
 
-_TARGETS = "sn", "sp", "npv", "ppv"
-_COSTS = "cost_fp", "cost_fn", "cost_indet"
-_STAND_ALONE = "youden", "thresholds", "band", "calls"
-_FOR_SCORES = "low_is_positive", "probabilities", "censored", "compare_direction", "save_band"
-_BETWEEN_CALLS = gz.Band(0.5, 1.5)
-"""Calls are read as the scores 0, 1 and 2."""
+_GIVEN = "thresholds", "cutoffs", "band", "calls"
+_FOR_SCORES = (
+    "low",
+    "low_is_positive",
+    "risk",
+    "probabilities",
+    "censored",
+    "compare_direction",
+    "save_band",
+)
+Choice = tuple[gz.Rule | Given, Marker | None]
 
 
-def choice_of(options: Options, marker: Marker) -> gz.Band | gz.Rule:
-    targets, costs = _given(options, _TARGETS), _given(options, _COSTS)
-    choosing_costs = () if options.band or options.thresholds or options.calls else _COSTS
-    ways = _given(options, (*_STAND_ALONE, "budget", *_TARGETS, *choosing_costs))
-    if not ways or (len(ways) > 1 and _given(options, _STAND_ALONE)):
+def plan_of(options: Options, roles: Roles, typed: Sequence[str]) -> Plan:
+    """`typed` has the options' names in the order that they were typed, which orders the rules."""
+    cutoffs = [(name, Cutoffs.parse(*pair)) for name, *pair in options.cutoffs]
+    markers = _markers(options, cutoffs)
+    is_priced = given(options, _GIVEN) and not given(options, (*TARGETS, "budget"))
+    rules, warnings = list(map(rule_of, settings_of_rules(options))), list[str]()
+    by_option: dict[str, list[Choice]] = {
+        "rules": [] if is_priced else [(rule, None) for rule in rules],
+        "youden": [(gz.Youden(), None)] * options.youden,
+        "thresholds": list(_thresholds(options, markers)),
+        "cutoffs": [(each, next(m for m in markers if m.name == name)) for name, each in cutoffs],
+        "band": [_saved(options, path, markers, warnings) for path in options.band],
+        "calls": [(BETWEEN_CALLS, None)] * bool(options.calls),
+    }
+    order = [
+        "rules" if name in (*TARGETS, *COSTS, "budget") else name for name in [*typed, "calls"]
+    ]
+    choices = [each for name in dict.fromkeys(order) for each in by_option.get(name, ())]
+    if not choices:
         raise UsageError(
-            (f"{_named(ways)} do not go together; " if ways else "")
-            + "give the band in exactly one way: targets (--sn, --sp, --npv, --ppv), costs "
-            "(--cost-fp and --cost-fn), --budget, --youden, --thresholds, --band or --calls"
-        )
-    if options.confidence and not targets:
-        raise UsageError(
-            "--confidence is for targets; add one, or use --level for the intervals' level"
-        )
-    if options.tune_prevalence and not (costs or options.npv or options.ppv):
-        raise UsageError(
-            "--tune-prevalence changes only costs, --npv and --ppv; to report at one, use "
-            "--prevalence"
+            "give the band in at least one way: targets (--sn, --sp, --npv, --ppv), costs "
+            "(--cost-fp and "
+            "--cost-fn), --budget, --youden, --thresholds, --cutoffs, --band or --calls"
         )
     if options.calls:
-        return _calls(options)
-    if options.band:
-        return gz.Band.load(options.band, negated_scores=marker.low_is_positive)
-    if options.thresholds:
-        return marker.band(gz.Band(*options.thresholds))
-    if options.youden:
-        return gz.Youden()
-    if costs:
-        return _costs(options, _targets(options, targets) if targets else None)
-    if options.budget is not None:
-        return _budget(options, targets)
-    return _targets(options, targets)
+        _check_calls(options, choices)
+    statistics = {name: STATISTICS[name] for name in options.statistic}
+    pricing = _pricing(options, rules, choices) if is_priced and rules else None
+    shown = dict(options.name)
+    return Plan(
+        arms_of(markers, choices, statistics, options.prevalence, pricing),
+        Names(roles.condition(shown), options.title, options.classes, shown, dict(options.unit)),
+        baseline=None if options.compare is None else markers[-1],
+        by=roles.by,
+        risks=roles.risks,
+        calls=options.calls,
+        method=options.method,
+        bins={"num_bins": options.bins, "strategy": options.bin_strategy},
+        resampling={
+            "num_bootstrap": options.resamples,
+            "confidence_level": options.level,
+            "rng": options.seed,
+        },
+        warnings=list(filter(None, warnings)),
+    )
 
 
-def rule_traits(options: Options, choice: gz.Band | gz.Rule) -> Traits:
-    """A given band has none, unless there are costs to price it with."""
-    if isinstance(choice, gz.Rule):
-        return traits_of(choice)
-    if not _given(options, _COSTS):
-        return Traits()
-    if options.cost_indet is None and choice.lower < choice.upper:
+def _markers(options: Options, cutoffs: Sequence[tuple[str, Cutoffs]]) -> list[Marker]:
+    low = [*options.low, *options.score * options.low_is_positive]
+    if options.compare is None:
+        return markers_of(options.score, low, cutoffs)
+    is_low = (
+        options.low_is_positive
+        if options.compare_direction is None
+        else options.compare_direction == "low"
+    )
+    if options.compare in options.score:  # it may be compared with itself turned round
+        return [*markers_of(options.score, low, cutoffs), Marker(options.compare, is_low)]
+    return markers_of([*options.score, options.compare], low + [options.compare] * is_low, cutoffs)
+
+
+def _thresholds(options: Options, markers: Sequence[Marker]) -> Iterator[Choice]:
+    if options.thresholds and options.score[1:]:
+        raise UsageError(
+            '--thresholds is for a lone score; use --cutoffs COLUMN "<LOWER" ">=UPPER"'
+        )
+    for lower, upper in options.thresholds:
+        gz.Band(lower, upper)  # which refuses them the wrong way round
+        yield (
+            Cutoffs.of_thresholds(lower, upper, low_is_positive=markers[0].low_is_positive),
+            markers[0],
+        )
+
+
+def _saved(options: Options, path: Path, markers: Sequence[Marker], warnings: list[str]) -> Choice:
+    saved_for = read_band(path, None)[1]
+    own = [each for each in markers if not on_other_score(path, saved_for or "", each.name)]
+    if options.score[1:] and not own:
+        raise UsageError(f"{path} does not name one of the scores; report its score alone")
+    marker = own[0] if options.score[1:] else markers[0]
+    warnings.append(on_other_score(path, saved_for, marker.name))
+    return read_band(path, marker.low_is_positive)[0], marker
+
+
+def _pricing(options: Options, rules: Sequence[gz.Rule], choices: Sequence[Choice]) -> Traits:
+    """Beside given thresholds, costs only price them."""
+    if rules[1:]:
+        raise UsageError("beside given thresholds, costs only price them; give one set")
+    bands = (c.band(np.dtype(np.float64)) if isinstance(c, Cutoffs) else c for c, _ in choices)
+    if not options.cost_indet and any(isinstance(b, gz.Band) and b.lower < b.upper for b in bands):
         raise UsageError("to price a band with indeterminate cases, add --cost-indet, even 0")
-    return traits_of(_costs(options, None))
+    return traits_of(rules[0])
 
 
-def in_precision(options: Options, choice: gz.Band | gz.Rule, kind: np.dtype[Any]) -> Any:
-    """Typed thresholds take the column's precision, so that 0.7 is not above float32's 0.7."""
-    if not (options.thresholds and isinstance(choice, gz.Band)):
-        return choice
-    with np.errstate(over="ignore"):
-        return gz.Band(*np.array([choice.lower, choice.upper]).astype(kind).tolist())
-
-
-def requirements_of(
-    options: Options, added: Mapping[str, gz.stats.Statistic], prevalence: float | None
-) -> list[Requirement]:
-    ranges = {k: (0.0, math.inf if r.divided_by else 1) for k, r in ratios_at(prevalence).items()}
-    ranges |= {} if options.calls else {"auroc": (0, 1)}
-    ranges |= {name: each.bounds for name, each in added.items()}
-    try:
-        return [Requirement.parse(text, ranges) for text in options.require]
-    except ValueError as error:
-        raise UsageError(str(error)) from None
-
-
-def _calls(options: Options) -> gz.Band:
-    if given := _given(options, _FOR_SCORES):
-        raise UsageError(f"--calls has no scores; remove {_named(given)}")
+def _check_calls(options: Options, choices: Sequence[Choice]) -> None:
+    if choices[1:]:
+        raise UsageError("a test's calls have no scores to set thresholds on; give no other band")
+    if unfit := given(options, _FOR_SCORES):
+        raise UsageError(f"a test's calls have no scores; remove {named(unfit)}")
     if "average_precision" in options.statistic:
-        raise UsageError("--calls has no scores; remove --statistic average_precision")
+        raise UsageError("a test's calls have no scores; remove --statistic average_precision")
     if len({folded(call, match_case=options.match_case) for call in options.calls}) < 3:
         raise UsageError("--calls takes three different words; for a call that never occurs, any")
-    return _BETWEEN_CALLS
-
-
-def _given(options: Options, names: tuple[str, ...]) -> dict[str, float]:
-    values = {name: getattr(options, name) for name in names}
-    return {
-        name: value for name, value in values.items() if value is not None and value is not False
-    }
-
-
-def _named(names: dict[str, float]) -> str:
-    return listed(f"--{name.replace('_', '-')}" for name in names)
-
-
-def _targets(options: Options, targets: dict[str, float]) -> gz.Targets:
-    prevalence = options.tune_prevalence if options.npv or options.ppv else None
-    if options.confidence:
-        if perfect := {name: value for name, value in targets.items() if value == 1}:
-            raise UsageError(f"no sample can guarantee 100%; lower {_named(perfect)}")
-        if prevalence:
-            raise UsageError(
-                "--confidence holds only at the sampled prevalence; remove it or --tune-prevalence"
-            )
-    sn, sp, npv, ppv = map(targets.get, _TARGETS)
-    return gz.Targets(
-        sn=sn, sp=sp, npv=npv, ppv=ppv, confidence=options.confidence, prevalence=prevalence
-    )
-
-
-def _costs(options: Options, targets: gz.Targets | None) -> gz.Costs:
-    if options.cost_fp is None or options.cost_fn is None:
-        raise UsageError("costs need both --cost-fp and --cost-fn")
-    if options.budget and options.cost_indet is None:
-        raise UsageError("with costs, --budget caps indeterminate cases; add --cost-indet, even 0")
-    return gz.Costs(
-        fp=options.cost_fp,
-        fn=options.cost_fn,
-        indet=options.cost_indet,
-        max_indet=options.budget,
-        prevalence=options.tune_prevalence,
-        targets=targets,
-    )
-
-
-def _budget(options: Options, floors: dict[str, float]) -> gz.Budget:
-    if options.confidence or set(floors) not in (set(), {"sn"}, {"sp"}):
-        raise UsageError(
-            "--budget takes one floor, --sn or --sp, and no --confidence. To cap a band that "
-            "meets targets, add --cost-fp, --cost-fn and --cost-indet"
-        )
-    return gz.Budget(options.budget, sn=options.sn, sp=options.sp)

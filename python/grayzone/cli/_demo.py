@@ -9,38 +9,46 @@ import click
 import numpy as np
 
 import grayzone as gz
-from grayzone._messages import needs_extra
-from grayzone._text import aligned, percent, with_interval
+from grayzone._text import aligned, percent
 from grayzone._writing import write_whole
-from grayzone.report._analysis import Study, analyse
 from grayzone.report._cases import Cases
 from grayzone.report._cohort import Marker
-from grayzone.report._prose import origin, threshold_texts
+from grayzone.report._plan import Names, Plan, arms_of
+from grayzone.report._prose import origin
+from grayzone.report._running import outputs_of
+from grayzone.report._study import Roster, Study
 
 _TITLE = "Breast Cancer Wisconsin (Wolberg, Street and Mangasarian; CC BY 4.0)"
+_BUDGETS = 0.0, 0.2, 0.4
+_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command()
-@click.option("--html", type=click.Path(path_type=Path), help="Write the full report for 20%.")
-def demo(html: Path | None) -> None:
+@click.option("--html", type=_FILE, help="Write the full report for 20%.")
+@click.option("--data", type=_FILE, help="Write the data set as CSV, to try grayzone report on.")
+def demo(html: Path | None, data: Path | None) -> None:
     """Choose bands on half of a real data set, and test them on the other half."""
-    lines = files("grayzone.demo").joinpath("breast_cancer.csv").read_text().splitlines()
-    rows = np.genfromtxt(lines, delimiter=",", names=True, dtype=None, encoding="utf-8")
+    text = files("grayzone.demo").joinpath("breast_cancer.csv").read_text()
+    rows = np.genfromtxt(text.splitlines(), delimiter=",", names=True, dtype=None, encoding="utf-8")
     marker = Marker("probability")
-    cases = Cases(rows["malignant"], {marker.name: rows[marker.name]})
-    halves = cases[rows["half"] == "test"], cases[rows["half"] == "tune"]
+    cases = Cases(rows["malignant"] == 1, {marker.name: rows[marker.name]})
+    halves = {"Derivation": "tune", "Validation": "test"}
+    rosters = [Roster(name, cases[rows["half"] == half]) for name, half in halves.items()]
+    names = Names(
+        title=_TITLE, classes=("a benign lump", "cancer"), shown={marker.name: "the risk"}
+    )
     table = [["budget", "lower", "upper", "sensitivity", "specificity", "indeterminate"]]
-    for budget in (0.0, 0.2, 0.4):
-        study = Study(
-            _TITLE, marker, gz.Budget(budget), *halves, probabilities=True, resampling={"rng": 0}
+    written = {data: text} if data else {}
+    for budget in _BUDGETS:
+        plan = Plan(
+            arms_of([marker], [(gz.Budget(budget), None)], {}, ()), names, risks=[marker.name]
         )
-        analysis = analyse(study)
-        found = (analysis.result[name] for name in ("sn", "sp", "indet_frac"))
-        figures = [with_interval(each.estimate, each.low, each.high) for each in found]
-        table.append([percent(budget), *threshold_texts(study, marker, analysis.band), *figures])
+        outputs = outputs_of(Study(plan, rosters), f"grayzone demo --html {shlex.quote(str(html))}")
+        voice, entry = outputs.voice, outputs.analysis.first
+        figures = [voice.cell(name, entry.result[name]) for name in ("sn", "sp", "indet_frac")]
+        table.append([percent(budget), *voice.thresholds(entry), *figures])
         if html and budget == 0.2:
-            with needs_extra("report", "--html"):
-                from grayzone.report._html import page
-            write_whole({html: page(analysis, f"grayzone demo --html {shlex.quote(str(html))}")})
-    click.echo(f"{_TITLE}\n{textwrap.fill(next(origin(study)), 90)}\n")
+            written[html] = outputs.html()
+    write_whole(written)
+    click.echo(f"{_TITLE}\n{textwrap.fill(next(origin(voice, entry)), 90)}\n")
     click.echo(f"{aligned(table)}\n\nIn brackets: 95% confidence intervals.")

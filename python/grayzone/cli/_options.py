@@ -1,217 +1,183 @@
-"""The options of `grayzone report`, in the order that --help shows them."""
+"""The options of `grayzone report`, by purpose, in the order that --help shows them."""
 
-import codecs
-import math
 from pathlib import Path
-from typing import Any
 
 import click
 
-from grayzone.files._parts import exists
-from grayzone.inference._engine import METHODS, MOST_RESAMPLES
+from grayzone.calibration._bins import STRATEGIES
+from grayzone.cli._types import INSIDE, Counts, Data, Encoding, Range, option, repeated
+from grayzone.inference._engine import MOST_RESAMPLES
+from grayzone.report._plan import METHODS
 from grayzone.stats import AveragePrecision, FScore, Mcc
 
 STATISTICS = {"average_precision": AveragePrecision(), "f1": FScore(), "mcc": Mcc()}
 _INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 _OUTPUT = click.Path(dir_okay=False, path_type=Path)
+_TARGET, _COST = Range(0, 1, min_open=True), Range(0)
+_A_FLOOR = "With --budget, a floor among determinate cases."
 
-
-class _Range(click.FloatRange):
-    """Click's lets NaN through, as it fails no comparison."""
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        number = super().convert(value, param, ctx)
-        if not math.isfinite(number):
-            self.fail(f"{value} is not a finite number.", param, ctx)
-        return number
-
-
-class _Data(click.types.StringParamType):
-    name = "path"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        if not exists(str(value)):
-            self.fail(f"{value!r} does not exist, and no file matches it.", param, ctx)
-        return str(value)
-
-
-class _Encoding(click.types.StringParamType):
-    name = "encoding"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        try:
-            codecs.lookup(value)
-        except LookupError:
-            self.fail(f"{value!r} is not an encoding, such as utf-8, gbk or cp1251.", param, ctx)
-        return value
-
-
-_INSIDE = _Range(0, 1, min_open=True, max_open=True)
-_TARGET = _Range(0, 1, min_open=True)
-_COST = _Range(0)
-
-
-def _option(name: str, metavar: str | None, help_text: str, **more: Any) -> click.Option:
-    shown = "default" in more
-    return click.Option(
-        [name],
-        metavar=metavar,
-        help=help_text,
-        is_flag=metavar is None or None,
-        show_default=shown,
-        **more,
-    )
-
-
-OPTIONS: list[click.Parameter] = [
-    click.Argument(["files"], type=_Data(), nargs=-1, required=True),
-    _option("--label", "COLUMN", "The true outcome.", required=True),
-    _option("--score", "COLUMN", "The score or marker.", required=True),
-    _option(
-        "--positive",
-        "VALUE",
-        "The label that means disease, unless labels are 0/1 or true/false. Repeatable.",
-        multiple=True,
+_COLUMNS = [
+    option("--label", "COLUMN", "The true outcome."),
+    repeated("--positive", "VALUE", "The label of disease, unless labels are 0/1 or true/false."),
+    repeated("--negative", "VALUE", "Each other label. Alone, it makes the rest positive."),
+    repeated("--exclude", "VALUE", "Leave out rows with this label or call."),
+    repeated("--score", "COLUMN", "A score or marker."),
+    repeated("--low", "COLUMN", "Low values of this score mean disease."),
+    option("--low-is-positive", None, "Low values of every score mean disease."),
+    repeated("--risk", "COLUMN", "This score is a probability of disease. Adds calibration."),
+    option("--probabilities", None, "Every --score is one."),
+    option("--cluster", "COLUMN", "Patient ids. Whole patients are resampled."),
+    option("--weight", "COLUMN", "How much each row counts. A row stays one observation."),
+]
+_RULES = [
+    repeated("--sn", "SHARE", f"Target: the rule-out sensitivity. {_A_FLOOR}", type=_TARGET),
+    repeated("--sp", "SHARE", f"Target: the rule-in specificity. {_A_FLOOR}", type=_TARGET),
+    repeated("--npv", "SHARE", "Target: the negative predictive value.", type=_TARGET),
+    repeated("--ppv", "SHARE", "Target: the positive predictive value.", type=_TARGET),
+    repeated(
+        "--confidence", "SHARE", "The chance that the targets hold in the population.", type=INSIDE
     ),
-    _option(
-        "--negative",
-        "VALUE",
-        "Each other label, if there are several. Alone, it makes the rest positive. Repeatable.",
-        multiple=True,
+    repeated(
+        "--cost-fp", "COST", "With --cost-fn: the cheapest band that meets any targets.", type=_COST
     ),
-    _option("--exclude", "VALUE", "Leave out rows with this label. Repeatable.", multiple=True),
-    _option("--low-is-positive", None, "Low scores mean disease. Thresholds stay in your units."),
-    _option("--probabilities", None, "Scores are probabilities of disease. Adds calibration."),
-    _option(
-        "--sn",
-        "SHARE",
-        "Target: the rule-out sensitivity. With --budget, a floor among determinate cases.",
-        type=_TARGET,
-    ),
-    _option(
-        "--sp",
-        "SHARE",
-        "Target: the rule-in specificity. With --budget, a floor among determinate cases.",
-        type=_TARGET,
-    ),
-    _option("--npv", "SHARE", "Target: the negative predictive value.", type=_TARGET),
-    _option("--ppv", "SHARE", "Target: the positive predictive value, or precision.", type=_TARGET),
-    _option(
-        "--confidence",
-        "SHARE",
-        "The chance that all the targets hold in the population.",
-        type=_INSIDE,
-    ),
-    _option(
-        "--cost-fp",
-        "COST",
-        "With --cost-fn: choose the cheapest band that meets any targets.",
-        type=_COST,
-    ),
-    _option("--cost-fn", "COST", "What a false negative costs, in the same unit.", type=_COST),
-    _option(
-        "--cost-indet",
-        "COST",
-        "What an indeterminate case costs. Without it, there is one threshold.",
-        type=_COST,
-    ),
-    _option(
+    repeated("--cost-fn", "COST", "What a false negative costs, in the same unit.", type=_COST),
+    repeated("--cost-indet", "COST", "That of no answer. Without it, one threshold.", type=_COST),
+    repeated(
         "--budget",
         "SHARE",
-        "Choose the best band that leaves at most this share indeterminate. With costs, a cap.",
-        type=_Range(0, 1),
+        "The best band with at most this share indeterminate.",
+        type=Range(0, 1),
     ),
-    _option(
-        "--youden", None, "Choose the one threshold with the best sensitivity plus specificity."
-    ),
-    _option(
+    option("--youden", None, "The one threshold with the best sensitivity plus specificity."),
+    repeated(
         "--tune-prevalence",
         "SHARE",
-        "Meet --npv and --ppv, and count costs, at this prevalence. It implies --prevalence.",
-        type=_INSIDE,
+        "Meet --npv and --ppv, and count costs, at this prevalence.",
+        type=INSIDE,
     ),
-    _option("--thresholds", "LOWER UPPER", "Use these thresholds.", type=float, nargs=2),
-    _option("--band", "FILE", "Use a saved band.", type=_INPUT),
-    _option(
-        "--calls",
-        "NEGATIVE INDETERMINATE POSITIVE",
-        "The --score column holds a test's calls, spelled so.",
+]
+_GIVEN = [
+    repeated("--thresholds", "LOWER UPPER", "Use these, for a lone score.", type=float, nargs=2),
+    repeated(
+        "--cutoffs",
+        "COLUMN NEGATIVE POSITIVE",
+        'Published ones, as in: ptau "<=0.0037" ">0.0073".',
         nargs=3,
     ),
-    _option(
-        "--test",
-        "FILE",
-        "Evaluate on this file, folder or pattern of the same columns.",
-        type=_Data(),
+    repeated("--band", "FILE", "Use a saved band.", type=_INPUT),
+    option("--calls", "NEG INDET POS", "The score is a test's three calls, spelled so.", nargs=3),
+    option(
+        "--counts",
+        "CELLS",
+        f"In place of FILES, a published table: {Counts.EXAMPLE}.",
+        type=Counts(),
     ),
-    _option("--split", "COLUMN", "Evaluate on the rows that this column marks as test rows."),
-    _option("--test-value", "VALUE", "What marks the test rows.", default="test"),
-    _option("--tune-value", "VALUE", "What marks the tuning rows, if there are other values too."),
-    _option("--cluster", "COLUMN", "Patient ids. Whole patients are resampled."),
-    _option("--weight", "COLUMN", "How much each row counts. A row stays one observation."),
-    _option("--by", "COLUMN", "Also report each subgroup."),
-    _option("--compare", "COLUMN", "A second score, for a paired comparison."),
-    _option(
+]
+_COHORTS = [
+    repeated("--test", "FILE", "A validation cohort: a file, a folder or a pattern.", type=Data()),
+    option("--split", "COLUMN", "Validate on the rows that this column marks as test rows."),
+    option("--test-value", "VALUE", "What marks the test rows.", default="test"),
+    option("--tune-value", "VALUE", "What marks the tuning rows, if there are other values too."),
+    repeated("--by", "COLUMN", "Report and compare its subgroups."),
+    option("--compare", "COLUMN", "A score that is only there to compare with."),
+    option(
         "--compare-direction",
         "high|low",
-        "Which of its values mean disease. By default, as for --score.",
+        "Which of its values mean disease. By default, high unless --low-is-positive.",
         type=click.Choice(["high", "low"]),
     ),
-    _option(
-        "--prevalence",
-        "SHARE",
-        "Report predictive values, accuracy and the indeterminate share at this prevalence.",
-        type=_INSIDE,
+]
+_STATISTICS = [
+    repeated(
+        "--prevalence", "SHARE", "Give predictive values at this prevalence too.", type=INSIDE
     ),
-    _option(
+    repeated(
         "--statistic",
-        "|".join(STATISTICS),
-        "Report this statistic too. Repeatable.",
+        "NAME",
+        f"Add one of {', '.join(STATISTICS)}.",
         type=click.Choice(list(STATISTICS), case_sensitive=False),
-        multiple=True,
     ),
-    _option(
-        "--require",
-        "GOAL",
-        'Such as "ppv>=0.99". Exit with 3 unless its interval meets that, in each group too. '
-        "Repeatable.",
-        multiple=True,
+    repeated("--require", "GOAL", 'Exit with 3 unless the interval meets this, as in "ppv>=0.99".'),
+    option(
+        "--method",
+        "NAME",
+        f"The kind of interval: {', '.join(METHODS)}. auto picks the one that covers best.",
+        type=click.Choice(METHODS, case_sensitive=False),
+        default="auto",
     ),
-    _option(
+    option("--level", "SHARE", "The intervals' confidence level.", type=INSIDE, default=0.95),
+    option("--bins", "N", "Bins for calibration.", type=click.IntRange(1, 1000), default=15),
+    option(
+        "--bin-strategy",
+        "|".join(STRATEGIES),
+        "Bins of equal width, or of equal counts.",
+        type=click.Choice(STRATEGIES),
+        default="uniform",
+    ),
+    option(
         "--resamples",
         "N",
         "Bootstrap resamples.",
         type=click.IntRange(2, MOST_RESAMPLES),
         default=2000,
     ),
-    _option(
-        "--method",
-        "|".join(METHODS),
-        "The kind of interval. auto picks the one that covers best.",
-        type=click.Choice(METHODS, case_sensitive=False),
-        default="auto",
-    ),
-    _option("--level", "SHARE", "The intervals' confidence level.", type=_INSIDE, default=0.95),
-    _option("--seed", "N", "Fixes the resamples.", type=click.IntRange(0), default=0),
-    _option(
-        "--scheduler", "ADDRESS", "Read the parts, and resample, on this Dask scheduler's workers."
-    ),
-    _option(
+    option("--seed", "N", "Fixes the resamples.", type=click.IntRange(0), default=0),
+    option("--scheduler", "ADDRESS", "Read parts, and resample, on this Dask scheduler's workers."),
+]
+_READING = [
+    option(
         "--drop-incomplete", None, "Leave out, and count, rows with a missing or non-numeric value."
     ),
-    _option("--censored", None, "Rank values such as <2.5 just beyond their limit."),
-    _option("--match-case", None, "Tell labels, groups and ids apart by letter case."),
-    _option("--encoding", "NAME", "The text's encoding, such as gbk.", type=_Encoding()),
-    _option("--sheet", "NAME", "The sheet to read, if several have the columns."),
-    _option(
+    option("--censored", None, "Rank values such as <2.5 just beyond their limit."),
+    option("--match-case", None, "Tell labels, groups and ids apart by letter case."),
+    option("--encoding", "NAME", "The text's encoding, such as gbk.", type=Encoding()),
+    option("--sheet", "NAME", "The sheet to read, if several have the columns."),
+    option(
         "--decimal",
         ".|,",
         "The decimal mark, if the numbers do not show it.",
         type=click.Choice([".", ","]),
     ),
-    _option("--html", "FILE", "Write a self-contained page.", type=_OUTPUT),
-    _option(
+]
+_WORDING = [
+    option("--title", "TEXT", "The report's title."),
+    option(
+        "--classes",
+        "NEGATIVE POSITIVE",
+        'What cases have, as in: "benign disease" cancer.',
+        nargs=2,
+    ),
+    repeated("--name", "COLUMN TEXT", "What to call a column or a cohort.", nargs=2),
+    repeated("--unit", "COLUMN UNIT", "A score's unit.", nargs=2),
+    option("--percent", None, "Print percentages, as the page and the other files do."),
+]
+_OUTPUTS = [
+    option("--html", "FILE", "Write a self-contained page.", type=_OUTPUT),
+    option("--docx", "FILE", "Write the same for Word.", type=_OUTPUT),
+    option(
+        "--export",
+        "FOLDER",
+        "Write each table as CSV and LaTeX, and each figure as PDF and PNG.",
+        type=click.Path(file_okay=False, path_type=Path),
+    ),
+    option(
         "--json", "FILE", "Write every figure for programs. - means standard output.", type=_OUTPUT
     ),
-    _option("--save-band", "FILE", "Write the band, for --band or Band.load.", type=_OUTPUT),
+    option(
+        "--save-band",
+        "FILE",
+        "Write the first score's first band, for --band or Band.load.",
+        type=_OUTPUT,
+    ),
 ]
+GROUPS = {
+    "Columns": _COLUMNS,
+    "Choosing thresholds": _RULES,
+    "Given thresholds": _GIVEN,
+    "Cohorts and comparisons": _COHORTS,
+    "Statistics": _STATISTICS,
+    "Reading files": _READING,
+    "Wording": _WORDING,
+    "Outputs": _OUTPUTS,
+}
+OPTIONS = [each for group in GROUPS.values() for each in group]

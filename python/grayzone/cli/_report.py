@@ -3,119 +3,128 @@
 import shlex
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import fields
-from itertools import combinations
+from dataclasses import fields, replace
 from pathlib import Path
 from types import SimpleNamespace as Options
 from typing import Any
 
 import click
 
-from grayzone._band import band_file_text
-from grayzone._messages import needs_extra
-from grayzone._writing import require_writable, write_whole
-from grayzone.cli._choice import choice_of, in_precision, requirements_of, rule_traits
-from grayzone.cli._options import OPTIONS, STATISTICS
-from grayzone.files._parts import Source, find_source
-from grayzone.report._analysis import Study, analyse
-from grayzone.report._cohort import Marker
-from grayzone.report._document import json_text, printable, sections, terminal_text
+from grayzone.cli._choice import plan_of
+from grayzone.cli._options import GROUPS, OPTIONS
+from grayzone.cli._rules import given, named
+from grayzone.cli._types import Command, Counts, Data
+from grayzone.files._parts import Part, Source, find_source
+from grayzone.report._blocks import printable
+from grayzone.report._counted import from_published
+from grayzone.report._outputs import Outputs, check_outputs
+from grayzone.report._remarks import on_misses
 from grayzone.report._roles import Roles
+from grayzone.report._running import outputs_of, run
+from grayzone.report._study import Roster, Study
 from grayzone.report._workers import Workers, connected
 
 _STANDARD_OUTPUT = Path("-")
 _MISSED = 3
 """The exit status when a requirement is not met."""
+_FOR_ROWS = (
+    "files",
+    "test",
+    "split",
+    "by",
+    "compare",
+    "cluster",
+    "weight",
+    "calls",
+    "exclude",
+    "negative",
+)
+_FILES = click.Argument(["files"], type=Data(), nargs=-1)
 
 
-@click.command(params=OPTIONS, no_args_is_help=True)
-def report(**given: Any) -> None:
+@click.command(cls=Command, groups=GROUPS, params=[_FILES, *OPTIONS], no_args_is_help=True)
+@click.pass_context
+def report(context: click.Context, /, **values: Any) -> None:
     """Analyse the scores in FILES: CSV, TSV, JSON Lines, xlsx, Parquet, SPSS or Stata.
 
     Give one file, - for standard input, or the parts of one data set: several files, a folder or
-    a quoted pattern.
+    a quoted pattern. Name the --label and a --score, and choose or give thresholds.
 
-    Give the band in one way: targets (any of --sn, --sp, --npv and --ppv), costs, --budget,
-    --youden, --thresholds, --band or --calls. Shares are fractions, such as 0.2 for 20%.
+    An option with ... can be repeated. The k-th of each target, cost and budget together make the
+    k-th rule. Shares are fractions, such as 0.2 for 20%.
     """
-    options, command = Options(**given), _command(click.get_current_context())
+    options = Options(**values)
     _check_combinations(options)
-    if options.html:
-        with needs_extra("report", "--html"):
-            from grayzone.report._html import page
-    with tempfile.TemporaryDirectory() as scratch, connected(options.scheduler) as client:
-        source = find_source(options.files, Path(scratch))
-        test = find_source([options.test], Path(scratch)) if options.test else None
-        _check_files(options, [source, test] if test else [source])
-        study = _study(options, source, test, Workers(client, sys.stderr.isatty()))
-        try:
-            analysis = analyse(study)
-        except ValueError as error:  # how the file was read may be the cause
-            hints = [printable(f"Warning: {text}") for text in study.reading.warnings]
-            raise ValueError("\n".join([str(error), *hints])) from None
+    paths = {
+        "html": options.html,
+        "docx": options.docx,
+        "json": options.json,
+        "band": options.save_band,
+    }
+    paths = {kind: path for kind, path in paths.items() if path}
+    printed = [kind for kind, path in paths.items() if path == _STANDARD_OUTPUT]
+    if printed[1:] or "docx" in printed:
+        raise click.UsageError("only one output can go to -, and not --docx; give each a file")
+    files = {kind: path for kind, path in paths.items() if kind not in printed}
+    check_outputs(files, options.export)
 
-    texts = {}
-    if options.html:
-        texts[options.html] = page(analysis, command)
-    if options.json:
-        texts[options.json] = json_text(analysis, command)
-    if options.save_band:
-        texts[options.save_band] = band_file_text(analysis.band, options.low_is_positive)
-    shown = texts.pop(_STANDARD_OUTPUT, None) or terminal_text(study.title, [*sections(analysis)])
-    write_whole(texts)
+    outputs = _analysed(options, context, list(files.values()))
+    shown = getattr(outputs, printed[0])() if printed else outputs.text(in_percent=options.percent)
+    outputs.write(files, options.export)
     encoding = sys.stdout.encoding or "utf-8"  # on Windows, a pipe's may lack a name's letters
     click.echo(shown.rstrip().encode(encoding, "backslashreplace").decode(encoding))
-    if missed := [verdict for verdict in analysis.verdicts if not verdict.is_met]:
-        click.echo("\n".join(printable(f"Missed: {verdict}") for verdict in missed), err=True)
+    if missed := list(on_misses(outputs.voice)):
+        click.echo("\n".join(map(printable, missed)), err=True)
         sys.exit(_MISSED)
 
 
-def _study(options: Options, source: Source, test: Source | None, workers: Workers) -> Study:
-    markers = [Marker(options.score, options.low_is_positive)]
-    if options.compare is not None:
-        directions = {None: options.low_is_positive, "low": True, "high": False}
-        markers.append(Marker(options.compare, directions[options.compare_direction]))
-    choice = choice_of(options, markers[0])
-    traits = rule_traits(options, choice)
-    prevalence = options.prevalence or traits.prevalence
-    statistics = {**traits.statistics, **{name: STATISTICS[name] for name in options.statistic}}
-    requirements = requirements_of(options, statistics, prevalence)
-    given: dict[str, Any] = vars(options) | {"scores": [marker.name for marker in markers]}
-    roles = Roles(**{field.name: given[field.name] for field in fields(Roles)})
-    with needs_extra("report", "grayzone report"):
-        from grayzone.report._loading import load
-    cases, tuning, reading = load(source, test, roles, markers, choice, workers)
-    return Study(
-        title=f"{options.score} as a test for {options.label}"
-        + (f" = {' or '.join(options.positive)}" if options.positive else ""),
-        marker=markers[0],
-        choice=in_precision(options, choice, cases.score_type(markers[0])),
-        cases=cases,
-        tuning=tuning,
-        other=markers[1] if markers[1:] else None,
-        by=options.by,
-        reading=reading,
-        calls=options.calls,
-        probabilities=options.probabilities,
-        prevalence=prevalence,
-        statistics=statistics,
-        requirements=requirements,
-        resampling={
-            "num_bootstrap": options.resamples,
-            "method": options.method,
-            "confidence_level": options.level,
-            "rng": options.seed,
-            "executor": workers.client,
-            "progress": workers.shows_progress and sum(cases.sizes) * options.resamples > 10**8,
-        },
-    )
+def _analysed(options: Options, context: click.Context, written: Sequence[Path]) -> Outputs:
+    if options.counts:
+        options.label, options.score = options.label or "", options.score or ("the test",)
+        options.calls = "negative", "indeterminate", "positive"
+    roles, command = _roles(options), _command(context)
+    if read_too := [
+        each for each in written if each.exists() and any(map(each.samefile, options.band))
+    ]:
+        raise click.UsageError(f"{read_too[0]} is an input; choose another name for the output")
+    plan = plan_of(options, roles, [each.name for each in context.meta["typed"]])
+    try:
+        plan = plan.requiring(options.require)
+    except ValueError as error:
+        raise click.UsageError(str(error)) from None
+    if options.counts:
+        cohort = from_published(Counts.cells(options.counts), plan.markers[0])
+        return outputs_of(Study(plan, [Roster("All rows", cohort)]), command)
+    with tempfile.TemporaryDirectory() as scratch, connected(options.scheduler) as client:
+        sources = [find_source(each, Path(scratch)) for each in (options.files, *zip(options.test))]
+        _check_inputs(options, sources, written)
+        plan = replace(plan, resampling={**plan.resampling, "executor": client})
+        return run(plan, roles, sources, Workers(client, sys.stderr.isatty()), command)
+
+
+def _roles(options: Options) -> Roles:
+    values: dict[str, Any] = vars(options) | {
+        "scores": [*options.score, *[options.compare] * (options.compare is not None)],
+        "risks": options.score if options.probabilities else (),
+    }
+    values["risks"] = list(dict.fromkeys([*values["risks"], *options.risk]))
+    return Roles(**{field.name: values[field.name] for field in fields(Roles)})
 
 
 def _check_combinations(options: Options) -> None:
+    if options.counts:
+        if unfit := given(options, _FOR_ROWS) or options.score[1:]:
+            extra = (
+                named(unfit).replace("--files", "FILES") if isinstance(unfit, dict) else "a --score"
+            )
+            raise click.UsageError(f"--counts stands for the rows of one test; remove {extra}")
+    elif not (options.files and options.label is not None and options.score):
+        raise click.UsageError("give FILES, --label and --score; or a published table's --counts")
     if options.test and options.split is not None:
         raise click.UsageError("--test and --split both choose the test rows; give one")
-    if options.test == "-" and "-" in options.files:
+    if [*options.files, *options.test].count("-") > 1:
         raise click.UsageError("standard input can be read once; give --test a file")
     if options.probabilities and options.low_is_positive:
         raise click.UsageError("--probabilities are of disease; remove it or --low-is-positive")
@@ -125,37 +134,29 @@ def _check_combinations(options: Options) -> None:
         raise click.UsageError("--compare-direction needs --compare")
 
 
-def _check_files(options: Options, sources: Sequence[Source]) -> None:
-    """Before the long work, so that none of it is lost."""
-    files = [{_identity(part.path) for part in source.parts} for source in sources]
-    if files[1:] and files[0] & files[1]:
-        raise click.UsageError("--test has a tuning file, so nothing is held out; leave it out")
-    inputs = set().union(*files, [_identity(options.band)] if options.band else [])
-    outputs = [path for path in (options.html, options.json, options.save_band) if path]
-    for output in outputs:
-        if output != _STANDARD_OUTPUT:
-            require_writable(output)
-            if output.exists() and _identity(output) in inputs:
-                raise click.UsageError(f"{output} is an input; choose another name for the output")
-    for first, second in combinations(outputs, 2):
-        if first.resolve() == second.resolve():
-            raise click.UsageError(f"two outputs go to {first}; give each its own name")
-
-
-def _identity(path: Path) -> tuple[int, int]:
-    status = path.stat()
-    return status.st_dev, status.st_ino
+def _check_inputs(options: Options, sources: Sequence[Source], written: Sequence[Path]) -> None:
+    inputs = {part.identity for source in sources for part in source.parts}
+    for output in written:
+        if output.exists() and Part("", output).identity in inputs:
+            raise click.UsageError(f"{output} is an input; choose another name for the output")
+    folders = {
+        folder for source in sources for part in source.parts for folder in part.path.parents
+    }
+    if options.export and not all(s.is_one_file for s in sources):
+        own = {Path(each).resolve() for each in (*options.files, *options.test)} & folders
+        if own & {options.export.resolve(), *options.export.resolve().parents}:
+            raise click.UsageError(f"{options.export} is among the data; export to another folder")
 
 
 def _command(context: click.Context) -> str:
     """What was typed, and the settings whose defaults a reader would not know."""
-    words = ["grayzone", "report", *context.params["files"]]
-    for option in OPTIONS[1:]:
-        assert isinstance(option, click.Option)
-        name = str(option.name)
-        is_typed = context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
-        if is_typed or name in ("resamples", "seed"):
-            for value in context.params[name] if option.multiple else [context.params[name]]:
-                values = [] if option.is_flag else value if option.nargs > 1 else [value]
-                words += [option.opts[0], *map(str, values)]
+    words, used = ["grayzone", "report", *context.params["files"]], Counter[str]()
+    defaults = [each for each in OPTIONS if each.name in ("resamples", "seed")]
+    for option in [*context.meta["typed"], *defaults]:
+        value, earlier = context.params[option.name], used[option.name]
+        used[option.name] += 1
+        if option.multiple or not earlier:
+            value = value[earlier] if option.multiple else value
+            values = [] if option.is_flag else value if option.nargs > 1 else [value]
+            words += [option.opts[0], *map(str, values)]
     return shlex.join(words)

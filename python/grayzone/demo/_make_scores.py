@@ -3,7 +3,8 @@
 Data: Breast Cancer Wisconsin (Diagnostic), by W. H. Wolberg, W. N. Street and O. L. Mangasarian,
 from the UCI Machine Learning Repository (CC BY 4.0), as scikit-learn ships it. The diagnoses are
 theirs. The scores are out-of-fold probabilities from a logistic regression on three weak features,
-so that the classes overlap.
+so that the classes overlap. Three of their measurements follow as markers, and the column `size`
+says whether the mean radius of the nuclei is under 14.
 """
 
 from pathlib import Path
@@ -15,6 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 FEATURES = ["mean texture", "mean smoothness", "mean symmetry"]
+MARKERS = {"texture": "worst texture", "concavity": "worst concavity", "area_error": "area error"}
 
 
 def scores_csv() -> str:
@@ -27,11 +29,13 @@ def scores_csv() -> str:
     tuning, _ = train_test_split(
         range(len(scores)), test_size=0.5, stratify=malignant, random_state=0
     )
-    lines = [
-        f"{label},{score:.6f},{'tune' if row in tuning else 'test'}\n"
-        for row, (label, score) in enumerate(zip(malignant, scores, strict=True))
-    ]
-    return "malignant,probability,half\n" + "".join(lines)
+    columns = dict(zip(data.feature_names, data.data.T, strict=True))
+    lines = [f"malignant,probability,half,{','.join(MARKERS)},size"]
+    for row, (label, score) in enumerate(zip(malignant, scores, strict=True)):
+        markers = ",".join(f"{columns[name][row]:g}" for name in MARKERS.values())
+        size = "small" if columns["mean radius"][row] < 14 else "large"
+        lines.append(f"{label},{score:.6f},{'tune' if row in tuning else 'test'},{markers},{size}")
+    return "\n".join(lines) + "\n"
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from grayzone.files._remarks import Remarks
 
 TEXT = pa.large_string()
 EXACT_INTEGERS = 2**53
+_END_ZEROS = r"\.0*$|(\.\d*[1-9])0+$"
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,8 @@ class Column:
 
     @classmethod
     def of_arrow(cls, array: Any) -> "Column":
+        if isinstance(array, pa.ChunkedArray):
+            array = array.combine_chunks()
         if pa.types.is_dictionary(array.type):
             array = array.dictionary_decode()
         kind = array.type
@@ -58,6 +61,8 @@ class Column:
             return cls(typed=array.cast(pa.float32()) if kind == pa.float16() else array)
         if pa.types.is_integer(kind) or pa.types.is_decimal(kind) or pa.types.is_boolean(kind):
             return cls(typed=array)
+        if pa.types.is_timestamp(kind) or pa.types.is_time(kind):  # less a fraction's end zeros
+            return cls(text=pc.replace_substring_regex(array.cast(TEXT), _END_ZEROS, r"\1"))
         try:
             return cls(text=array.cast(TEXT))
         except pa.ArrowException:  # lists, UUIDs and the like
@@ -71,7 +76,7 @@ class Column:
             for c in cells
         ]
         texts = [
-            str(cell) if number is None and cell is not None else None
+            str(cell).removesuffix(" 00:00:00") if number is None and cell is not None else None
             for cell, number in zip(cells, numbers, strict=True)
         ]
         return cls(pa.array(numbers, pa.float64()), pa.array(texts, TEXT))
@@ -91,7 +96,7 @@ def spelled(typed: Any) -> Any:
     """As people write them, so that 1, 1.0 and a DECIMAL 1.0000000000 are all "1"."""
     if pa.types.is_decimal(typed.type):
         texts = (None if d is None else format(d, "f") for d in typed.to_pylist())
-        return pc.replace_substring_regex(pa.array(texts, TEXT), r"\.0*$|(\.\d*[1-9])0+$", r"\1")
+        return pc.replace_substring_regex(pa.array(texts, TEXT), _END_ZEROS, r"\1")
     if not pa.types.is_floating(typed.type):
         return typed.cast(TEXT)
     values = typed.to_numpy(zero_copy_only=False)
@@ -105,12 +110,14 @@ def spelled(typed: Any) -> Any:
 class Batch:
     source: str
     names: Sequence[str]
-    """Of all the file's columns."""
+    """Of all the file's columns, or none where its rows need not all have the same."""
     columns: Mapping[str, Column]
     rows: Array | range
     """The numbers that a spreadsheet would show."""
     remarks: Remarks = field(default_factory=Remarks)
     delimiter: str = ""
+    partition: Mapping[str, str] = field(default_factory=dict)
+    """The wanted columns that the file's folders give."""
 
     def only(self, name: str, rows: Array) -> "Batch":
         return replace(self, columns={name: self.columns[name].take(rows)}, rows=rows)

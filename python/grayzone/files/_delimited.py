@@ -1,5 +1,6 @@
 """CSV and its kin. Each row's cells are counted, as a shifted cell gives a plausible number."""
 
+import codecs
 import csv
 import gzip
 import io
@@ -7,7 +8,7 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from operator import itemgetter
 from typing import Any, TextIO
@@ -29,8 +30,7 @@ from grayzone.files._parts import Part
 from grayzone.files._remarks import Remark, Remarks
 
 _DELIMITERS = ",;\t| "
-_LARGEST_UNSTATED = 2 * 10**9
-"""Without --encoding, all of a file's bytes are held while its encoding is found."""
+_LINES_THAT_SHOW_AN_ENCODING = 10_000
 _LONGEST_CELL = 2**24
 _HEAD = 2_000_000
 """The characters in which the header and any row names are looked for."""
@@ -38,7 +38,7 @@ _ROWS_IN_A_BATCH = 50_000
 _END = "\0end"
 """A line that is put after the last. An open quote takes it into a cell."""
 _NAME_OF_AN_ID = re.compile(
-    r"^$|id$|^id|\b(no|nr|n)\b|num|index|#|^(row|case|patient|subject|sample|record|obs)"
+    r"^$|id$|^id|\b(no|nr|n)\b|num|index|#|^(row|case|pat|par|per|sub|sam|rec|obs|code|seq|key)"
 )
 _SHORT = Remark(
     "Rows with fewer cells than the header were read as if their last cells were empty",
@@ -68,7 +68,7 @@ def read_delimited(part: Part, request: Request) -> Iterator[Batch]:
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     remarks = Remarks()
     with _opened(part, request.encoding, remarks) as file:
-        head = (file.read(_HEAD) + file.readline()).removeprefix("\ufeff")
+        head = (file.read(_HEAD) + file.readline()).removeprefix("\ufeff").removeprefix("ï»¿")
         if "\0" in head[:10_000]:
             raise ValueError(
                 f"{part.name} is not text; end its name as its type does, such as .parquet, or "
@@ -96,7 +96,7 @@ def _opened(part: Part, encoding: str | None, remarks: Remarks) -> Iterator[Text
     opener: Any = gzip.open if part.is_gzipped else open
     if encoding is None:
         with opener(part.path, "rb") as file:
-            encoding = _encoding_of(part, file)
+            encoding = _encoding_of(file)
     if encoding.lower().replace("_", "-") not in ("utf-8", "utf8", "utf-8-sig"):
         advice = "If its letters look wrong, give another --encoding."
         remarks.add(Remark(f"Read as {encoding}, not UTF-8", advice), part.name)
@@ -109,11 +109,14 @@ def _opened(part: Part, encoding: str | None, remarks: Remarks) -> Iterator[Text
         ) from None
 
 
-def _encoding_of(part: Part, file: Any) -> str:
-    content = file.read(_LARGEST_UNSTATED + 1)
-    if len(content) > _LARGEST_UNSTATED:
-        raise ValueError(f"{part.name} holds over 2 GB of text; give its --encoding, such as utf-8")
-    found = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).original_encoding
+def _encoding_of(file: Any) -> str:
+    """Only a byte-order mark, or a line that is not ASCII, says anything of it."""
+    sample = file.read(1024)
+    if b"\0" not in sample and not sample.startswith((codecs.BOM_LE, codecs.BOM_BE)):
+        file.seek(0)
+        telling = (line for line in file if not line.isascii())
+        sample = b"".join(islice(telling, _LINES_THAT_SHOW_AN_ENCODING))
+    found = UnicodeDammit(sample, user_encodings=["utf-8", "windows-1252"]).original_encoding
     return found or "utf-8"
 
 
@@ -132,33 +135,38 @@ def _layout(part: Part, head: str, request: Request, remarks: Remarks) -> _Layou
     header = headers[delimiter]
     body = [row for row in islice(rows(delimiter, 10_000), header.row, None) if any(row)]
     note_title(header, remarks)
-    return _Layout(header, delimiter, _has_row_names(part, header.names, body, request, remarks))
-
-
-def _has_row_names(
-    part: Part, names: list[str], body: list[list[str]], request: Request, remarks: Remarks
-) -> bool:
-    """R's write.table gives its row names no header. A delimiter after each row looks the same."""
-    if len(body) < 2 or any(len(row) != len(names) + 1 for row in body):
-        return False
-    firsts = [row[0].strip() for row in body]
-    ends_empty = not any(row[-1].strip() for row in body)
-    if ends_empty:  # so only R's own numbering will do, and only if no wanted column is left empty
-        are_names = firsts == list(map(str, range(1, len(firsts) + 1)))
-        are_names &= folded(names[-1]) not in map(folded, request.wanted)
-    else:
-        are_names = len(set(firsts)) == len(firsts) and all(firsts)
-    if are_names and not _NAME_OF_AN_ID.search(folded(names[0]).replace("_", " ")):
+    layout = _Layout(header, delimiter, has_row_names=False)
+    if len(body) < 2 or any(len(row) != layout.width + 1 for row in body):
+        return layout
+    firsts, ends_empty = [row[0].strip() for row in body], not any(row[-1].strip() for row in body)
+    is_quoted = f'\n"{firsts[0]}"{delimiter}' in head
+    if _are_row_names(firsts, layout, request, is_quoted=is_quoted, ends_empty=ends_empty):
         subject = "The header is a cell short, so the first cells were taken as R's row names"
-        advice = "If each row just ends in a delimiter, put one after the header too."
-        remarks.add(Remark(subject, advice * ends_empty, is_warning=ends_empty), part.name)
-        return True
+        advice = "If they are not, name the last column too."
+        remarks.add(Remark(subject, advice, is_warning=not is_quoted or ends_empty), part.name)
+        return replace(layout, has_row_names=True)
     if ends_empty:
         subject = "Each row has an empty cell beyond the header, which was left out"
         advice = "If the first cells are R's row names, put a name for them in the header."
         is_in_doubt = len(set(firsts)) == len(firsts) and all(map(str.isdecimal, firsts))
         remarks.add(Remark(subject, advice, is_warning=is_in_doubt), part.name)
-    return False
+    return layout
+
+
+def _are_row_names(
+    firsts: list[str], layout: _Layout, request: Request, *, is_quoted: bool, ends_empty: bool
+) -> bool:
+    """R's write.table gives its row names no header, so that each row has a cell more."""
+    names = [folded(name) for name in layout.header.names]
+    counts_up = firsts == list(map(str, range(1, len(firsts) + 1)))
+    may_be_ids = bool(_NAME_OF_AN_ID.search(names[0].replace("_", " ")))
+    if len(set(firsts)) < len(firsts) or not all(firsts):
+        return False
+    if ends_empty:  # as with a delimiter after each row, which is the likelier in a CSV
+        is_wanted = names[-1] in map(folded, request.wanted)
+        return counts_up and layout.delimiter.isspace() and not (may_be_ids or is_wanted)
+    are_words = all(re.search(r"[^\W\d]", each) for each in firsts)
+    return is_quoted or (not may_be_ids and (counts_up or are_words))
 
 
 def _checked_rows(
@@ -203,7 +211,8 @@ def _fitted(
     if "".join(row[layout.width :]).strip():
         raise ValueError(
             f"{source}, row {number} has more cells than the header's {len(layout.header.names)}; "
-            f"name every column, and put quotes around cells that hold {layout.delimiter!r}"
+            f"name every column (R's row names too), and put quotes around "
+            f"cells that hold {layout.delimiter!r}"
         )
     if any(name.strip() for name in layout.header.names[len(row) - layout.has_row_names :]):
         remarks.add(_SHORT, f"{source}, row {number}")

@@ -14,6 +14,7 @@ from grayzone.files._parts import Format, Part
 from grayzone.files._typed import (
     parquet_pieces,
     parquet_row_groups,
+    read_frame,
     read_json_lines,
     read_parquet,
     read_spss_or_stata,
@@ -28,6 +29,7 @@ _READERS: dict[Format, Callable[[Part, Request], Iterator[Batch]]] = {
     Format.OTHER_WORKBOOK: read_workbook,
     Format.SPSS: read_spss_or_stata,
     Format.STATA: read_spss_or_stata,
+    Format.FRAME: read_frame,
 }
 _LARGEST_READ_WHOLE = 2**26
 """Bytes. A larger Parquet file is cut into pieces."""
@@ -56,12 +58,13 @@ def stated_rows(part: Part) -> int | None:
 
 
 def _with_partition(batch: Batch, part: Part, request: Request) -> Batch:
-    columns, names = dict(batch.columns), list(partition := part.partition)
-    for name in request.wanted:
-        if name not in columns and (k := position_of(name, names, part.name)) is not None:
-            value = pa.scalar(partition[names[k]], TEXT)
-            columns[name] = Column(text=pa.repeat(value, len(batch.rows)))
-    return replace(batch, columns=columns)
+    names, values = list(part.partition), list(part.partition.values())
+    absent = [name for name in request.wanted if name not in batch.columns]
+    given = {n: values[k] for n in absent if (k := position_of(n, names, part.name)) is not None}
+    added = {
+        n: Column(text=pa.repeat(pa.scalar(v, TEXT), len(batch.rows))) for n, v in given.items()
+    }
+    return replace(batch, columns={**batch.columns, **added}, partition=given)
 
 
 @contextmanager

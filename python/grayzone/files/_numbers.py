@@ -1,54 +1,95 @@
 """A column's cells as numbers."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from enum import Flag, auto
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from grayzone._types import Array, Floats
-from grayzone.files._batch import TEXT, Batch
-from grayzone.files._remarks import Remark
+from grayzone.files._batch import TEXT, Batch, spelled
+from grayzone.files._remarks import Remark, Remarks
 
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 _LIKE_THOUSANDS = r"^[+-]?([1-9]\d{0,2}\.\d{3}|\d+)$"
 _LIMIT = r"^(<=|>=|[<>≤≥])\pZ*"
 
 
+class Form(Flag):
+    """What a column's text has shown, for `check_forms` to compare among batches."""
+
+    POINT = auto()
+    COMMA = auto()
+    ASSUMED_POINT = auto()
+    """In cells such as 1.250, with no other cell to go by."""
+    ASSUMED_COMMA = auto()
+    PERCENT = auto()
+    OVER_ONE = auto()
+    """Without a % sign."""
+
+
+class Censored(NamedTuple):
+    """The cells such as <2.5."""
+
+    rows: Array
+    limits: Floats
+    is_above: Array
+    values: Floats
+    """Just beyond the limit, or for a cell such as <=2.5, at it."""
+
+
 @dataclass(frozen=True)
 class Numbers:
     values: Array
     """NaN where a cell is not a number. float32 stays so, as its thresholds must."""
-    limits: Floats | None = None
-    """The number in a cell such as <2.5, and NaN in the others."""
-    sides: Array | None = None
-    """-1 for a cell with <, and 1 for one with >."""
-    is_strict: Array | None = None
-
-    def censored(self) -> Array:
-        """With each cell such as <2.5 just beyond its limit, and one such as <=2.5 at it."""
-        if self.limits is None or self.sides is None or self.is_strict is None:
-            return self.values
-        beyond = np.nextafter(self.limits, np.where(self.sides < 0, -np.inf, np.inf))
-        return np.where(self.sides, np.where(self.is_strict, beyond, self.limits), self.values)
+    forms: Form = Form(0)  # noqa: RUF009, as flags are immutable
+    censored: Censored | None = None
 
 
 def read_numbers(batch: Batch, name: str, decimal: str | None) -> Numbers:
     column = batch.columns[name]
     typed = None if column.typed is None else _of_typed(column.typed)
-    if column.text is None or (typed is not None and column.text.null_count == len(column.text)):
-        assert typed is not None
+    if typed is not None and column.value_labels:
+        _note_labelled_codes(batch, name, typed)
+    if typed is not None and (column.text is None or column.text.null_count == len(typed)):
         return Numbers(typed)
     text = pc.utf8_trim_whitespace(column.text)
-    if decimal != "," and (plain := _if_plain(text)) is not None:
-        found = Numbers(plain)
-    else:
-        found = _of_text(batch, name, text, decimal)
+    found = (decimal != "," and _if_plain(text)) or _of_text(batch, name, text, decimal)
     if typed is None:
         return found
     values = np.where(np.isnan(typed), found.values, typed)
-    return Numbers(values, found.limits, found.sides, found.is_strict)
+    return replace(found, values=values, forms=found.forms | _if(np.abs(typed) > 1, Form.OVER_ONE))
+
+
+def check_forms(name: str, forms: Form, source: str, remarks: Remarks) -> None:
+    """`forms` is the union of those of a column's batches."""
+    clashes = Form.ASSUMED_POINT | Form.COMMA, Form.ASSUMED_COMMA | Form.POINT
+    if any(each in forms for each in clashes):
+        raise ValueError(
+            f"{source}, column {name!r}: some parts show a decimal comma and others a point, so a "
+            "cell such as 1.250 is in doubt; give the decimal mark with --decimal . or --decimal ,"
+        )
+    if Form.PERCENT | Form.OVER_ONE in forms:
+        subject = f"In {name!r}, some cells have a % sign, so that 30% is 0.3"
+        advice = "Other cells have no % sign, and were read as they are."
+        remarks.add(Remark(subject, advice, is_warning=True))
+
+
+def _note_labelled_codes(batch: Batch, name: str, values: Array) -> None:
+    """Among measurements, a value with a label, such as 999 for "not done", is seldom one."""
+    present = spelled(pa.array(np.unique(values[~np.isnan(values)]))).to_pylist()
+    labels = batch.columns[name].value_labels
+    if 0 < len(codes := [each for each in present if each in labels]) < len(present) / 2:
+        subject = f"Values of {name!r} that have a label were read as numbers"
+        advice = "If they are codes, and not measurements, declare them missing or correct them."
+        remark = Remark(subject, advice, is_warning=True)
+        batch.remarks.add(remark, *(f"{code} ({labels[code]!r})" for code in codes))
+
+
+def _if(is_so: Any, form: Form) -> Form:
+    return form if np.any(is_so) else Form(0)
 
 
 def _of_typed(typed: Any) -> Array:
@@ -59,14 +100,16 @@ def _of_typed(typed: Any) -> Array:
     return typed.to_numpy(zero_copy_only=False)
 
 
-def _if_plain(text: Any) -> Floats | None:
+def _if_plain(text: Any) -> Numbers | None:
     """The quick way, for cells that all are numbers whose point cannot be for thousands."""
-    if _matching(text[:1000], _LIKE_THOUSANDS).all() and _matching(text, r"\.").any():
+    are_vague = _matching(text[:1000], _LIKE_THOUSANDS).all()
+    if are_vague and _matching(text, r"\.").any():
         return None
     try:
-        return text.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        values = text.cast(pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None
+    return Numbers(values, _if(not are_vague, Form.POINT) | _if(np.abs(values) > 1, Form.OVER_ONE))
 
 
 def _of_text(batch: Batch, name: str, text: Any, decimal: str | None) -> Numbers:
@@ -74,25 +117,25 @@ def _of_text(batch: Batch, name: str, text: Any, decimal: str | None) -> Numbers
     bare = pc.replace_substring_regex(text, rf"{_LIMIT}|\pZ*%$", "")
     is_percent = _matching(text, "%$")
     by_mark = {".": _under(bare, ".", ",", is_percent), ",": _under(bare, ",", ".", is_percent)}
-    mark = decimal or _decimal_mark(batch, name, bare, by_mark["."], by_mark[","])
+    mark, forms = decimal, Form(0)
+    if mark is None:
+        mark, forms = _decimal_mark(batch, name, bare, by_mark["."], by_mark[","])
     values, others = by_mark.pop(mark), by_mark.popitem()[1]
     is_other = np.isnan(values) & ~np.isnan(others)
     values = np.where(is_other, others, values)
-    _note_marks(batch, name, bare, ~np.isnan(values), is_other != (mark == ","), decimal)
-    if count := int(np.count_nonzero(is_percent & ~np.isnan(values))):
-        is_mixed = bool(np.any(~is_percent & (np.abs(values) > 1)))
+    is_read = ~np.isnan(values)
+    _note_marks(batch, name, bare, is_read, is_other != (mark == ","), decimal)
+    if count := int(np.count_nonzero(is_percent & is_read)):
         subject = f"Percentages in {name!r} that were read as shares, so that 30% is 0.3"
-        advice = "Other cells have no % sign, and were read as they are." * is_mixed
-        batch.remarks.add(Remark(subject, advice, is_warning=is_mixed), count=count)
-    sides = (_matching(text, "^[>≥]").astype(np.int8) - _matching(text, "^[<≤]")) * ~np.isnan(
-        values
-    )
-    if not sides.any():
-        return Numbers(values)
-    is_strict = _matching(text, "^[<>][^=]")
-    return Numbers(
-        np.where(sides, np.nan, values), np.where(sides, values, np.nan), sides, is_strict
-    )
+        batch.remarks.add(Remark(subject), count=count)
+    forms |= _if(count, Form.PERCENT) | _if(~is_percent & (np.abs(values) > 1), Form.OVER_ONE)
+    if not len(rows := np.flatnonzero(_matching(text, _LIMIT) & is_read)):
+        return Numbers(values, forms)
+    cells, limits = text.take(rows), values[rows]
+    is_above, is_strict = _matching(cells, "^[>≥]"), _matching(cells, "^[<>][^=]")
+    beyond = np.where(is_strict, np.nextafter(limits, np.where(is_above, np.inf, -np.inf)), limits)
+    values[rows] = np.nan
+    return Numbers(values, forms, Censored(rows, limits, is_above, beyond))
 
 
 def _under(text: Any, decimal: str, thousands: str, is_percent: Array) -> Floats:
@@ -109,7 +152,9 @@ def _under(text: Any, decimal: str, thousands: str, is_percent: Array) -> Floats
     return numbers.cast(pa.float64()).to_numpy(zero_copy_only=False)
 
 
-def _decimal_mark(batch: Batch, name: str, text: Any, by_point: Floats, by_comma: Floats) -> str:
+def _decimal_mark(
+    batch: Batch, name: str, text: Any, by_point: Floats, by_comma: Floats
+) -> tuple[str, Form]:
     """The mark matters only in cells such as 1,250, so the other cells decide it."""
     only_point, only_comma = (
         np.isnan(by_comma) > np.isnan(by_point),
@@ -118,18 +163,24 @@ def _decimal_mark(batch: Batch, name: str, text: Any, by_point: Floats, by_comma
     points, commas = only_point.any(), only_comma.any()
     mark = "," if commas or (not points and batch.delimiter == ";") else "."
     is_unclear = (by_point != by_comma) & ~np.isnan(by_point) & ~np.isnan(by_comma)
+    forms = _if(points, Form.POINT) | _if(commas, Form.COMMA)
     if not is_unclear.any():
-        return mark
+        return mark, forms
+    forms = (
+        forms or {".": Form.POINT | Form.ASSUMED_POINT, ",": Form.COMMA | Form.ASSUMED_COMMA}[mark]
+    )
     has_point, has_comma = _matching(text, r"\."), _matching(text, ",")
     shows_groups = np.any(only_point & has_comma | only_comma & has_point)
     # Beside 300, a 1.500 that nothing else explains is more likely 1500 than 1.5.
-    is_beside_whole = not (points or commas) and np.any(by_point == by_comma)
+    is_beside_whole = not (points or commas) and np.any(
+        (by_point == by_comma) & ((np.abs(by_point) >= 10) | (mark == ","))
+    )
     if is_beside_whole and batch.delimiter == "," and not np.any(is_unclear & has_comma):
         subject = (
             f"In {name!r}, the point in {_first(text, is_unclear)!r} was read as a decimal mark"
         )
         batch.remarks.add(Remark(subject, "If it marks thousands, give --decimal ,", True))
-        return mark
+        return mark, forms
     has_mark = has_comma if mark == "," else has_point
     is_in_doubt = is_unclear & (
         is_beside_whole or (points and commas) or ~(has_mark | shows_groups)
@@ -139,7 +190,7 @@ def _decimal_mark(batch: Batch, name: str, text: Any, by_point: Floats, by_comma
             f"{batch.source}, column {name!r}: the mark in {_first(text, is_in_doubt)!r} could be "
             "for decimals or for thousands; give the decimal mark with --decimal . or --decimal ,"
         )
-    return mark
+    return mark, forms
 
 
 def _note_marks(

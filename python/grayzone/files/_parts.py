@@ -9,6 +9,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 from grayzone.files._remarks import Remark, Remarks
@@ -27,10 +28,19 @@ class Format(Enum):
     OTHER_WORKBOOK = ".xls", ".ods"
     SPSS = ".sav", ".zsav"
     STATA = (".dta",)
+    FRAME = ()
 
 
 _BY_ENDING = {ending: each for each in Format for ending in each.value}
-_BY_FIRST_BYTES = {b"PAR1": Format.PARQUET, b'{"': Format.JSON_LINES, b"PK\x03\x04": Format.XLSX}
+_BY_FIRST_BYTES = {
+    b"PAR1": Format.PARQUET,
+    b'{"': Format.JSON_LINES,
+    b"PK\x03\x04": Format.XLSX,
+    b"$FL": Format.SPSS,
+    b"<stata_dta>": Format.STATA,
+}
+_OUR_OWN = b'{\n  "command": ', b'{\n  "format": "grayzone'
+"""How a report's JSON and a band file start, which a nightly job may keep among its data."""
 
 
 @dataclass(frozen=True)
@@ -41,26 +51,35 @@ class Part:
     """Absolute, as a worker may have another working folder."""
     row_groups: range | None = None
     """Of a large Parquet file that is read in pieces."""
+    frame: Any = None
+    """A DataFrame that stands in for a file."""
 
     @property
     def format(self) -> Format:
+        if self.frame is not None:
+            return Format.FRAME
         if known := _BY_ENDING.get(_ending(self.name)):
             return known
-        return next((f for start, f in _BY_FIRST_BYTES.items() if self._has(start)), Format.TEXT)
+        return next(
+            (f for start, f in _BY_FIRST_BYTES.items() if _starts(self.path, start)), Format.TEXT
+        )
+
+    @property
+    def identity(self) -> tuple[int, int]:
+        """What two names of one file share."""
+        if self.frame is not None:
+            return -1, id(self.frame)
+        return (status := self.path.stat()).st_dev, status.st_ino
 
     @property
     def is_gzipped(self) -> bool:
-        return self._has(b"\x1f\x8b")
+        return _starts(self.path, b"\x1f\x8b")
 
     @property
     def partition(self) -> dict[str, str]:
         """The columns that Hive's folder names give, as in site=north/part-0.parquet."""
         pairs = (map(unquote, f.split("=", 1)) for f in Path(self.name).parent.parts if "=" in f)
         return {name: "" if value == _HIVE_NULL else value for name, value in pairs}
-
-    def _has(self, start: bytes) -> bool:
-        with self.path.open("rb") as file:
-            return file.read(len(start)) == start
 
 
 @dataclass(frozen=True)
@@ -91,13 +110,14 @@ def find_source(typed: Sequence[str], scratch: Path) -> Source:
     if STANDARD_INPUT in typed:
         raise ValueError("- (standard input) cannot go with other files; give it alone")
     parts: dict[Path, Part] = {}
-    for name in (file for each in typed for file in _files(each, remarks)):
+    for name in (file for each in typed for file in _files(each, remarks, is_alone=not typed[1:])):
         if (path := Path(name).resolve()) in parts:
             raise ValueError(f"{name} is given twice, so its rows would count twice; give it once")
         parts[path] = Part(name, path)
     name = first if len(typed) == 1 else f"{first} and {len(typed) - 1:,} more"
     if not parts:
         raise ValueError(f"{name} holds no data file; their names end in {', '.join(_BY_ENDING)}")
+    _note_unfinished(list(parts.values()), remarks)
     is_one_file = len(typed) == 1 and Path(first).is_file()
     return Source(name, [parts[path] for path in sorted(parts)], is_one_file, remarks)
 
@@ -110,34 +130,69 @@ def _matches(typed: str) -> list[str]:
     return [each for each in matches if "**" not in typed or not os.path.isdir(each)]
 
 
-def _files(typed: str, remarks: Remarks) -> Iterator[str]:
-    for match in _matches(typed):
-        if os.path.isdir(match):
-            yield from _files_under(match, remarks)
-        elif not _is_marker(match):
-            yield match
+def _files(typed: str, remarks: Remarks, *, is_alone: bool) -> Iterator[str]:
+    """A pattern, whether the shell expanded it or not, leaves out what a folder would."""
+    if is_alone and os.path.isfile(typed):
+        yield typed
+        return
+    for match in map(Path, _matches(typed)):
+        wild = set(match.parts) - set(Path(typed).parts)
+        is_marker = not is_alone and (match.is_dir() or not _ending(match.name))
+        if any(map(_is_bookkeeping, [*wild, *[match.name] * is_marker])):
+            continue
+        for folder in match.parents:
+            _refuse_versioned(folder)
+        yield from _files_under(match, remarks) if match.is_dir() else [str(match)]
 
 
-def _is_marker(name: str) -> bool:
-    """Spark leaves an empty _SUCCESS among its parts, which a shell's * takes too."""
-    return Path(name).name in ("_SUCCESS", "_metadata", "_common_metadata")
+def _is_bookkeeping(name: str) -> bool:
+    """Such as Spark's _SUCCESS and _temporary, and Excel's lock files."""
+    return name.startswith((".", "_", "~$")) and "=" not in name and name != ".."
 
 
-def _files_under(folder: str, remarks: Remarks) -> Iterator[str]:
-    if Path(folder, "_delta_log").exists() or any(Path(folder).glob("metadata/*.metadata.json")):
+def _refuse_versioned(folder: Path) -> None:
+    if (folder / "_delta_log").exists() or any(folder.glob("metadata/*.metadata.json")):
         raise ValueError(
             f"{folder} is a Delta or Iceberg table, whose files include deleted rows; "
             "export it as Parquet"
         )
-    for entry in sorted(Path(folder).iterdir()):
-        if entry.name.startswith((".", "_", "~$")) and "=" not in entry.name:
-            continue  # the bookkeeping of writers and of Excel
+
+
+def _files_under(folder: Path, remarks: Remarks) -> Iterator[str]:
+    _refuse_versioned(folder)
+    for entry in sorted(each for each in folder.iterdir() if not _is_bookkeeping(each.name)):
+        ending = _ending(entry.name)
+        is_numbered = not ending and any(map(str.isdigit, entry.name))  # as Hive's 000000_0
         if entry.is_dir():
-            yield from _files_under(str(entry), remarks)
-        elif _ending(entry.name) in ("", *_BY_ENDING):
+            yield from _files_under(entry, remarks)
+        elif (ending in _BY_ENDING and not _starts(entry, _OUR_OWN)) or is_numbered:
             yield str(entry)
+        elif ending not in _BY_ENDING and _BY_ENDING.keys() & map(str.lower, entry.suffixes):
+            raise ValueError(
+                f"{entry} looks like a part, but one that is unfinished or cannot be read; "
+                "rename or unpack it, or move it away"
+            )
         else:
-            remarks.add(Remark("Passed over, as not named like data"), str(entry))
+            remarks.add(Remark("Passed over, as not data"), str(entry))
+
+
+def _note_unfinished(parts: Sequence[Part], remarks: Remarks) -> None:
+    """Text has no other sign that it was cut short."""
+
+    def ends_its_line(part: Part) -> bool:
+        with part.path.open("rb") as file:
+            file.seek(max(part.path.stat().st_size - 2, 0))
+            return file.read().rstrip(b"\0")[-1:] in b"\r\n"
+
+    texts = [each for each in parts if each.format is Format.TEXT and not each.is_gzipped]
+    if 0 < len(cut := [each.name for each in texts if not ends_its_line(each)]) < len(texts):
+        subject = "Unlike the others, these parts do not end their last line"
+        remarks.add(Remark(subject, "They may have been cut short.", is_warning=True), *cut)
+
+
+def _starts(path: Path, start: bytes | tuple[bytes, ...]) -> bool:
+    with path.open("rb") as file:
+        return file.read(32).startswith(start)
 
 
 def _ending(name: str) -> str:

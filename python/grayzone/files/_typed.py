@@ -1,4 +1,4 @@
-"""The formats that name their columns and type their cells: Parquet, JSON Lines, SPSS and Stata."""
+"""The formats that name their columns and type their cells: Parquet, JSON, SPSS, Stata, frames."""
 
 import glob
 from collections.abc import Iterator
@@ -79,7 +79,7 @@ def read_json_lines(part: Part, request: Request) -> Iterator[Batch]:
                 name: Column(batch.column(2 * k), batch.column(2 * k + 1).cast(TEXT))
                 for k, name in enumerate(positions)
             }
-            yield Batch(part.name, names, columns, range(start, start + len(batch)))
+            yield Batch(part.name, [], columns, range(start, start + len(batch)))
             start += len(batch)
 
 
@@ -95,16 +95,25 @@ def read_spss_or_stata(part: Part, request: Request) -> Iterator[Batch]:
     import pyreadstat
 
     read: Any = pyreadstat.read_sav if part.format is Format.SPSS else pyreadstat.read_dta
-    options = {"encoding": request.encoding, "output_format": "dict"}
+    options: dict[str, Any] = {"encoding": request.encoding, "output_format": "dict"}
+    options |= {"user_missing": True} if part.format is Format.SPSS else {}
     names = read(str(part.path), metadataonly=True, **options)[1].column_names
     own = {name: names[k] for name, k in request.positions(part, names).items()}
     cells, about = read(str(part.path), usecols=list(set(own.values())), **options)
 
     def column(name: str) -> Column:
-        found, labels = (
-            Column.of_cells(list(cells[name])),
+        labels, missing = (
             about.variable_value_labels.get(name, {}),
+            about.missing_ranges.get(name, ()),
         )
+
+        def cell(value: Any) -> Any:
+            """A missing code can mean "below the limit", so one with a label reads as that."""
+            if value is None or not any(each["lo"] <= value <= each["hi"] for each in missing):
+                return value
+            return None if "missing" in labels.get(value, "missing").lower() else labels[value]
+
+        found = Column.of_cells(list(map(cell, cells[name])))
         codes = Column.of_cells(list(labels)).spelled().to_pylist()
         if about.readstat_variable_types[name] == "float":  # Stata's default has 32 bits
             found = Column(found.typed.cast(pa.float32()))
@@ -112,3 +121,24 @@ def read_spss_or_stata(part: Part, request: Request) -> Iterator[Batch]:
 
     columns, rows = {name: column(each) for name, each in own.items()}, len(cells[min(cells)])
     yield Batch(part.name, names, columns, range(1, 1 + rows))
+
+
+def read_frame(part: Part, request: Request) -> Iterator[Batch]:
+    """Of pandas, polars or Arrow, or a dict of columns. Rows are counted from 0, as in Python."""
+    frame = part.frame
+    keys = list(getattr(frame, "column_names", getattr(frame, "columns", frame)))
+    names = list(map(str, keys))
+
+    def column(values: Any) -> Column:
+        try:
+            return Column.of_arrow(pa.array(values, from_pandas=True))
+        except (pa.ArrowInvalid, pa.ArrowTypeError):  # numbers and text together
+            plain = (each.item() if hasattr(each, "item") else each for each in values)
+            return Column.of_cells(list(plain))
+
+    own = {name: frame[keys[k]] for name, k in request.positions(part, names).items()}
+    if len(lengths := set(map(len, own.values()))) > 1:
+        raise ValueError(
+            f"{part.name} has columns of {sorted(lengths)} rows; make them equally long"
+        )
+    yield Batch(part.name, names, {k: column(v) for k, v in own.items()}, range(lengths.pop()))

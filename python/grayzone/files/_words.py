@@ -35,8 +35,13 @@ class Vocabulary:
 
     def __add__(self, other: "Vocabulary") -> "Vocabulary":
         more = {k: v | self.spellings.get(k, frozenset()) for k, v in other.spellings.items()}
-        labels = {**self.value_labels, **other.value_labels}
+        labels = {**other.value_labels, **self.value_labels}
         return replace(self, spellings={**self.spellings, **more}, value_labels=labels)
+
+    def clash(self, other: "Vocabulary") -> str | None:
+        """A code that the two label differently."""
+        others = other.value_labels
+        return next((k for k, v in self.value_labels.items() if others.get(k, v) != v), None)
 
     def keys_of(self, typed: Iterable[str]) -> set[str]:
         """A user may type a code of SPSS or Stata, or its label."""
@@ -102,12 +107,14 @@ def read_words(batch: Batch, name: str, *, match_case: bool) -> Words:
     column = batch.columns[name]
     if column.text is None:  # so that only the distinct numbers are spelled
         coded = pc.dictionary_encode(column.typed, null_encoding="encode")
-        distinct = Column(typed=coded.dictionary).spelled()
+        seen = Column(typed=coded.dictionary).spelled()
+        if pa.types.is_floating(column.typed.type) and not column.value_labels:
+            seen = pc.replace_substring_regex(seen, r"^(-?\d+)$", r"\1.0")  # as the file shows it
     else:
         text = column.text if column.typed is None else column.spelled()
         coded = pc.dictionary_encode(text, null_encoding="encode")
-        distinct = Column(text=coded.dictionary).spelled()
-    spellings = [unicodedata.normalize("NFC", each) for each in distinct.to_pylist()]
+        seen = Column(text=coded.dictionary).spelled()
+    spellings = [unicodedata.normalize("NFC", each) for each in seen.to_pylist()]
     keys = [folded(each, match_case=match_case) for each in spellings]
     return Words(coded.indices.to_numpy(), spellings, keys, column.value_labels, match_case)
 

@@ -8,7 +8,7 @@ import re
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -41,7 +41,14 @@ class _Sheet:
 
 def read_workbook(part: Part, request: Request) -> Iterator[Batch]:
     remarks = Remarks()
-    with (_xlsx_sheets if part.format is Format.XLSX else _other_sheets)(part) as sheets:
+    with ExitStack() as stack:
+        sheets = {}
+        if part.format is Format.XLSX:
+            with suppress(
+                Exception
+            ):  # openpyxl refuses some styles, and finds no sheet in Strict XML
+                sheets = stack.enter_context(_xlsx_sheets(part))
+        sheets = sheets or stack.enter_context(_other_sheets(part))
         chosen = _chosen(part, request, sheets)
         if len(sheets) > 1:
             remarks.add(Remark(f"The sheet that was read is {chosen!r}"))
@@ -133,5 +140,5 @@ def _other_sheets(part: Part) -> Iterator[dict[str, _Sheet]]:
         ranges = workbook.get_sheet_by_name(name).merged_cell_ranges or ()
         return [(column, first, last) for (first, column), (last, _) in ranges]
 
-    with CalamineWorkbook.from_path(part.path) as workbook:
+    with part.path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
         yield {n: _Sheet(partial(rows, n), partial(merged, n)) for n in workbook.sheet_names}

@@ -16,7 +16,7 @@ from grayzone.inference._difference import Difference
 from grayzone.inference._engine import Resampling
 from grayzone.inference._measures import Area, Measure, OfBand, OfModel, Threshold
 from grayzone.inference._model import BandModel, resampled_models
-from grayzone.inference._observed import Observed, observe_rows, observe_table, refuse_table
+from grayzone.inference._observed import observe_rows, observe_table, refuse_table
 from grayzone.inference._prevalence import at_prevalence, ratios_for
 from grayzone.inference._results import THRESHOLD_LABELS, Evaluation, resampled_result
 from grayzone.inference._table_notes import on_table, thresholds_read
@@ -108,22 +108,23 @@ def bootstrap_ci(
             observed = observe_table(contents, clusters, strata, poolable, band)
     else:
         (observed,) = observe_rows(y_true, {"y_score": y_score}, weights, clusters, strata)
-    return intervals_of(band, observed, added, prevalence, resampling)
+    if isinstance(band, Rule):
+        prevalence = prevalence or traits_of(band).prevalence
+    ratios_for(band is not None, prevalence)  # which refuses a prevalence without a band
+    (model,) = resampled_models([band], [observed], added, resampling)
+    return intervals_of(model, added, prevalence, resampling)
 
 
 @np.errstate(all="ignore")
 def intervals_of(
-    band: Band | Rule | None,
-    observed: Observed,
+    model: BandModel,
     added: Mapping[str, Statistic],
     prevalence: float | None,
     resampling: Resampling,
 ) -> Evaluation:
-    """`bootstrap_ci`, once its arguments are checked and its rows are sorted."""
-    if isinstance(band, Rule):
-        prevalence = prevalence or traits_of(band).prevalence
+    """`bootstrap_ci` from its resamples, which serve any prevalence."""
+    band, observed = model.given_band, model.observed
     ratios = ratios_for(band is not None, prevalence)
-    (model,) = resampled_models([band], [observed], added, resampling)
     measures: dict[str, Measure] = {**_measures(model, ratios, added)}
     measures |= {name: Threshold(model, name) for name in THRESHOLD_LABELS if model.rule}
     estimates = {name: summary(each, resampling) for name, each in measures.items()}
@@ -152,6 +153,7 @@ def intervals_of(
         rule=model.rule,
         table=model.cells.weights.reshape(2, 3) * model.ranking.weight_unit if band else None,
         auroc_error_bound=observed.auroc_error_bound,
+        _delong=area.delong if isinstance(area := measures["auroc"], Area) else None,
     )
 
 
@@ -213,19 +215,16 @@ def bootstrap_difference(
         raise ValueError("only one of band_a and band_b was given; pass both, or neither")
     scores = {"y_score_a": y_score_a, "y_score_b": y_score_b}
     observations = observe_rows(y_true, scores, weights, clusters, strata)
-    return differences_of(band_a, band_b, observations, added, resampling)
+    a, b = resampled_models([band_a, band_b], observations, added, resampling)
+    return differences_of(a, b, added, resampling)
 
 
 @np.errstate(all="ignore")
 def differences_of(
-    band_a: Band | Rule | None,
-    band_b: Band | Rule | None,
-    observations: Sequence[Observed],
-    added: Mapping[str, Statistic],
-    resampling: Resampling,
+    a: BandModel, b: BandModel, added: Mapping[str, Statistic], resampling: Resampling
 ) -> Evaluation:
-    """`bootstrap_difference`, once its arguments are checked and its rows are sorted."""
-    a, b = resampled_models([band_a, band_b], observations, added, resampling)
+    """`bootstrap_difference` from two models of the same resamples."""
+    band_a, band_b = a.given_band, b.given_band
     estimates = {
         name: summary(Difference(each, each.in_model(b)), resampling)
         for name, each in _measures(a, ratios_for(band_a is not None, None), added).items()
@@ -238,7 +237,7 @@ def differences_of(
         *notes.on_tuning([a, b], resampling),
         *notes.on_pairing(a, b, resampling),
         *notes.on_ideal_bands([a, b]),
-        *notes.on_jumps(added, observations),
+        *notes.on_jumps(added, [a.observed, b.observed]),
         *notes.on_added(added, a.ranking, None),
         *notes.on_resamples(estimates, [a, b], resampling),
         *notes.on_design(a.ranking, resampling.method),

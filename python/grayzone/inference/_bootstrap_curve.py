@@ -14,7 +14,7 @@ from grayzone.inference._curve_kinds import KINDS
 from grayzone.inference._curve_limits import Assurance
 from grayzone.inference._engine import Resampling, resample
 from grayzone.inference._jobs import BandJob
-from grayzone.inference._observed import observe_rows, observe_table
+from grayzone.inference._observed import Observed, observe_rows, observe_table
 from grayzone.inference._table_notes import on_table
 from grayzone.table._table import ScoreTable, given_table
 
@@ -74,7 +74,19 @@ def bootstrap_curve(
         observed = observe_table(contents, clusters, strata, new_curve.poolable)
     else:
         (observed,) = observe_rows(y_true, {"y_score": y_score}, weights, clusters, strata)
-    curve = new_curve(observed, points)
+    return curve_of(kind, observed, resampling, points, simultaneous)
+
+
+@np.errstate(all="ignore")
+def curve_of(
+    kind: str,
+    observed: Observed,
+    resampling: Resampling,
+    points: Floats | None = None,
+    simultaneous: bool = True,
+) -> Curve:
+    """`bootstrap_curve`, once its arguments are checked and its rows are sorted."""
+    curve = KINDS[kind](observed, points)
     formulas = tuple(curve.formulas())
     if resampling.count > (most := _MOST_VALUES // len(formulas)):
         raise ValueError(f"num_bootstrap = {resampling.count}; this curve takes at most {most:,}")

@@ -22,22 +22,25 @@ from grayzone.table._contents import Contents, tabulate
 
 BUCKETS = 1024
 """A standard error from this many is itself uncertain by about 2%."""
-_BINS_OF_A_CLASS = 32
+BINS, BINS_IN_A_GROUP, BINS_TO_COMPARE = 32, 16, 256
+"""For each class. Binning adds noise of its own, which a difference of like scores would show."""
 _LADDER = np.unique(np.rint(1.1 ** np.arange(150))).astype(np.int64)
 """How many scores from a tuned threshold the further edges lie."""
 _SELDOM_SHARED = BUCKETS // 8
 """While no more buckets are in use, nearly each is one cluster."""
 
 
-def bin_edges(table: Contents, thresholds: Sequence[float], *, is_tuned: bool) -> Floats:
-    """The least score of each bin. Bins are finest in the tails, and where a rule's band moves."""
-    shares = np.linspace(0, 1, _BINS_OF_A_CLASS + 1)
+def bin_edges(
+    table: Contents, bins: int, thresholds: Sequence[float], tuned: Sequence[float]
+) -> Floats:
+    """The least score of each bin. Bins are finest in the tails, and about `tuned` thresholds."""
+    shares = np.linspace(0, 1, bins + 1)
     for _ in range(2):
         shares = np.sin(np.pi / 2 * shares) ** 2
-    reached = [below.searchsorted(shares * below[-1]) for below in table.sums[0].T]
-    cuts = [*reached, *(each - 1 for each in reached)]  # so that a large tie is a bin of its own
-    if is_tuned:
-        cuts += [cut + np.r_[-_LADDER, _LADDER] for cut in table.scores.searchsorted(thresholds)]
+    cuts = [below.searchsorted(shares * below[-1]) for below in table.sums[0].T]
+    is_large_tie = np.any(table.weights > table.totals / (8 * bins), axis=1)
+    cuts += [np.flatnonzero(is_large_tie) + side for side in (0, 1)]  # each is a bin of its own
+    cuts += [cut + np.r_[-_LADDER, _LADDER] for cut in table.scores.searchsorted(tuned)]
     chosen = table.thresholds().take(np.concatenate(cuts), mode="clip")
     edges = np.unique(np.r_[table.scores[0], chosen, thresholds])
     return edges[np.isfinite(edges)]

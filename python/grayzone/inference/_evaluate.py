@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -16,10 +15,11 @@ from grayzone._types import Floats
 from grayzone.inference import _notes as notes
 from grayzone.inference import _textbook as textbook
 from grayzone.inference._cells import Cells
+from grayzone.inference._delong import standard_error
 from grayzone.inference._limits import NO_LIMITS, Limits, fixed_at
 from grayzone.inference._margins import limits_of_cells
 from grayzone.inference._model import estimates_of
-from grayzone.inference._observed import Observed, observe_rows, observe_table, refuse_table
+from grayzone.inference._observed import Observed, observe_rows, observe_table
 from grayzone.inference._prevalence import at_prevalence, ratios_for
 from grayzone.inference._ranking import Ranking
 from grayzone.inference._results import AUROC_LABEL, Estimate, Evaluation, estimate_of, noted
@@ -122,7 +122,7 @@ def evaluate(
             *notes.on_design(ranking, method),
         ]
 
-    estimates, sparse = {}, []
+    estimates, sparse, delong = {}, [], None
     for name, ratio in ratios.items():
         limits, value = _limits(ratio, cells, method, level), ratio.of(cells.weights)
         if band and band.lower == band.upper and name in INDETERMINATE_SHARES:
@@ -135,7 +135,8 @@ def evaluate(
     if observed:
         area, of_rows = ranking.placements()
         influence = ranking.by_unit(of_rows)
-        limits = _auroc_limits(area, influence, ranking, cells, method, level)
+        delong = standard_error(ranking, of_rows), ranking.num_units
+        limits = _auroc_limits(area, influence, delong[0], ranking, cells, method, level)
         estimates["auroc"] = estimate_of(AUROC_LABEL, area, limits)
         sparse += ["auroc"] if _is_skewed(area, influence, ranking) else []
     if prevalence:
@@ -156,6 +157,7 @@ def evaluate(
         band=band,
         table=cells.weights.reshape(2, 3) * unit if band or not observed else None,
         auroc_error_bound=observed.auroc_error_bound if observed else None,
+        _delong=delong,
         **noted(remarks),
     )
 
@@ -196,71 +198,6 @@ def _added(
     return estimate_of(statistic.label, float(of(cells.weights)), limits)
 
 
-@np.errstate(all="ignore")
-def delong_test(
-    *,
-    y_true: ArrayLike | None = None,
-    y_score_a: ArrayLike | None = None,
-    y_score_b: ArrayLike | None = None,
-    weights: ArrayLike | None = None,
-    table: None = None,
-    confidence_level: float = 0.95,
-) -> Estimate:
-    """Compare the AUROC of two models on the same independent rows, in O(n log n).
-
-    Parameters
-    ----------
-    y_true : array_like of 0 and 1
-    y_score_a, y_score_b : array_like
-    weights : array_like, optional
-        As in `evaluate`.
-    table
-        Refused, as a table has no pairing.
-    confidence_level : float
-
-    Returns
-    -------
-    Estimate
-        Of a's AUROC minus b's, with a `p_value`. Where the rows show no variance, the interval is
-        an exact bound, and `p_value` is 1 for equal areas and NaN for others.
-
-    Examples
-    --------
-    >>> y, a, b = [0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6], [1, 4, 5, 2, 3, 6]
-    >>> gz.delong_test(y_true=y, y_score_a=a, y_score_b=b)
-    Difference in AUROC: 0.333 (-0.200 to 0.867, delong), p = 0.221
-    """
-    level = as_share("confidence_level", confidence_level)
-    named = {"y_score_a": y_score_a, "y_score_b": y_score_b}
-    refuse_table(table)
-    first, second = (each.ranking for each in observe_rows(y_true, named, weights))
-    if not all(sizes := first.cases_in_classes()):
-        raise ValueError(
-            f"y_true is {int(sizes[1] > 0)} in every row that counts; an AUROC needs both classes"
-        )
-    (area_a, influence_a), (area_b, influence_b) = first.placements(), second.placements()
-    difference = area_a - area_b
-    if error := _standard_error(first, first.by_unit(influence_a) - second.by_unit(influence_b)):
-        limits = textbook.normal_limits(difference, error, level, (-1, 1), "delong")
-        p_value = math.erfc(abs(difference) / error / math.sqrt(2))
-    else:
-        pairs = textbook.independent_pairs(first.cells(Band(0, 0)))
-        limits = textbook.difference_bound(difference, pairs, level)
-        p_value = math.nan if difference else 1.0
-    return replace(estimate_of("Difference in AUROC", difference, limits), p_value=p_value)
-
-
-def _standard_error(ranking: Ranking, influence: Floats) -> float:
-    """DeLong's, or 0 if the rows cannot show one."""
-    sizes, squares = ranking.cases_in_classes(), ranking.by_class(ranking.repeated(influence**2))
-    if min(sizes) < 2:
-        return 0.0
-    error = math.sqrt(
-        sum(np.sum(each) * n / (n - 1) for each, n in zip(squares, sizes, strict=True))
-    )
-    return error if error > 1e-15 else 0.0  # less is rounding
-
-
 def _limits(statistic: Ratio, cells: Cells, method: str, level: float) -> Limits:
     if method == "auto":
         return statistic_limits(statistic, cells, level)
@@ -274,11 +211,17 @@ def _events(statistic: Ratio, cells: Cells) -> float:
 
 
 def _auroc_limits(
-    area: float, influence: Floats, ranking: Ranking, cells: Cells, method: str, level: float
+    area: float,
+    influence: Floats,
+    error: float,
+    ranking: Ranking,
+    cells: Cells,
+    method: str,
+    level: float,
 ) -> Limits:
     if method == "auto":
         return mean_limits(area, ranking.variance(influence), CLASSES, cells, level)
-    if error := _standard_error(ranking, influence):
+    if error:
         return textbook.normal_limits(area, error, level, (0, 1), "delong")
     return textbook.auroc_bound(area, cells, level)
 

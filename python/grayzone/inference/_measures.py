@@ -9,6 +9,7 @@ import numpy as np
 from grayzone._band import Band
 from grayzone._types import Array, Floats
 from grayzone.inference._cells import Cells
+from grayzone.inference._delong import standard_error
 from grayzone.inference._limits import ROUNDING
 from grayzone.inference._model import BandModel
 from grayzone.inference._ranking import Ranking
@@ -154,6 +155,10 @@ class Area(OfModel):
     @cached_property
     def variance(self) -> float:
         return self.ranking.variance(self.influence())
+
+    @property
+    def delong(self) -> tuple[float, int]:
+        return standard_error(self.ranking, self._of_rows), self.ranking.num_units
 
 
 class Threshold(Measure):

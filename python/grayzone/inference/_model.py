@@ -100,6 +100,7 @@ def defined(values: Floats) -> Floats:
     return values[~np.isnan(values)]
 
 
+@np.errstate(all="ignore")
 def resampled_models(
     choices: Sequence[Band | Rule | None],
     observations: Sequence[Observed],

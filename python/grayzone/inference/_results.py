@@ -8,7 +8,7 @@ from html import escape
 from typing import Any
 
 from grayzone import _core
-from grayzone._band import Band, json_number, negated
+from grayzone._band import Band, for_json, negated
 from grayzone._inputs.binary import CELL_NAMES
 from grayzone._text import aligned, figure, interval, percent, with_interval
 from grayzone._types import Floats
@@ -109,14 +109,6 @@ def estimate_record(estimate: Estimate) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def for_json(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: for_json(item) for name, item in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(for_json, value))
-    return json_number(value) if isinstance(value, float) else value
-
-
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Evaluation(Mapping[str, Estimate]):
     """Estimates by name, and what repeats them. It prints as a table, in notebooks too.
@@ -159,6 +151,8 @@ class Evaluation(Mapping[str, Estimate]):
     note_codes: tuple[str, ...] = ()
     auroc_error_bound: float | None = None
     _notes: tuple[Note, ...] = ()
+    _delong: tuple[float, int] | None = None
+    """The AUROC's standard error, and the units that it rests on, for `compare_groups`."""
 
     def __getitem__(self, name: str) -> Estimate:
         if name not in self._estimates:

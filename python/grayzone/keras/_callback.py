@@ -19,6 +19,7 @@ from grayzone.thresholds._epoch import (
     Epoch,
     GivenChoices,
     as_choices,
+    as_rule,
     bands_by_key,
     check_layer,
     tune,
@@ -164,5 +165,5 @@ class BandTuner(keras.callbacks.Callback):
                 fields = self._fields | {"budget": tag, "output": output}
                 path = Path(str(self._filepath).format_map(fields))
                 path.parent.mkdir(parents=True, exist_ok=True)
-                texts[path] = band_file_text(band, negated_scores=False)
+                texts[path] = band_file_text(band, False, rule=as_rule(self._budgets[tag]))
         write_whole(texts)

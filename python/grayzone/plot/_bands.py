@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter
 from numpy.typing import ArrayLike
 
 from grayzone._band import Band, require_band
@@ -28,6 +28,7 @@ def distributions(
     weights: ArrayLike | None = None,
     table: ScoreTable | None = None,
     negated_scores: bool = False,
+    log_scale: bool = False,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw a histogram of each class's scores, with the band.
@@ -39,6 +40,8 @@ def distributions(
         As in `evaluate`. Far outliers are drawn in the outermost bins, and the axis label says so.
     negated_scores : bool
         The scores and the band are a marker's negatives. Draw them in its own units.
+    log_scale : bool
+        For a skewed marker. Values of 0 or less go in the first bin.
     ax : matplotlib.axes.Axes, optional
 
     Examples
@@ -49,10 +52,24 @@ def distributions(
     contents, sign = rows_or_table(table, y_true, y_score, weights), -1 if negated_scores else 1
     scores = sign * contents.scores
     cuts = sorted(sign * cut for cut in (require_band(band).lower, band.upper))
-    edges = _bin_edges(scores[::sign], contents.tallies.rows.sum(axis=1)[::sign], cuts)
+    rising, rows = scores[::sign], contents.tallies.rows.sum(axis=1)[::sign]
+    if not log_scale:
+        edges = _bin_edges(rising, rows, cuts)
+    elif (is_drawable := rising > 0).any():
+        logs, of_cuts = np.log(rising[is_drawable]), [np.log(cut) for cut in cuts if cut > 0]
+        edges = np.exp(_bin_edges(logs, rows[is_drawable], of_cuts)).clip(0, _FARTHEST)
+    else:
+        raise ValueError("log_scale needs a score above 0; leave it out")
     inside = scores.clip(edges[0], edges[-1])
-    is_clipped = np.any(inside != scores)
+    is_clipped = not np.allclose(inside, scores, rtol=1e-12, atol=0)
     ax = axes(ax, "Score" + " (outliers in the end bins)" * bool(is_clipped), "Share of the class")
+    if log_scale:
+        ax.set_xscale("log")
+        ax.xaxis.set_major_formatter("{x:g}")
+        ax.xaxis.set_minor_formatter(NullFormatter())
+        ax.xaxis.set_major_locator(
+            LogLocator(subs=(1, 2, 5) if edges[-1] < 300 * edges[0] else (1,))
+        )
     if cuts[0] < cuts[1]:
         ax.axvspan(*np.clip(cuts, edges[0], edges[-1]), color=LIGHT_GREY, label="Indeterminate")
     classes = [
@@ -60,7 +77,7 @@ def distributions(
         ("Positives", contents.weights[:, 1], ORANGE, "///"),
     ]
     for name, counted, color, hatch in classes:
-        heights = np.histogram(inside, len(edges) - 1, (edges[0], edges[-1]), weights=counted)[0]
+        heights = np.histogram(inside, edges, weights=counted)[0]
         style: dict[str, Any] = {
             "edgecolor": color,
             "facecolor": (color, 0 if hatch else 0.3),

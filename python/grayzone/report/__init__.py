@@ -1,4 +1,5 @@
-"""What `grayzone report` does, in order: `_loading`, `_analysis`, `_document`.
+"""What `grayzone report` and `make_report` do. No name is public by way of this package.
 
-Nothing here is public. Only `_loading`, what it calls, and `_html` need the report extra.
+A `_plan.Plan` says what is wanted. `_loading` reads the cohorts, `_analysis` and `_contrasts`
+compute, `_document` words the results as sections, and `_outputs` renders those.
 """

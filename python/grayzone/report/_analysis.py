@@ -1,17 +1,23 @@
-"""The library calls behind a report."""
+"""The figures of each marker under each rule in each cohort."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 import grayzone as gz
+from grayzone.inference._bootstrap import intervals_of
+from grayzone.inference._model import resampled_models
 from grayzone.inference._note import Note
+from grayzone.inference._observed import Observed, observe_table
 from grayzone.inference._results import without_intervals, without_scores
-from grayzone.report._cohort import Cohort, Marker
-from grayzone.report._requirements import Requirement, Verdict, verdicts
-from grayzone.rules._rule import Rule
+from grayzone.report._cohort import Marker
+from grayzone.report._plan import Arm
+from grayzone.report._requirements import Verdict, judged
+from grayzone.report._study import Roster, Study, chosen_band
+from grayzone.stats._statistic import classes_poolable_for
 from grayzone.table._table import contents_of
 
 _ONE_UNIT = Note(
@@ -19,142 +25,177 @@ _ONE_UNIT = Note(
 )
 
 
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One arm in one cohort. Results are in the user's units."""
+
+    arm: Arm
+    roster: Roster
+    band: gz.Band | None
+    """In the library's units."""
+    is_tuned: bool
+    """Whether the band was chosen on these very rows."""
+    at: Mapping[float | None, gz.Evaluation]
+    """At each stated prevalence, and under None at the sample's."""
+    subgroups: Mapping[str, Mapping[str, gz.Evaluation]] = field(default_factory=dict)
+    """By column and by group, at the prevalence of `result`."""
+
+    @property
+    def result(self) -> gz.Evaluation:
+        """At the first stated prevalence, if there is one."""
+        return self.at[next(iter(self.arm.prevalences), None)]
+
+    @property
+    def sampled(self) -> gz.Evaluation:
+        return self.at[None]
+
+    @property
+    def has_one_threshold(self) -> bool:
+        """Whether no case can be indeterminate, so that many statistics say the same."""
+        return self.band is not None and self.band.lower == self.band.upper
+
+
 @dataclass(frozen=True)
-class Reading:
-    """What was decided while the files were read."""
-
-    notes: Sequence[str] = ()
-    warnings: Sequence[str] = ()
-    dropped: int = 0
-    excluded: int = 0
-    limits: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    """For a censored score, the range within which every value is known."""
-
-
-@dataclass(frozen=True)
-class Study:
-    """What to analyse. `cases` are evaluated; a rule is tuned on `tuning`, or else on them too."""
-
-    title: str
+class Calibration:
     marker: Marker
-    choice: gz.Band | Rule
-    """A band is in the library's units."""
-    cases: Cohort
-    tuning: Cohort | None = None
-    other: Marker | None = None
-    by: str | None = None
-    reading: Reading = field(default_factory=Reading)
-    calls: Sequence[str] | None = None
-    """If given, the column holds these three calls, and the band only parts their codes."""
-    probabilities: bool = False
-    prevalence: float | None = None
-    statistics: dict[str, gz.stats.Statistic] = field(default_factory=dict)
-    """The statistics to report beside the usual ones."""
-    requirements: Sequence[Requirement] = ()
-    resampling: dict[str, Any] = field(default_factory=dict)
-    """Arguments for every bootstrap."""
-
-
-@dataclass(frozen=True)
-class Comparison:
-    result: gz.Evaluation
-    """The second score's own, in its units."""
-    difference: gz.Evaluation
-    delong: gz.Estimate | None
+    roster: Roster
+    table: gz.Reliability
+    intervals: gz.Evaluation
 
 
 @dataclass(frozen=True)
 class Analysis:
     study: Study
-    band: gz.Band
-    """In the library's units. The results have it in the user's."""
-    result: gz.Evaluation
-    subgroups: dict[str, gz.Evaluation]
-    comparison: Comparison | None
-    calibration: tuple[gz.Reliability, gz.Evaluation] | None
+    entries: Sequence[Entry]
+    """By arm, and within an arm by cohort."""
+    calibrations: Sequence[Calibration]
 
     @property
+    def first(self) -> Entry:
+        """The first score under the first rule, in the first cohort that counts."""
+        return self.evaluated[0]
+
+    @property
+    def evaluated(self) -> list[Entry]:
+        return [each for each in self.entries if each.roster in self.study.evaluated]
+
+    def leading(self, roster: Roster) -> list[Entry]:
+        """Each marker's entry under its first rule."""
+        firsts = {each.arm.marker: each for each in self.entries[::-1] if each.roster is roster}
+        return [firsts[marker] for marker in self.study.plan.markers]
+
+    @cached_property
     def verdicts(self) -> list[Verdict]:
-        return list(verdicts(self.study.requirements, self.result, self.subgroups))
+        plan, found = self.study.plan, list[Verdict]()
+        for entry in self.evaluated:
+            if entry.band is None or entry.arm.marker == plan.baseline:
+                continue
+            groups = {
+                (column, name): entry.subgroups[column].get(name)
+                for column, names in entry.roster.groups.items()
+                for name in names
+            }
+            found += judged(plan.requirements, entry, entry.result, groups)
+        return found
 
 
 def analyse(study: Study) -> Analysis:
-    cases, marker = study.cases, study.marker
-    if isinstance(study.choice, Rule) and study.choice.needs_independent_rows:
-        _require_plain_rows(study)
-    choice = _choice(study, marker)
-    result = _evaluated(study, choice, cases, marker)
-    assert result.band is not None
-    subgroups = {
-        name: _shown(study, marker, _evaluated(study, result.band, group, marker))
-        for name, group in cases.groups().items()
+    _check_design(study)
+    # All the bands come first, so that a rule that cannot be met fails before the long work.
+    tuning = study.rosters[0].cases
+    tables = {
+        m: tuning.table(m) for m in dict.fromkeys(a.marker for a in study.plan.arms if a.rule)
     }
-    try:
-        comparison = _comparison(study, choice)
-    except ValueError as error:
-        raise ValueError(f"for the --compare column, {error}") from None
-    calibration = _calibration(study) if study.probabilities else None
-    return Analysis(
-        study, result.band, _shown(study, marker, result), subgroups, comparison, calibration
-    )
+    tuned = {a: chosen_band(study.plan, a, tables[a.marker]) for a in study.plan.arms if a.rule}
+    del tables
+    groups = {
+        roster: {
+            column: {
+                name: Roster(name, cases) for name, cases in roster.cases.groups(column).items()
+            }
+            for column in study.plan.by
+        }
+        for roster in study.evaluated
+    }
+    entries = [
+        _entry(study, arm, roster, tuned.get(arm), groups.get(roster, {}))
+        for arm in study.plan.arms
+        for roster in study.rosters
+    ]
+    return Analysis(study, entries, list(_calibrations(study)))
 
 
-def band_for(rule: Rule, cohort: Cohort, marker: Marker) -> gz.Band:
-    return gz.select_band(rule, **cohort.arguments(marker))
-
-
-def _require_plain_rows(study: Study) -> None:
-    if study.cases.is_clustered:
+def _check_design(study: Study) -> None:
+    plan, tuning = study.plan, study.rosters[0].cases
+    if plan.is_textbook and tuning.is_clustered:
+        raise ValueError(f"--method {plan.method} is for independent rows; remove it or --cluster")
+    if not any(arm.rule and arm.rule.needs_independent_rows for arm in plan.arms):
+        return
+    if tuning.is_clustered:
         raise ValueError("--confidence holds only for independent rows; remove it or --cluster")
-    tuning = study.tuning or study.cases
-    if tuning.is_weighted and contents_of(tuning.table(study.marker)).as_cases() is None:
+    if tuning.is_weighted and contents_of(tuning.table(plan.markers[0])).as_cases() is None:
         raise ValueError("--confidence holds only for rows that count alike; remove it or --weight")
 
 
-def _choice(study: Study, marker: Marker) -> gz.Band | Rule:
-    if study.tuning is None or isinstance(study.choice, gz.Band):
-        return study.choice
-    return band_for(study.choice, study.tuning, marker)
+def _entry(
+    study: Study,
+    arm: Arm,
+    roster: Roster,
+    tuned: gz.Band | None,
+    groups: Mapping[str, Mapping[str, Roster]],
+) -> Entry:
+    band = tuned or arm.given_band(roster.cases.score_type(arm.marker))
+    is_tuned = arm.rule is not None and roster is study.rosters[0]
+    at = _results(study, arm, roster, band, is_tuned, [None, *arm.prevalences])
+    first = next(iter(arm.prevalences), None)
+    subgroups = {
+        column: {k: _results(study, arm, g, band, False, [first])[first] for k, g in named.items()}
+        for column, named in groups.items()
+        if band and arm.marker != study.plan.baseline
+    }
+    return Entry(arm, roster, band, is_tuned, at, subgroups)
 
 
-def _shown(study: Study, marker: Marker, result: gz.Evaluation) -> gz.Evaluation:
-    return without_scores(result) if study.calls else marker.in_own_units(result)
-
-
-def _evaluated(
-    study: Study, choice: gz.Band | Rule, cases: Cohort, marker: Marker
-) -> gz.Evaluation:
-    options: Any = {"prevalence": study.prevalence, "statistics": study.statistics}
-    if cases is study.cases or not cases.is_one_unit:
-        return cases.intervals(choice, marker, **options, **study.resampling)
-    assert isinstance(choice, gz.Band)
-    level = study.resampling.get("confidence_level", 0.95)
-    alone = gz.evaluate(choice, **cases.arguments(marker), **options, confidence_level=level)
-    return without_intervals(alone, _ONE_UNIT)
-
-
-def _comparison(study: Study, choice: gz.Band | Rule) -> Comparison | None:
-    cases, other, added = study.cases, study.other, study.statistics
-    if other is None:
-        return None
-    choices: list[gz.Band | Rule | None] = [None, None]
-    if isinstance(study.choice, gz.Band) and not study.calls:
-        # Given thresholds say nothing about the second score.
-        added = {name: each for name, each in added.items() if not each.uses_band}
-        result = cases.intervals(None, other, statistics=added, **study.resampling)
+def _results(
+    study: Study,
+    arm: Arm,
+    roster: Roster,
+    band: gz.Band | None,
+    is_tuned: bool,
+    prevalences: Sequence[float | None],
+) -> dict[float | None, gz.Evaluation]:
+    """One set of resamples serves every prevalence."""
+    plan, resampling, cases = study.plan, study.resampling, roster.cases
+    is_one_unit = roster not in study.evaluated and cases.is_one_unit
+    if plan.is_textbook or is_one_unit:
+        options: Any = cases.arguments(arm.marker) | {"statistics": arm.statistics}
+        options |= {"confidence_level": resampling.level}
+        options |= {"method": plan.method} if plan.is_textbook else {}
+        found = {p: gz.evaluate(band, prevalence=p, **options) for p in prevalences}
+        found = {p: without_intervals(r, _ONE_UNIT) if is_one_unit else r for p, r in found.items()}
     else:
-        choices = [choice, its_choice := _choice(study, other)]
-        result = _shown(study, other, _evaluated(study, its_choice, cases, other))
-    markers = study.marker, other
-    difference = cases.differences(choices, markers, statistics=added, **study.resampling)
-    if study.calls:
-        return Comparison(result, without_scores(difference), None)
-    has_area = np.isfinite(result["auroc"].estimate)
-    delong = cases.delong(markers, result.confidence_level) if has_area else None
-    return Comparison(result, difference, delong)
+        choice, observed = arm.rule if is_tuned else band, roster.observed(arm.marker)
+        observed = observed if is_tuned else _pooled(observed, arm, band)
+        (model,) = resampled_models([choice], [observed], arm.statistics, resampling)
+        found = {p: intervals_of(model, arm.statistics, p, resampling) for p in prevalences}
+    shown = without_scores if plan.calls else arm.marker.in_own_units
+    return {prevalence: shown(result) for prevalence, result in found.items()}
 
 
-def _calibration(study: Study) -> tuple[gz.Reliability, gz.Evaluation]:
-    intervals = study.cases.calibration(study.marker, **study.resampling)
-    rows = study.cases.arguments(study.marker, "y_prob")
-    return gz.reliability(**rows, confidence_level=intervals.confidence_level), intervals
+@np.errstate(all="ignore")
+def _pooled(observed: Observed, arm: Arm, band: gz.Band | None) -> Observed:
+    """As `bootstrap_ci` pools a table for a fixed band."""
+    if observed.given is None or observed.ranking.is_clustered:
+        return observed
+    poolable = classes_poolable_for(arm.statistics.values())
+    return observe_table(observed.given, poolable=poolable, band=band)
+
+
+def _calibrations(study: Study) -> Iterator[Calibration]:
+    plan = study.plan
+    for marker in (each for each in plan.markers if each.name in plan.risks):
+        for roster in study.evaluated:
+            intervals = roster.cases.calibration(marker, **plan.bins, **plan.bootstrap)
+            rows, level = roster.cases.arguments(marker, "y_prob"), intervals.confidence_level
+            table = gz.reliability(**rows, **plan.bins, confidence_level=level)
+            yield Calibration(marker, roster, table, intervals)

@@ -1,7 +1,7 @@
 """A cohort whose rows are held in memory."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +10,8 @@ import numpy as np
 import grayzone as gz
 from grayzone._inputs.groups import distinct
 from grayzone._types import Array
-from grayzone.report._cohort import Choice, Cohort, Marker
+from grayzone.inference._observed import Observed, observe_rows
+from grayzone.report._cohort import Cohort, Marker
 
 if TYPE_CHECKING:
     from grayzone.files._words import Words
@@ -26,13 +27,15 @@ class Cases(Cohort):
     weight: Array | None = None
     cluster: Array | None = None
     """Hashes of the ids."""
-    by: "Words | None" = None
+    by: Mapping[str, "Words"] = field(default_factory=dict)
     split: "Words | None" = None
 
     def __getitem__(self, rows: Any) -> "Cases":
-        names = "y_true", "weight", "cluster", "by", "split"
+        names = "y_true", "weight", "cluster", "split"
         columns: Any = {k: v[rows] for k in names if (v := getattr(self, k)) is not None}
-        return replace(self, scores={k: v[rows] for k, v in self.scores.items()}, **columns)
+        for name in ("scores", "by"):
+            columns[name] = {column: each[rows] for column, each in getattr(self, name).items()}
+        return replace(self, **columns)
 
     @property
     def sizes(self) -> tuple[int, int]:
@@ -52,13 +55,11 @@ class Cases(Cohort):
         units = np.arange(len(self.y_true)) if self.cluster is None else self.cluster
         return bool(np.ptp(units if self.weight is None else units[self.weight > 0]) == 0)
 
-    def groups(self) -> dict[str, Cohort]:
-        if self.by is None:
-            return {}
-        rows = self.by.rows_by_key()
+    def groups(self, column: str) -> dict[str, Cohort]:
+        rows = self.by[column].rows_by_key()
         return {
             name or EMPTY_GROUP: self[rows[key]]
-            for key, name in self.by.vocabulary.names().items()
+            for key, name in self.by[column].vocabulary.names().items()
             if self.weight is None or self.weight[rows[key]].any()
         }
 
@@ -76,22 +77,9 @@ class Cases(Cohort):
         scores = marker.scores(self.scores[marker.name])
         return int(np.count_nonzero(np.less(scores, threshold, signature="dd->?")))
 
-    def intervals(self, choice: Choice, marker: Marker, **options: Any) -> gz.Evaluation:
-        return gz.bootstrap_ci(choice, **self.arguments(marker), clusters=self.cluster, **options)
-
-    def differences(
-        self, choices: Sequence[Choice], markers: Sequence[Marker], **options: Any
-    ) -> gz.Evaluation:
-        (first, second), pair = choices, self._paired(*markers)
-        return gz.bootstrap_difference(first, second, **pair, clusters=self.cluster, **options)
+    def observe(self, markers: Sequence[Marker]) -> list[Observed]:
+        scores = {f"{each}": each.scores(self.scores[each.name]) for each in markers}
+        return observe_rows(self.y_true, scores, self.weight, self.cluster)
 
     def calibration(self, marker: Marker, **options: Any) -> gz.Evaluation:
         return super().calibration(marker, clusters=self.cluster, **options)
-
-    def delong(self, markers: Sequence[Marker], level: float) -> gz.Estimate | None:
-        if self.cluster is not None:
-            return None
-        return gz.delong_test(**self._paired(*markers), confidence_level=level)
-
-    def _paired(self, first: Marker, second: Marker) -> dict[str, Any]:
-        return self.arguments(first, "y_score_a") | self.arguments(second, "y_score_b")

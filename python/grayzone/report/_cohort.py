@@ -14,9 +14,8 @@ import numpy as np
 import grayzone as gz
 from grayzone._band import negated
 from grayzone._types import Array
+from grayzone.inference._observed import Observed
 from grayzone.inference._results import with_negated_scores
-
-Choice = gz.Band | gz.Rule | None
 
 
 @dataclass(frozen=True)
@@ -67,7 +66,7 @@ class Cohort(ABC):
         """Whether a single row or cluster carries all the weight."""
 
     @abstractmethod
-    def groups(self) -> dict[str, "Cohort"]:
+    def groups(self, column: str) -> dict[str, "Cohort"]:
         """The subgroups that have any weight, by name."""
 
     @abstractmethod
@@ -86,18 +85,8 @@ class Cohort(ABC):
         """Two thresholds with one place decide every row alike."""
 
     @abstractmethod
-    def intervals(self, choice: Choice, marker: Marker, **options: Any) -> gz.Evaluation:
-        """As `bootstrap_ci`."""
-
-    @abstractmethod
-    def differences(
-        self, choices: Sequence[Choice], markers: Sequence[Marker], **options: Any
-    ) -> gz.Evaluation:
-        """As `bootstrap_difference`."""
+    def observe(self, markers: Sequence[Marker]) -> list[Observed]:
+        """Sorted for resampling. Several markers get the same units, and so can be compared."""
 
     def calibration(self, marker: Marker, **options: Any) -> gz.Evaluation:
         return gz.bootstrap_calibration(**self.arguments(marker, "y_prob"), **options)
-
-    def delong(self, markers: Sequence[Marker], level: float) -> gz.Estimate | None:
-        """None where DeLong's test cannot be made."""
-        return None

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 import grayzone as gz
+from grayzone._inputs.binary import as_table_of_counts
 from grayzone._types import Array
-from grayzone.inference._bootstrap import differences_of, intervals_of
 from grayzone.inference._buckets import Bucketed, observe_buckets
-from grayzone.inference._engine import Resampling
-from grayzone.report._cohort import Choice, Cohort, Marker
-from grayzone.table._contents import Contents
+from grayzone.inference._observed import Observed, observe_table
+from grayzone.report._cohort import Cohort, Marker
+from grayzone.table._contents import Contents, no_rows
 
 IDS_KEPT = 4096
 """The lowest hashes are a fair sample of the ids, and the same one from any file."""
@@ -27,7 +27,7 @@ class Counted(Cohort):
     lowest_ids: Array | None
     buckets: Mapping[Marker, Bucketed] = field(default_factory=dict)
     """Of clusters, or for a comparison without clusters, of rows."""
-    subgroups: Mapping[str, "Counted"] = field(default_factory=dict)
+    subgroups: Mapping[str, Mapping[str, "Counted"]] = field(default_factory=dict)
 
     @property
     def sizes(self) -> tuple[int, int]:
@@ -52,8 +52,8 @@ class Counted(Cohort):
             return len(self.buckets[marker].buckets_in_use) == 1
         return self.table(marker).num_rows == 1
 
-    def groups(self) -> dict[str, Cohort]:
-        return dict(self.subgroups)
+    def groups(self, column: str) -> dict[str, Cohort]:
+        return dict(self.subgroups[column])
 
     def score_type(self, marker: Marker) -> np.dtype[Any]:
         return self.types[marker.name]
@@ -68,16 +68,18 @@ class Counted(Cohort):
         table = self.tables[marker]
         return threshold if table.grid else int(table.scores.searchsorted(threshold))
 
-    def intervals(self, choice: Choice, marker: Marker, **options: Any) -> gz.Evaluation:
-        if not self.is_clustered:
-            return gz.bootstrap_ci(choice, table=self.table(marker), **options)
-        added, prevalence = options.pop("statistics"), options.pop("prevalence", None)
-        (observed,) = observe_buckets([self.buckets[marker]])
-        return intervals_of(choice, observed, added, prevalence, Resampling(**options))
+    def observe(self, markers: Sequence[Marker]) -> list[Observed]:
+        if self.is_clustered or markers[1:]:
+            return observe_buckets([self.buckets[marker] for marker in markers])
+        with np.errstate(all="ignore"):
+            return [observe_table(self.tables[markers[0]])]
 
-    def differences(
-        self, choices: Sequence[Choice], markers: Sequence[Marker], **options: Any
-    ) -> gz.Evaluation:
-        (first, second), added = choices, options.pop("statistics")
-        observations = observe_buckets([self.buckets[marker] for marker in markers])
-        return differences_of(first, second, observations, added, Resampling(**options))
+
+def from_published(counts: Any, marker: Marker) -> Counted:
+    """The six counts of a paper's table, as the cases of three calls."""
+    cells = as_table_of_counts(counts).reshape(2, 3)
+    by_call, kind = cells[:, [0, 2, 1]].T, np.dtype(np.float64)
+    made = np.flatnonzero(by_call.any(axis=1))
+    table = no_rows(kind).with_entries(made.astype(kind), by_call[made])
+    negatives, positives = map(int, cells.sum(axis=1))
+    return Counted((negatives, positives), {marker: table}, {marker.name: kind}, False, None)

@@ -1,13 +1,14 @@
-"""One pass over a source's parts, which leaves only tables. It may run on any thread or machine."""
+"""One pass over a source's parts, which leaves only counts. It may run on any thread or machine."""
 
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from grayzone._inputs.binary import as_sample
+from grayzone._inputs.binary import Sample, as_sample
 from grayzone._inputs.groups import distinct
 from grayzone._types import Array, Floats
 from grayzone.files._parts import Part
@@ -27,101 +28,126 @@ MOST_SCORES = 100_000
 MOST_SCORES_IN_A_GROUP = 20_000
 _ROWS_AT_A_TIME = 2**21
 
+Side = Callable[[Words, Roles], Array] | None
+"""It picks the rows of one side of the split."""
+Group = tuple[str, str] | None
+"""A --by column and the key of one of its words, or None for all the rows."""
+
 
 class Key(NamedTuple):
     marker: Marker
-    group: str | None = None
-    """The key of a --by group, or None for all the rows."""
+    group: Group = None
 
 
 @dataclass(frozen=True)
 class Tally:
     findings: Findings
-    tables: dict[Key, Contents]
-    sizes: dict[str | None, Array]
-    """For each group and for all, the negative and the positive rows."""
+    counts: dict[Key, Contents]
+    sizes: dict[Group, Array]
+    """The negative and the positive rows."""
     lowest_ids: Array | None
-
-    @property
-    def grids(self) -> dict[Key, Grid]:
-        return {key: table.grid for key, table in self.tables.items() if table.grid}
 
 
 @dataclass(frozen=True)
-class Pass:
+class Pass(ABC):
     roles: Roles
-    kept: Mapping[Marker, tuple[float, ...]]
-    """The markers, each with the thresholds that must stay exact. Groups have only the first."""
-    chosen_rows: Callable[[Words, Roles], Array] | None = None
-    """Which side of the split to count."""
-    has_groups: bool = False
-    edges: Mapping[Key, Floats] | None = None
-    """If given, these tables are counted by bucket, in these bins."""
-    needed: Mapping[Key, Grid] = field(default_factory=dict)
-    """Grids that other parts have needed."""
+    markers: Sequence[Marker]
+    side: Side
+    has_groups: bool
 
     def after_first_rows(self, part: Part) -> "Pass":
-        """Finding a grid takes longer than counting on it, so it is not done for every part."""
-        return replace(self, needed=next(self._tallies(part, 0)).grids)
+        """The same pass, with whatever a few rows show that makes the others quicker."""
+        return self
 
     def count(self, part: Part, number: int, stop: threading.Event | None = None) -> Tally:
         """`number` tells this part's rows from those of the others."""
-        tallies = self._tallies(part, number)
+        tallies = self._running_totals(part, number)
         total = next(tallies)
         while not (stop and stop.is_set()) and (later := next(tallies, None)):
             total = later
         return total
 
     def add(self, first: Tally, second: Tally) -> Tally:
-        findings, tables, sizes = (
-            first.findings + second.findings,
-            dict(first.tables),
-            dict(first.sizes),
-        )
-        for key, table in second.tables.items():
-            add = sum_of if self.edges else self._bound(key).add
-            tables[key] = add(tables[key], table) if key in tables else table
-        for group, counts in second.sizes.items():
-            sizes[group] = sizes.get(group, 0) + counts
-        ids = None
+        findings = first.findings + second.findings
+        counts, sizes, ids = dict(first.counts), dict(first.sizes), None
+        for key, each in second.counts.items():
+            counts[key] = self._sum(key, counts[key], each) if key in counts else each
+        for group, rows in second.sizes.items():
+            sizes[group] = sizes.get(group, 0) + rows
         if first.lowest_ids is not None:
             ids = distinct(np.r_[first.lowest_ids, second.lowest_ids])[:IDS_KEPT]
-        return Tally(findings, tables, sizes, ids)
+        return Tally(findings, counts, sizes, ids)
 
-    def _tallies(self, part: Part, number: int) -> Iterator[Tally]:
-        """The running total after each batch."""
-        total, needed, rows = None, dict(self.needed), 0
+    @abstractmethod
+    def _counted(
+        self, key: Key, sample: Sample, cases: Cases, so_far: Tally | None
+    ) -> Contents: ...
+
+    @abstractmethod
+    def _sum(self, key: Key, first: Contents, second: Contents) -> Contents: ...
+
+    def _prepared(self, cases: Cases, first_place: int) -> Cases:
+        return cases
+
+    def _running_totals(self, part: Part, number: int) -> Iterator[Tally]:
+        total, place = None, number << 40
         for batch in batches_of(part, self.roles, _ROWS_AT_A_TIME):
             cases, findings = read_cases(batch, self.roles)
-            if self.chosen_rows and cases.split:
-                cases = cases[self.chosen_rows(cases.split, self.roles)]
-            if self.edges and cases.cluster is None:  # for pairing, each row is its own cluster
-                places = np.arange(rows, rows := rows + len(cases.y_true), dtype=np.uint64)
-                cases = replace(cases, cluster=places + np.uint64(number << 40))
-            tally = self._of_cases(cases, findings, needed)
-            total = self.add(total, tally) if total else tally
-            needed |= total.grids
+            if self.side and cases.split:
+                cases = cases[self.side(cases.split, self.roles)]
+            ids = None if cases.cluster_ids is None else cases.cluster_ids[:IDS_KEPT].copy()
+            tally = Tally(findings, {}, {}, ids)
+            for group, some in self._groups(self._prepared(cases, place)):
+                tally.sizes[group] = np.array(some.sizes)
+                for key in (Key(marker, group) for marker in self.markers):
+                    sample = as_sample(**some.arguments(key.marker), may_be_empty=True)
+                    tally.counts[key] = self._counted(key, sample, some, total)
+            total, place = self.add(total, tally) if total else tally, place + len(batch.rows)
             yield total
 
-    def _of_cases(self, cases: Cases, findings: Findings, needed: Mapping[Key, Grid]) -> Tally:
-        tables, sizes = {}, {}
-        for group, some in self._groups(cases):
-            sizes[group] = np.array(some.sizes)
-            for marker in list(self.kept)[: None if group is None else 1]:
-                key, rows = Key(marker, group), some.arguments(marker)
-                sample = as_sample(**rows, may_be_empty=True)
-                if not self.edges:
-                    tables[key] = self._bound(key).count(sample, needed.get(key))
-                elif key in self.edges and some.cluster is not None:
-                    tables[key] = count_in_buckets(sample, some.cluster, self.edges[key])
-        ids = None if self.edges else cases.cluster_ids
-        return Tally(findings, tables, sizes, None if ids is None else ids[:IDS_KEPT].copy())
-
-    def _groups(self, cases: Cases) -> Iterator[tuple[str | None, Cases]]:
+    def _groups(self, cases: Cases) -> Iterator[tuple[Group, Cases]]:
         yield None, cases
-        if self.has_groups and cases.by:
-            yield from ((key, cases[rows]) for key, rows in cases.by.rows_by_key().items())
+        for column, words in cases.by.items() if self.has_groups else ():
+            yield from (((column, key), cases[rows]) for key, rows in words.rows_by_key().items())
+
+
+@dataclass(frozen=True)
+class TablePass(Pass):
+    kept: Mapping[Marker, tuple[float, ...]]
+    """The thresholds that must stay exact."""
+    needed: Mapping[Key, Grid | None] = field(default_factory=dict)
+    """Grids that other parts have needed."""
+
+    def after_first_rows(self, part: Part) -> Pass:
+        """Finding a grid takes longer than counting on it, so it is not done for every part."""
+        tables = next(self._running_totals(part, 0)).counts
+        return replace(self, needed={key: table.grid for key, table in tables.items()})
+
+    def _counted(self, key: Key, sample: Sample, cases: Cases, so_far: Tally | None) -> Contents:
+        earlier = so_far.counts.get(key) if so_far else None
+        return self._bound(key).count(sample, earlier.grid if earlier else self.needed.get(key))
+
+    def _sum(self, key: Key, first: Contents, second: Contents) -> Contents:
+        return self._bound(key).add(first, second)
 
     def _bound(self, key: Key) -> Bound:
         most = MOST_SCORES if key.group is None else MOST_SCORES_IN_A_GROUP
         return Bound(most, self.kept[key.marker])
+
+
+@dataclass(frozen=True)
+class BucketPass(Pass):
+    edges: Mapping[Key, Floats]
+
+    def _prepared(self, cases: Cases, first_place: int) -> Cases:
+        if cases.cluster is not None:
+            return cases
+        places = np.arange(first_place, first_place + len(cases.y_true), dtype=np.uint64)
+        return replace(cases, cluster=places)  # for pairing, each row is a cluster
+
+    def _counted(self, key: Key, sample: Sample, cases: Cases, so_far: Tally | None) -> Contents:
+        assert cases.cluster is not None
+        return count_in_buckets(sample, cases.cluster, self.edges.get(key, np.zeros(1)))
+
+    def _sum(self, key: Key, first: Contents, second: Contents) -> Contents:
+        return sum_of(first, second)

@@ -1,297 +1,166 @@
-"""A report's sections, which the terminal and the page both show; and its JSON."""
+"""The order of a report's sections: for a paper, and more briefly for a terminal."""
 
-import json
-import textwrap
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator
 
-import numpy as np
+from grayzone.inference._results import count_rows
+from grayzone.report import _contrast_tables as contrasted
+from grayzone.report import _plain, _prose, _remarks, _tables
+from grayzone.report._blocks import Alert, Block, Document, Section, Table
+from grayzone.report._contrasts import Contrasts
+from grayzone.report._voice import TITLES, Voice
 
-import grayzone as gz
-from grayzone._text import aligned, figure, interval, percent, with_interval
-from grayzone.inference import _stand_ins as stand_ins
-from grayzone.inference._results import (
-    THRESHOLD_LABELS,
-    count_rows,
-    estimate_record,
-    for_json,
-    out_of_bag_text,
-    p_value_text,
-)
-from grayzone.report import _prose, _remarks
-from grayzone.report._analysis import Analysis
-
-Table = list[list[str]]
-"""The first row is the header."""
-
-HEADLINE = {
-    "sn": "Sensitivity",
-    "sp": "Specificity",
-    "indet_frac": "Indeterminate",
-    "auroc": "AUROC",
-}
-_GROUPS = {
-    "Determinate cases only": ["sn", "sp", "accuracy", "accuracy_at_prevalence", "ppv", "npv"],
-    "Indeterminate counted as right": ["sn_rule_out", "sp_rule_in"],
-    "Indeterminate counted as wrong": ["sn_itd", "sp_itd"],
-    "Indeterminate cases": [
-        "indet_frac",
-        "indet_frac_at_prevalence",
-        "indet_frac_pos",
-        "indet_frac_neg",
-        "prevalence_indet",
-    ],
-    "Likelihood ratios": ["lr_pos", "lr_neg", "lr_indet"],
-    "Whatever the band": ["auroc", "prevalence"],
-    "Thresholds": list(THRESHOLD_LABELS),
-}
-_COMPARED = "auroc", "sn", "sp", "sn_rule_out", "sp_rule_in", "sn_itd", "sp_itd", "indet_frac"
+_HEADLINE = "sn", "sp", "indet_frac", "auroc"
 
 
-@dataclass(frozen=True)
-class Section:
-    key: str
-    title: str
-    blocks: list[str | Table]
-    """Paragraphs and tables. A row of one cell is a heading within its table."""
+def for_terminal(voice: Voice, contrasts: Contrasts) -> Document:
+    analysis, first = voice.analysis, voice.analysis.first
+    assert first.result.table is not None
+    has_many = len(analysis.entries) > 1
+    lead: list[Block] = [" ".join(_prose.origin(voice, first)), voice.decision_rule(first)]
+    lead += [*_alerts(voice), _remarks.to_quote(voice, first)]
+    lead += [Table("zones", "", count_rows(first.result.table))]
+    lead += ["The table holds sums of weights." * first.roster.cases.is_weighted]
+    has_many_prevalences = any(
+        arm.prevalences[0 if voice.plan.arms[1:] else 1 :] for arm in voice.plan.arms
+    )
+    sections = [
+        Section(
+            "band", "The band" + f" for {voice.place(first)}" * bool(voice.plan.arms[1:]), lead
+        ),
+        Section("requirements", "Requirements", [*_tables.requirements(voice)]),
+        Section("results", "Results", [*_results(voice)] if has_many else []),
+        Section("statistics", "Statistics", [*_tables.statistics(voice, first)]),
+        Section(
+            "prevalences", "Prevalence", [*_tables.at_prevalences(voice)] * has_many_prevalences
+        ),
+        *(
+            Section("subgroups", f"By {voice.names.of(by)}", [*_subgroups(voice, contrasts, by)])
+            for by in voice.plan.by
+        ),
+        *_comparisons(voice, contrasts),
+        Section(
+            "calibration",
+            "Calibration",
+            [block for each in analysis.calibrations for block in _tables.calibration(voice, each)],
+        ),
+        _reading(voice),
+    ]
+    return Document(voice.title, sections).numbered()
 
 
-def headline(analysis: Analysis) -> dict[str, str]:
-    return {name: title for name, title in HEADLINE.items() if name in analysis.result}
+def for_paper(voice: Voice, contrasts: Contrasts, command: str | None) -> Document:
+    """The sections are made in the order that they are read, so that `define` can be."""
+    from grayzone.report import _figures
 
-
-def sections(analysis: Analysis) -> Iterator[Section]:
-    study, result = analysis.study, analysis.result
-    assert result.table is not None
-    rule = _prose.decision_rule(study, study.marker, result.band)
-    alerts = [f"Warning: {text}" for text in _remarks.warnings(analysis)]
-    weighted = ["The table holds sums of weights."] * study.cases.is_weighted
-    about = " ".join(_prose.origin(study))
-    lead = [about, rule, *alerts, _remarks.to_quote(analysis)]
-    yield Section("band", "The band", [*lead, count_rows(result.table), *weighted])
-    if study.requirements:
-        yield Section("requirements", "Requirements", list(_requirements(analysis)))
-    yield Section("statistics", "Statistics", list(_statistics(analysis)))
-    if analysis.subgroups:
-        yield Section("subgroups", f"By {study.by}", list(_subgroups(analysis)))
-    if study.other:
-        title = f"{study.marker.name} against {study.other.name}"
-        yield Section("comparison", title, list(_comparison(analysis)))
-    if analysis.calibration:
-        blocks = _calibration(*analysis.calibration, is_clustered=study.cases.is_clustered)
-        yield Section("calibration", "Calibration", list(blocks))
-    if read := [*study.reading.notes, *filter(None, [" ".join(_prose.on_tables(analysis))])]:
-        yield Section("reading", "How the data was read", list(read))
-
-
-def _requirements(analysis: Analysis) -> Iterator[str | Table]:
-    rows = [["", analysis.study.by or "Rows", "Limit", "Result"]]
-    for each in analysis.verdicts:
-        group = "all rows" if each.group is None else each.group
-        rows.append(
-            [str(each.requirement), group, each.limit_text, "met" if each.is_met else "MISSED"]
+    analysis, plan, define = voice.analysis, voice.plan, _plain.Glossary(voice)
+    alerts, has_two = (
+        _alerts(voice),
+        any(not each.has_one_threshold for each in analysis.entries if each.band),
+    )
+    summary = [*_plain.summary(voice), define("band") if alerts else "", *alerts]
+    summary += map(Alert, _remarks.on_misses(voice))
+    is_derived = voice.study.is_held_out and any(arm.rule for arm in plan.arms)
+    participants: list[Block] = [define("derivation") * is_derived, _tables.participants(voice)]
+    terms = ["accuracy", "ppv", "npv", "sn", "sp", *["indet_frac"] * has_two]
+    terms += ["rule-out"] * any(
+        {"sn_rule_out", "sp_rule_in"} & {*a.traits.goals} for a in plan.arms
+    )
+    terms += ["auroc"] * (not plan.calls) + ["weights"] * analysis.first.roster.cases.is_weighted
+    results = [define(*terms), *_results(voice, define), _tables.zones(voice)]
+    results += [*_figures.distributions(voice), *_figures.roc_curves(voice)]
+    sections = [
+        Section("summary", "Summary", summary),
+        Section("participants", "Participants", participants),
+        Section("results", "Results", results),
+        Section("requirements", "Requirements", [*_tables.requirements(voice)]),
+        *(
+            Section(each.key, each.title, [define("p", "band", "resample"), *each.blocks])
+            for each in _comparisons(voice, contrasts)
+            if each.blocks
+        ),
+    ]
+    for column in plan.by:
+        blocks = [define("p", "band"), *_subgroups(voice, contrasts, column, has_predictive=True)]
+        blocks += _figures.forests(voice, contrasts, column)
+        sections.append(Section("subgroups", f"By {voice.names.of(column)}", blocks))
+    blocks = [*_tables.at_prevalences(voice), *_figures.over_prevalences(voice)]
+    sections.append(
+        Section("prevalences", "At other prevalences", blocks and [define("prevalence"), *blocks])
+    )
+    blocks = [
+        block
+        for each in analysis.calibrations
+        for block in (*_tables.calibration(voice, each), *_figures.calibration(voice, each))
+    ]
+    sections.append(
+        Section(
+            "calibration", "Calibration", blocks and [define("calibration", "benefit"), *blocks]
         )
-    yield rows
-    level = analysis.result.confidence_level
-    yield (
-        f"Each is judged by a limit of the {percent(level)} interval, which is a one-sided test at "
-        f"{percent((1 - level) / 2)}."
     )
+    blocks = [*_figures.budgets(voice)]
+    sections.append(Section("budgets", "Other budgets", blocks and [define("budget"), *blocks]))
+    terms = ["band", "rule-out", "lr", "prevalence", *["resample"] * (not plan.is_textbook)]
+    sections += [
+        Section(
+            "statistics",
+            "Further statistics",
+            [define(*terms), *_tables.statistics(voice, analysis.first)],
+        ),
+        _reading(voice),
+        Section("methods", "Methods", [" ".join(_prose.methods(voice, contrasts))]),
+    ]
+    return Document(voice.title, sections, command).numbered()
 
 
-def _cell(each: gz.Estimate) -> str:
-    return with_interval(each.estimate, each.low, each.high) + " *" * _has_stand_in(each)
+def _alerts(voice: Voice) -> list[Alert]:
+    return [Alert(f"Warning: {text}") for text in _remarks.warnings(voice)]
 
 
-def _out_of_bag_cell(each: gz.Estimate, result: gz.Evaluation) -> str:
-    """The one interval of "auto" serves both estimates."""
-    if each.out_of_bag is None or _remarks.quotes_out_of_bag(result):
-        return out_of_bag_text(each)
-    return figure(each.out_of_bag)
-
-
-def _has_stand_in(each: gz.Estimate) -> bool:
-    return each.method in stand_ins.METHODS
-
-
-def _footnote(shown: Iterable[gz.Estimate]) -> list[str]:
-    text = (
-        "* From a formula, as resampling shows too little uncertainty for a value that is at its "
-        "limit or held at a target."
-    )
-    return [text] if any(map(_has_stand_in, shown)) else []
-
-
-def _statistics(analysis: Analysis) -> Iterator[str | Table]:
-    study, result = analysis.study, analysis.result
-    level = f" ({percent(result.confidence_level)} interval)"
-    rows = [["", "Estimate" + level, *(["Out of bag"] if result.rule else [])]]
-    if _remarks.quotes_out_of_bag(result):
-        rows = [["", "Apparent" + level, "Out of bag" + level]]
-    exact = _prose.threshold_texts(study, study.marker, result.band) if result.band else []
-    thresholds = dict(zip(THRESHOLD_LABELS, exact, strict=False))
-    for title, names in (_GROUPS | {"Added statistics": list(study.statistics)}).items():
-        if any(name in result for name in names):
-            rows.append([title])
-        for name in filter(result.__contains__, names):
-            each, cell = result[name], _cell(result[name])
-            if name in thresholds:
-                cell = f"{thresholds[name]} ({interval(each.low, each.high, 6)})"
-            label = "AUROC" if name == "auroc" else each.label
-            label = label if name in study.statistics else label.removesuffix(", determinate cases")
-            rows.append([label, cell, _out_of_bag_cell(each, result)][: len(rows[0])])
-    yield rows
-    yield from _footnote(result.values())
-    yield from _remarks.notes(result, shown=result)
-    if result.rule and not _remarks.quotes_out_of_bag(result):
+def _results(voice: Voice, define: _plain.Glossary | None = None) -> Iterator[Block]:
+    yield from _tables.main(voice.with_percent())
+    if tuned := [each for each in voice.analysis.entries if each.is_tuned]:
+        allowed = "do" if voice.plan.method == "auto" else "do not"
+        where = f"the cohort {tuned[0].roster.name}" if voice.study.is_held_out else "these cases"
         yield (
-            "Out of bag is how the resamples' bands did on rows that they had not seen. It is free "
-            "of flattery, but it describes those bands, and not this very one."
+            f"Thresholds that were chosen on {where} look better there than they are. The "
+            f"intervals {allowed} allow for that."
         )
-    if result.rule:
-        yield "The thresholds' intervals are for the band that unlimited data would give."
+    yield from _remarks.on_missed_targets(voice.with_percent())
+    if notes := _remarks.on_other_entries(voice, TITLES):
+        yield define("band", "resample") if define else ""
+        yield from notes
 
 
-def _subgroups(analysis: Analysis) -> Iterator[str | Table]:
-    shown = headline(analysis)
-    rows = [["", "Total", *shown.values()]]
-    for name, result in analysis.subgroups.items():
-        assert result.table is not None
-        rows.append([name, f"{result.table.sum():,.10g}", *(_cell(result[key]) for key in shown)])
-    yield rows
-    yield from _footnote(r[key] for r in analysis.subgroups.values() for key in shown)
+def _subgroups(
+    voice: Voice, contrasts: Contrasts, column: str, *, has_predictive: bool = False
+) -> Iterator[Block]:
+    yield from _tables.subgroups(voice, column, _HEADLINE)
+    if has_predictive:
+        yield from _tables.subgroups(voice, column, ("accuracy", "ppv", "npv"))
+    families = [each for each in contrasts.subgroups if each.by == column]
+    yield from contrasted.among_subgroups(voice, families, _HEADLINE)
     yield "Sensitivity and specificity are among determinate cases, at the overall thresholds."
-    if analysis.result.rule:
+    if any(each.is_tuned for each in voice.analysis.evaluated):
         yield "These rows also tuned the thresholds, which the intervals do not allow for."
-    yield from _remarks.on_subgroups(analysis, shown)
-
-
-def _comparison(analysis: Analysis) -> Iterator[str | Table]:
-    study, comparison = analysis.study, analysis.comparison
-    assert comparison is not None
-    assert study.other is not None
-    if comparison.result.table is not None:
-        yield _prose.decision_rule(study, study.other, comparison.result.band)
-    else:
-        side = "Low" if study.other.low_is_positive else "High"
-        yield f"{side} {study.other.name} counts as positive."
-        yield "It has no thresholds, so only what needs no band is compared."
-    level = percent(analysis.result.confidence_level)
-    header = ["", study.marker.name, study.other.name, f"Difference ({level} interval)", "P"]
-    rows = [[*header, "Difference out of bag"] if analysis.result.rule else header]
-    shown = {
-        name: each
-        for name in (*_COMPARED, *study.statistics)
-        if (each := comparison.difference.get(name))
-    }
-    for name, each in shown.items():
-        own = [figure(result[name].estimate) for result in (analysis.result, comparison.result)]
-        label = "AUROC" if name == "auroc" else analysis.result[name].label
-        rows.append(
-            [label, *own, _cell(each), p_value_text(each), _out_of_bag_cell(each, analysis.result)][
-                : len(rows[0])
-            ]
+    if families and voice.analysis.first.roster.cases.is_clustered:
+        yield (
+            "The differences take the groups as independent, which they are not if a cluster has "
+            "rows in several."
         )
-    yield rows
-    yield from _footnote(shown.values())
-    yield from _remarks.on_comparison(analysis, shown)
-    if (test := comparison.delong) and test.p_value is not None:
-        p = "p < 1e-300" if test.p_value < 1e-300 else f"p = {figure(test.p_value, 3)}"
-        difference = with_interval(test.estimate, test.low, test.high)
-        yield f"DeLong's test of the AUROC: {difference}, {p}."
+    yield from _remarks.on_subgroups(voice, column, _HEADLINE)
 
 
-def _calibration(
-    table: gz.Reliability, intervals: gz.Evaluation, *, is_clustered: bool
-) -> Iterator[str | Table]:
-    def limited(name: str) -> str:
-        """These limits assume independent rows, so clusters get none."""
-        value, low, high = (getattr(table, name + end) for end in ("", "_low", "_high"))
-        return figure(value) if is_clustered else with_interval(value, low, high)
-
-    yield [
-        ["", "Estimate"],
-        *([each.label, _cell(each)] for each in intervals.values()),
-        ["ECE expected from noise alone", figure(table.ece_floor)],
-        ["Brier score due to miscalibration", figure(table.miscalibration)],
-        ["Observed over expected (1 is ideal)", limited("observed_to_expected")],
-        ["Calibration slope (1 is ideal)", limited("slope")],
-        ["Calibration in the large (0 is ideal)", limited("intercept_in_the_large")],
-    ]
-    yield from _remarks.notes(intervals, shown=intervals)
-    if table.num_certain:
-        yield f"The last two leave out {table.num_certain:,} predictions of exactly 0 or 1."
+def _comparisons(voice: Voice, contrasts: Contrasts) -> Iterator[Section]:
+    if contrasts.markers:
+        yield Section(
+            "markers", "Markers compared", [*contrasted.among_markers(voice, contrasts.markers)]
+        )
+    if contrasts.cohorts:
+        yield Section(
+            "cohorts", "Cohorts compared", [*contrasted.among_cohorts(voice, contrasts.cohorts)]
+        )
 
 
-def printable(text: str) -> str:
-    """With escapes for control characters, which a terminal would obey."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-
-
-def terminal_text(title: str, parts: Sequence[Section]) -> str:
-    lines = [printable(title)]
-    for section in parts:
-        lines += ["", printable(section.title), "-" * min(len(section.title), 100)]
-        for block in section.blocks:
-            lines.append(
-                textwrap.fill(printable(block), 100)
-                if isinstance(block, str)
-                else _table_text(block)
-            )
-    return "\n".join(lines)
-
-
-def _table_text(table: Table) -> str:
-    indent = "  " if any(len(row) == 1 for row in table) else ""
-    rows = [
-        [indent + row[0], *row[1:]] if row[1:] else row + [""] * (len(table[0]) - 1)
-        for row in table
-    ]
-    return aligned([list(map(printable, row)) for row in rows])
-
-
-def json_text(analysis: Analysis, command: str) -> str:
-    def record(result: gz.Evaluation) -> dict[str, Any]:
-        return json.loads(result.to_json())
-
-    study, comparison = analysis.study, analysis.comparison
-    is_given = isinstance(study.choice, gz.Band)
-    rule = study.choice.to_dict() if isinstance(study.choice, gz.Rule) else None
-    content = {
-        "command": command,
-        "score": vars(study.marker),
-        "rows": sum(study.cases.sizes),
-        "tuning_rows": sum(study.tuning.sizes) if study.tuning and not is_given else None,
-        "dropped_rows": study.reading.dropped,
-        "excluded_rows": study.reading.excluded,
-        "reading": [*study.reading.notes, *_prose.on_tables(analysis)],
-        "stated_prevalence": study.prevalence,
-        **record(analysis.result),
-        "format": "grayzone.report",
-        "version": 1,
-        "rule": rule,
-        "warnings": list(_remarks.warnings(analysis)),
-        "methods": " ".join(_prose.methods(analysis)),
-        "requirements": [
-            {**vars(each.requirement), "group": each.group, "limit": each.limit, "met": each.is_met}
-            for each in analysis.verdicts
-        ],
-        "subgroups": {name: record(result) for name, result in analysis.subgroups.items()},
-        "comparison": comparison
-        and {
-            "score": vars(study.other),
-            **record(comparison.result),
-            "rule": rule,
-            "difference": record(comparison.difference),
-            "delong": comparison.delong and estimate_record(comparison.delong),
-        },
-        "calibration": analysis.calibration
-        and {
-            **record(analysis.calibration[1]),
-            "reliability": {
-                k: np.asarray(v).tolist() for k, v in vars(analysis.calibration[0]).items()
-            },
-        },
-    }
-    return json.dumps(for_json(content), indent=2, allow_nan=False, default=repr) + "\n"
+def _reading(voice: Voice) -> Section:
+    blocks = [*voice.study.reading.notes, " ".join(_prose.on_tables(voice))]
+    return Section("reading", "How the data was read", blocks)

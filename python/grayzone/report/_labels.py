@@ -60,22 +60,24 @@ def check_labels(labels: Vocabulary, roles: Roles, source: str, remarks: Remarks
 
 
 def test_rows(split: Words, roles: Roles) -> Array:
-    return split.among(split.vocabulary.keys_of([roles.test_value]))
+    return split.among(split_keys(split.vocabulary, roles)[1])
 
 
 def tuning_rows(split: Words, roles: Roles) -> Array:
-    return split.among(_tuning_keys(split.vocabulary, roles))
+    return split.among(split_keys(split.vocabulary, roles)[0])
 
 
-def _tuning_keys(split: Vocabulary, roles: Roles) -> set[str]:
-    others = split.spellings.keys() - split.keys_of([roles.test_value])
-    return others if roles.tune_value is None else others & split.keys_of([roles.tune_value])
+def split_keys(split: Vocabulary, roles: Roles) -> tuple[set[str], set[str]]:
+    """Those of the rows to tune on, and of the rows to test on."""
+    test = split.keys_of([roles.test_value])
+    others = split.spellings.keys() - test
+    return others if roles.tune_value is None else others & split.keys_of([roles.tune_value]), test
 
 
 def check_split(split: Vocabulary, roles: Roles, remarks: Remarks) -> None:
     present = split.names()
     holds = f"the --split column holds {quoted(list(present.values()))}"
-    test, tuning = split.keys_of([roles.test_value]), _tuning_keys(split, roles)
+    tuning, test = split_keys(split, roles)
     if not test <= present.keys():
         raise ValueError(f"{holds}; say which marks the held-out rows with --test-value")
     if len(tuning) != 1:

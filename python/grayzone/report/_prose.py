@@ -1,71 +1,23 @@
-"""The sentences of a report."""
+"""The methods paragraph."""
 
-import math
-from collections.abc import Iterable, Iterator
-from itertools import count
-
-import numpy as np
+from collections.abc import Iterator
 
 import grayzone as gz
 from grayzone._text import listed, percent
 from grayzone.inference._buckets import BUCKETS
-from grayzone.report._analysis import Analysis, Study
-from grayzone.report._cohort import Cohort, Marker
+from grayzone.report._analysis import Entry
+from grayzone.report._cohort import Cohort
+from grayzone.report._contrasts import Contrasts
 from grayzone.report._counted import Counted
+from grayzone.report._voice import Voice
 
-_METHOD_NAMES = {"percentile": "percentile", "basic": "basic", "bca": "BCa"}
-
-
-def threshold_texts(study: Study, marker: Marker, band: gz.Band) -> list[str]:
-    """Both thresholds of a band in the user's units, short, but deciding every row as it does."""
-    cohorts, exact = (
-        [each for each in (study.cases, study.tuning) if each],
-        [band.lower, band.upper],
-    )
-
-    def places(thresholds: Iterable[float]) -> list[float]:
-        return [each.place_of(marker, marker.scores(t)) for t in thresholds for each in cohorts]
-
-    @np.errstate(over="ignore")
-    def as_typed(numbers: Iterable[float | str]) -> list[float]:
-        return np.array(list(map(float, numbers))).astype(study.cases.score_type(marker)).tolist()
-
-    def texts_from(digits: int) -> Iterator[list[str]]:
-        return ([f"{threshold:.{k}g}" for threshold in exact] for k in count(digits))
-
-    can_be_typed, is_given = as_typed(exact) == exact, isinstance(study.choice, gz.Band)
-    if is_given and can_be_typed and study.cases.score_type(marker) == np.float32:
-        return next(texts for texts in texts_from(6) if as_typed(texts) == exact)
-    wanted = places(exact)
-    return next(
-        texts
-        for texts in texts_from(15 if is_given else 6)
-        if places(map(float, texts)) == wanted
-        and (not can_be_typed or places(as_typed(texts)) == wanted)
-    )
-
-
-def decision_rule(study: Study, marker: Marker, band: gz.Band | None) -> str:
-    if band is None or study.calls:
-        negative, indeterminate, positive = map(repr, study.calls or ())
-        return (
-            f"Negative if {marker.name} is {negative}; indeterminate if {indeterminate}; "
-            f"positive if {positive}."
-        )
-    lower, upper = threshold_texts(study, marker, band)
-    low_call, high_call = ("positive", "negative")[:: 1 if marker.low_is_positive else -1]
-    under, over = ("<=", ">") if marker.low_is_positive else ("<", ">=")
-    below = f"{low_call} if {marker.name} {under} {lower}"
-    above = f"{high_call} if {marker.name} {over} {upper}"
-    if band.upper == -math.inf or band.lower == math.inf:
-        return f"Always {high_call if band.upper == -math.inf else low_call}."
-    parts = [
-        f"never {low_call}" if band.lower == -math.inf else below,
-        f"never {high_call}" if band.upper == math.inf else above,
-        *(["otherwise indeterminate"] if band.lower < band.upper else []),
-    ]
-    sentence = "; ".join(parts)
-    return f"{sentence[0].upper()}{sentence[1:]}."
+_METHOD_NAMES = {
+    "percentile": "percentile",
+    "basic": "basic",
+    "bca": "BCa",
+    "wilson": "Wilson",
+    "clopper-pearson": "Clopper-Pearson",
+}
 
 
 def described(cases: Cohort) -> str:
@@ -78,131 +30,183 @@ def described(cases: Cohort) -> str:
     return f"{text} from about {float(f'{estimate:.2g}'):,.0f} clusters"
 
 
-def origin(study: Study) -> Iterator[str]:
+def origin(voice: Voice, entry: Entry) -> Iterator[str]:
     """Where the band came from, and the rows that it was evaluated on."""
-    if study.calls:
-        yield f"The test's own calls were evaluated on {described(study.cases)}."
-    elif isinstance(study.choice, gz.Band):
-        yield f"The thresholds were given, and evaluated on {described(study.cases)}."
-    elif study.tuning:
-        yield (
-            f"The band was tuned on {described(study.tuning)}, and evaluated on held-out data: "
-            f"{described(study.cases)}."
-        )
+    study, rows = voice.study, described(entry.roster.cases)
+    if voice.plan.calls:
+        yield f"The test's own calls were evaluated on {rows}."
+    elif entry.arm.rule is None:
+        yield f"The thresholds were given, and evaluated on {rows}."
+    elif study.is_held_out:
+        tuning = described(study.rosters[0].cases)
+        yield f"The band was tuned on {tuning}, and evaluated on held-out data: {rows}."
     else:
-        yield f"The band was tuned and evaluated on the same {described(study.cases)}."
+        yield f"The band was tuned and evaluated on the same {rows}."
     if study.reading.dropped:
         yield f"Incomplete rows dropped: {study.reading.dropped:,}."
     if study.reading.excluded:
-        yield f"Rows excluded for their label: {study.reading.excluded:,}."
-    if not isinstance(study.choice, gz.Band):
-        yield study.choice.describe()
+        yield f"Rows excluded: {study.reading.excluded:,}."
+    if entry.arm.rule:
+        yield entry.arm.rule.describe()
 
 
-def methods(analysis: Analysis) -> Iterator[str]:
-    study, result, cases = analysis.study, analysis.result, analysis.study.cases
-    yield from origin(study)
-    yield decision_rule(study, study.marker, study.marker.band(analysis.band))
-    if study.reading.limits:
+def methods(voice: Voice, contrasts: Contrasts) -> Iterator[str]:
+    plan, analysis, first = voice.plan, voice.analysis, voice.analysis.first
+    yield from origin(voice, first)
+    yield voice.decision_rule(first)
+    for roster in voice.study.evaluated[1:]:
+        yield f"The cohort {roster.name} had {described(roster.cases)}."
+    for title, rule in {arm.title: arm.rule for arm in plan.arms}.items():
+        if rule and title != first.arm.title:
+            yield f'For the rule "{title}": {rule.describe()}'
+    if voice.study.reading.limits:
         yield "Values beyond a limit of detection were ranked just beyond that limit."
-    if cases.is_weighted:
+    if first.roster.cases.is_weighted:
         yield "Rows were weighted; each still counted as one observation."
-    yield from on_tables(analysis)
-    yield from _auto_methods(analysis) if result.method == "auto" else _named_methods(analysis)
-    if study.prevalence:
+    yield from on_tables(voice)
+    kind = _textbook_methods if plan.is_textbook else _named_methods
+    yield from (_auto_methods if plan.method == "auto" else kind)(voice)
+    if stated := list(dict.fromkeys(at for arm in plan.arms for at in arm.prevalences)):
         yield (
             "Predictive values follow from the likelihood ratios at a prevalence of "
-            f"{percent(study.prevalence)}, to which accuracy and the indeterminate share were also "
+            f"{listed(map(percent, stated))}, to which accuracy and the indeterminate "
+            "share were also "
             "standardised."
         )
-    if analysis.subgroups:
-        yield "Subgroups used the overall thresholds, with no adjustment for multiplicity."
-    if analysis.comparison:
-        test = ", and their AUROC by DeLong's test" if analysis.comparison.delong else ""
-        yield f"The two scores were compared on the same resamples{test}."
-    if analysis.calibration:
-        yield f"Calibration used {len(analysis.calibration[0].count)} bins of equal width."
-    yield f"The analysis used grayzone {gz.__version__} with seed {result.seed}."
+    if plan.by:
+        yield "Subgroups used the overall thresholds."
+    yield from _on_contrasts(voice, contrasts)
+    if analysis.calibrations:
+        size = "equal counts" if plan.bins.get("strategy") == "quantile" else "equal width"
+        yield f"Calibration used {len(analysis.calibrations[0].table.count)} bins of {size}."
+        if plan.bootstrap["method"] == "auto":
+            yield (
+                "Its measures have Wilson's interval at an effective sample size, and "
+                "the ECE's was "
+                f"widened for the noise in {_resamples(voice)}."
+            )
+    yield f"The analysis used grayzone {gz.__version__} with seed {voice.study.resampling.seed}."
 
 
-def on_tables(analysis: Analysis) -> Iterator[str]:
-    study, cases = analysis.study, analysis.study.cases
-    if not isinstance(cases, Counted):
+def on_tables(voice: Voice) -> Iterator[str]:
+    counted = [each for each in voice.analysis.entries if isinstance(each.roster.cases, Counted)]
+    if not counted or (voice.plan.calls and not counted[0].roster.cases.is_clustered):
         return
-    bounds = [each.auroc_error_bound for each in (analysis.result, *analysis.subgroups.values())]
-    overall, in_groups = bounds[0], [each for each in bounds[1:] if each and each > 0]
-    if (bits := cases.table(study.marker).bits) is None:
-        yield "The rows were counted into an exact table of their scores."
-    else:
-        moved = (
-            f", which moved the AUROC by at most {overall:.2g}" if overall and overall > 0 else ""
-        )
+    bits = [b for each in counted if (b := each.roster.cases.table(each.arm.marker).bits)]
+    groups = [r for each in counted for named in each.subgroups.values() for r in named.values()]
+    overall, in_groups = (
+        [bound for result in results if (bound := result.auroc_error_bound or 0) > 0]
+        for results in ([each.result for each in counted], groups)
+    )
+    if bits:
+        moved = f", which moved the AUROC by at most {max(overall):.2g}" if overall else ""
         yield (
-            f"The rows were counted into a table of their scores, rounded down to {bits} "
+            f"The rows were counted into a table of their scores, rounded down to {min(bits)} "
             f"significant bits{moved}. The counts at the thresholds are exact."
         )
+    else:
+        yield "The rows were counted into an exact table of their scores."
     if in_groups:
         yield f"Rounding moved a subgroup's AUROC by at most {max(in_groups):.2g}."
-    if cases.is_clustered:
+    if counted[0].roster.cases.is_clustered:
         yield f"Clusters were hashed into {BUCKETS:,} buckets, and whole buckets were resampled."
-    elif study.other:
+    elif voice.plan.markers[1:]:
         yield f"For the comparison, rows were hashed into {BUCKETS:,} buckets to resample."
 
 
-def _resamples(analysis: Analysis) -> str:
-    units = "whole clusters" if analysis.study.cases.is_clustered else "rows"
-    return f"{analysis.result.num_bootstrap:,} bootstrap resamples of {units}"
+def _resamples(voice: Voice) -> str:
+    units = "whole clusters" if voice.analysis.first.roster.cases.is_clustered else "rows"
+    return f"{voice.study.resampling.count:,} bootstrap resamples of {units}"
 
 
-def _auto_methods(analysis: Analysis) -> Iterator[str]:
-    result, cases = analysis.result, analysis.study.cases
+def _is_any_tuned(voice: Voice) -> bool:
+    return any(each.is_tuned for each in voice.analysis.entries)
+
+
+def _auto_methods(voice: Voice) -> Iterator[str]:
+    cases = voice.analysis.first.roster.cases
     yield (
-        f"Proportions have {percent(result.confidence_level)} Wilson intervals, extended to "
+        f"Proportions have {voice.level} Wilson intervals, extended to "
         "the one-sided exact limit toward 0 or 1 with three events or fewer (after Brown, Cai and "
         "DasGupta, 2001). Likelihood ratios combine those by the method of variance estimates "
         "recovery (MOVER)."
     )
-    means = "AUROC and the calibration measures have" if analysis.calibration else "AUROC has"
-    if "auroc" in result:
-        yield f"The {means} Wilson's interval at an effective sample size."
+    if not voice.plan.calls:
+        yield "The AUROC has Wilson's interval at an effective sample size."
     design = {"clustering": cases.is_clustered, "the weights": cases.is_weighted}
     if allowed := " and ".join(name for name, applies in design.items() if applies):
         yield f"All sample sizes were replaced by effective ones that allow for {allowed}."
-    if analysis.study.statistics:
-        labels = (each.label.partition(",")[0] for each in analysis.study.statistics.values())
-        names = listed(f'"{label}"' for label in labels)
+    if added := [each.label for arm in voice.plan.arms for each in arm.statistics.values()]:
+        names = listed(dict.fromkeys(f'"{label.partition(",")[0]}"' for label in added))
         yield (
-            f"For {names}, intervals from the delta method or {_resamples(analysis)} were extended "
+            f"For {names}, intervals from the delta method or {_resamples(voice)} were extended "
             "for cases too rare to be seen."
         )
-    if result.rule:
+    if _is_any_tuned(voice):
+        where = "In the derivation cohort, the" if voice.study.is_held_out else "The"
         yield (
-            f"The thresholds were chosen again in each of {_resamples(analysis)}, and each "
+            f"{where} thresholds were chosen again in each of {_resamples(voice)}, and each "
             "interval was extended to cover that of the optimism-corrected estimate. The "
             "thresholds have percentile intervals, extended where errors are few or the choice is "
             "unstable. Out-of-bag estimates pool the rows that each resample left out."
         )
-    if analysis.comparison:
-        yield (
-            f"Differences have percentile intervals from {_resamples(analysis)}, widened for "
-            "disagreements too rare to be seen. Their P values invert those intervals."
-        )
-    if analysis.calibration:
-        yield f"The ECE's interval was widened for the noise in {_resamples(analysis)}."
 
 
-def _named_methods(analysis: Analysis) -> Iterator[str]:
-    result = analysis.result
-    yield (
-        f"Intervals are {percent(result.confidence_level)} {_METHOD_NAMES[result.method]} "
-        f"intervals from {_resamples(analysis)}."
-    )
-    if result.rule:
+def _named_methods(voice: Voice) -> Iterator[str]:
+    name = _METHOD_NAMES[voice.plan.method]
+    yield f"Intervals are {voice.level} {name} intervals from {_resamples(voice)}."
+    if _is_any_tuned(voice):
+        where = "In the derivation cohort, the" if voice.study.is_held_out else "The"
         yield (
-            "The thresholds were chosen again in every resample. Out-of-bag estimates pool the "
+            f"{where} thresholds were chosen again in every resample. Out-of-bag "
+            "estimates pool the "
             "rows that each resample left out, and have score intervals."
         )
     yield (
         "Where resampling could not show the uncertainty, as for a proportion of 0 or 1, "
         "Clopper-Pearson intervals were used, and Koopman's for likelihood ratios."
     )
+
+
+def _textbook_methods(voice: Voice) -> Iterator[str]:
+    area = "" if voice.plan.calls else ", and the AUROC DeLong's"
+    yield (
+        f"Proportions have {voice.level} {_METHOD_NAMES[voice.plan.method]} intervals, likelihood "
+        f"ratios Koopman's{area}."
+    )
+    if _is_any_tuned(voice):
+        yield "They do not allow for the choice of thresholds in the rows that those were tuned on."
+
+
+def _on_contrasts(voice: Voice, contrasts: Contrasts) -> Iterator[str]:
+    if contrasts.markers:
+        yield f"The scores were compared on the same {_resamples(voice)}."
+        if voice.plan.bootstrap["method"] == "auto":
+            yield (
+                "Differences have percentile intervals, widened for disagreements too "
+                "rare to be seen."
+            )
+        yield "Their P values invert the intervals."
+        if contrasts.markers[0].contrasts[0].prefers_delong:
+            clustered = voice.analysis.first.roster.cases.is_clustered
+            yield (
+                "The AUROC was compared by DeLong's "
+                f"test{', in the form of Obuchowski' * clustered}."
+            )
+    kinds = ["subgroups"] * bool(contrasts.subgroups) + ["cohorts"] * bool(contrasts.cohorts)
+    if kinds:
+        area = "" if voice.plan.calls else ", and their AUROC by Welch's test on DeLong's variances"
+        yield (
+            f"The {listed(kinds)} were compared as independent samples, by combining "
+            "their intervals "
+            f"as Newcombe's method does{area}."
+        )
+    families = [*contrasts.markers, *contrasts.cohorts, *contrasts.subgroups]
+    if any(each.contrasts[1:] for each in families):
+        yield (
+            "Holm's method adjusted the P values of one statistic, under one rule, for "
+            "all the pairs "
+            "of markers, of cohorts, or of one column's subgroups."
+        )
+    if families:
+        yield "Nothing was adjusted for the number of statistics or rules, and no interval was."

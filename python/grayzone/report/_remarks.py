@@ -2,21 +2,23 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import numpy as np
 
 import grayzone as gz
-from grayzone._text import interval, percent, with_interval
+from grayzone._text import interval, percent
 from grayzone.inference._results import notes_of
-from grayzone.report._analysis import Analysis, Study
-from grayzone.report._cohort import Marker
-from grayzone.rules._rule import Traits, traits_of
+from grayzone.report._analysis import Entry
+from grayzone.report._contrasts import Family
+from grayzone.report._requirements import Verdict, honest_limits
+from grayzone.report._voice import TITLES, Voice
+from grayzone.stats._ratios import RATIOS
 
 _WARNING_CODES = "one-class", "constant-score", "empty-zone"
 """These go at the top of the report."""
 _TOLD_ELSEWHERE = "stand-in", "coarse"
-_MOST_GROUPS_NAMED = 5
+_MOST_NAMED = 5
 
 
 def quotes_out_of_bag(result: gz.Evaluation) -> bool:
@@ -24,36 +26,39 @@ def quotes_out_of_bag(result: gz.Evaluation) -> bool:
     return result.rule is not None and result.method != "auto"
 
 
-def to_quote(analysis: Analysis) -> str:
-    result, rule = analysis.result, analysis.study.choice
+def quoted(voice: Voice, result: gz.Evaluation, name: str) -> str:
+    each = result[name]
+    is_out_of_bag = quotes_out_of_bag(result) and each.out_of_bag is not None
+    value = each.out_of_bag if is_out_of_bag and each.out_of_bag is not None else each.estimate
+    return voice.limited(name, value, *honest_limits(result, name))
 
-    def quoted(name: str) -> str:
-        each = result[name]
-        own = each.estimate, each.low, each.high
-        held_out = each.out_of_bag, each.out_of_bag_low, each.out_of_bag_high
-        chosen = held_out if quotes_out_of_bag(result) else own
-        return with_interval(*(float(number) for number in chosen if number is not None))
 
-    traits = traits_of(rule) if isinstance(rule, gz.Rule) else Traits()
-    text = f"To quote: sensitivity {quoted('sn')} and specificity {quoted('sp')}"
+def to_quote(voice: Voice, entry: Entry) -> str:
+    result, traits = entry.result, entry.arm.traits
+
+    def of(name: str) -> str:
+        return quoted(voice, result, name)
+
+    text = f"To quote: sensitivity {of('sn')} and specificity {of('sp')}"
     if not traits.has_one_threshold:
-        text += f" among determinate cases, with a share of {quoted('indet_frac')} indeterminate"
+        text += f" among determinate cases, with a share of {of('indet_frac')} indeterminate"
     text += "."
     if {"sn_rule_out", "sp_rule_in"}.intersection(traits.promised) and not traits.has_one_threshold:
         text += (
-            f" Rule-out sensitivity is {quoted('sn_rule_out')}, and rule-in specificity "
-            f"{quoted('sp_rule_in')}."
+            f" Rule-out sensitivity is {of('sn_rule_out')}, and rule-in specificity "
+            f"{of('sp_rule_in')}."
         )
-    if (stated := analysis.study.prevalence) or {"npv", "ppv"}.intersection(traits.promised):
+    stated = next(iter(entry.arm.prevalences), None)
+    if stated or {"npv", "ppv"}.intersection(traits.promised):
         where = f"At {percent(stated)} prevalence, " if stated else ""
-        text += f" {where}NPV is {quoted('npv')}, and PPV {quoted('ppv')}."
+        text += f" {where}NPV is {of('npv')}, and PPV {of('ppv')}."
     if stated and not traits.has_one_threshold:
-        text += f" There, a share of {quoted('indet_frac_at_prevalence')} is indeterminate."
-    for name, each in analysis.study.statistics.items():
+        text += f" There, a share of {of('indet_frac_at_prevalence')} is indeterminate."
+    for name, each in entry.arm.statistics.items():
         if isinstance(each, gz.stats.Cost):
             where = " at the sample's prevalence" if stated and not each.prevalence else ""
-            text += f" {each.label}{where} is {quoted(name)}."
-    text += f" In brackets are {percent(result.confidence_level)} intervals for how "
+            text += f" {each.label}{where} is {of(name)}."
+    text += f" In brackets are {voice.level} intervals for how "
     if quotes_out_of_bag(result):
         text += (
             "bands chosen in this way do on new cases: these are the out-of-bag figures. For this "
@@ -68,56 +73,122 @@ def to_quote(analysis: Analysis) -> str:
     return text
 
 
-def warnings(analysis: Analysis) -> Iterator[str]:
-    study, comparison = analysis.study, analysis.comparison
-    yield from study.reading.warnings
-    yield from (note.text() for note in notes_of(analysis.result) if note.code in _WARNING_CODES)
-    if study.other and comparison:
-        for note in notes_of(comparison.result):
-            if note.code in _WARNING_CODES and note.code != "one-class":
-                yield f"For {study.other.name}: {note.text()}"
-    for marker, result in (
-        (study.marker, analysis.result),
-        (study.other, comparison and comparison.result),
-    ):
-        if marker and result and result.band:
-            yield from _on_limits(study, marker, result.band)
-        if marker and result and "auroc" in result and result["auroc"].estimate < 0.5:
-            side = "high" if marker.low_is_positive else "low"
-            yield f"The AUROC of {marker.name} is below 0.5. Do {side} values mean positive?"
-    traits = traits_of(study.choice) if isinstance(study.choice, gz.Rule) else Traits()
-    depends_on_prevalence = traits.statistics or {"npv", "ppv"}.intersection(traits.promised)
-    if study.prevalence and depends_on_prevalence and not traits.prevalence:
-        yield (
-            f"The band was chosen for the sample's prevalence, not {percent(study.prevalence)}. "
-            "To choose it for that, use --tune-prevalence."
+def warnings(voice: Voice) -> list[str]:
+    study, entries = voice.study, voice.analysis.entries
+    first = voice.analysis.first
+    about = [(each, text) for each in [first, *entries] for text in _on_entry(voice, each)]
+    of_first = [text for each, text in about if each is first]
+    others = ((voice.place(each), text) for each, text in about if text not in of_first)
+    found = [*study.plan.warnings, *study.reading.warnings, *of_first, *_gathered(others)]
+    found += [*_on_directions(voice), *_on_lost_groups(voice), *_on_shared_clusters(voice)]
+    return list(dict.fromkeys(found))
+
+
+def _on_entry(voice: Voice, entry: Entry) -> Iterator[str]:
+    arm, traits = entry.arm, entry.arm.traits
+    yield from (note.text() for note in notes_of(entry.result) if note.code in _WARNING_CODES)
+    low, high = voice.study.reading.limits.get(arm.marker.name, (-math.inf, math.inf))
+    for threshold in sorted(set(vars(entry.result.band).values())) if entry.result.band else ():
+        # An included end is the next float, which is not truly beyond.
+        is_within = (
+            low <= math.nextafter(threshold, math.inf)
+            and math.nextafter(threshold, -math.inf) <= high
         )
-    yield from _on_shared_clusters(study)
-
-
-def _on_limits(study: Study, marker: Marker, band: gz.Band) -> Iterator[str]:
-    low, high = study.reading.limits.get(marker.name, (-math.inf, math.inf))
-    for threshold in filter(math.isfinite, sorted({band.lower, band.upper})):
-        if not low <= threshold <= high:
+        if math.isfinite(threshold) and not (low <= threshold <= high if arm.rule else is_within):
             cell = f"<{low:g}" if threshold < low else f">{high:g}"
             yield (
-                f"The threshold {threshold:g} lies beyond a limit of detection of {marker.name}, "
+                f"The threshold {threshold:g} lies beyond a limit of detection of "
+                f"{arm.marker.name}, "
                 f"so it is unknown on which side of it a value such as {cell} falls."
+            )
+    depends_on_prevalence = traits.statistics or {"npv", "ppv"}.intersection(traits.promised)
+    if arm.prevalences and depends_on_prevalence and not traits.prevalence:
+        yield (
+            f"The band was chosen for the sample's prevalence, not {percent(arm.prevalences[0])}. "
+            "To choose it for that, use --tune-prevalence."
+        )
+    if voice.plan.is_textbook and entry.is_tuned and not voice.study.is_held_out:
+        yield (
+            "The band was tuned on these rows, which flatters its figures, and the intervals of "
+            f"--method {voice.plan.method} do not allow for that. Hold rows out, or use "
+            "--method auto."
+        )
+
+
+def _on_directions(voice: Voice) -> Iterator[str]:
+    for roster in voice.study.rosters:
+        for entry in voice.analysis.leading(roster):
+            marker = entry.arm.marker
+            if "auroc" in entry.result and entry.result["auroc"].estimate < 0.5:
+                side = "high" if marker.low_is_positive else "low"
+                hint = " Say so with --compare-direction." * (marker == voice.plan.baseline)
+                yield (
+                    f"The AUROC of {marker.name} is below 0.5. Do {side} values mean "
+                    f"positive?{hint}"
+                )
+
+
+def _on_lost_groups(voice: Voice) -> Iterator[str]:
+    for roster in voice.study.evaluated:
+        entry = voice.analysis.leading(roster)[0]
+        for column, names in roster.groups.items():
+            if lost := [repr(name) for name in names if name not in entry.subgroups[column]]:
+                yield (
+                    f"These groups of {column} have no rows that count{voice.within(roster)}: "
+                    f"{_some(lost)}."
+                )
+
+
+def _on_shared_clusters(voice: Voice) -> Iterator[str]:
+    tuning, *held_out = (each.cases for each in voice.study.rosters)
+    for cases in held_out:
+        tested, tuned = cases.cluster_ids, tuning.cluster_ids
+        if tested is None or tuned is None:
+            return
+        if shared := len(np.intersect1d(tested, tuned, assume_unique=True)):
+            count = f"{shared:,}" if cases.has_all_ids and tuning.has_all_ids else "Some"
+            yield (
+                f"{count} cluster ids are in both the tuning and the test rows. If "
+                "they are the same "
+                "patients, the test rows are not truly held out."
             )
 
 
-def _on_shared_clusters(study: Study) -> Iterator[str]:
-    if study.tuning is None:
-        return
-    tested, tuned = study.cases.cluster_ids, study.tuning.cluster_ids
-    if tested is None or tuned is None:
-        return
-    if shared := len(np.intersect1d(tested, tuned, assume_unique=True)):
-        count = f"{shared:,}" if study.cases.has_all_ids and study.tuning.has_all_ids else "Some"
-        yield (
-            f"{count} cluster ids are in both the tuning and the test rows. If they are the same "
-            "patients, the test rows are not truly held out."
-        )
+def on_missed_targets(voice: Voice) -> Iterator[str]:
+    for entry in voice.analysis.evaluated if voice.study.is_held_out else ():
+        traits = entry.arm.traits
+        for name, goal in traits.goals.items():
+            at = traits.prevalence if name in ("npv", "ppv", "indet_frac") else None
+            if at not in entry.at or (name == "indet_frac" and goal == 0):
+                continue
+            each = entry.at[at][f"{name}_at_prevalence" if at and name == "indet_frac" else name]
+            sign = 1 if RATIOS[name].higher_is_better else -1
+            if sign * each.estimate < sign * goal:
+                is_in_reach = each.low <= goal <= each.high
+                yield (
+                    f"For {voice.place(entry)}, the target of {percent(goal)} for "
+                    f'"{TITLES[name]}" was '
+                    f"missed, with {voice.limited(name, each.estimate, each.low, each.high)}. "
+                    + (
+                        "The interval includes the target, so that may be chance."
+                        if is_in_reach
+                        else "The whole interval misses it."
+                    )
+                )
+
+
+def whose(voice: Voice, verdict: Verdict) -> str:
+    """The rows that a verdict is about, or "" if there is only one answer to that."""
+    is_one_of_many = len({each.entry for each in voice.analysis.verdicts}) > 1
+    group = " = ".join(verdict.group) if verdict.group else ""
+    return ", ".join(filter(None, [voice.place(verdict.entry) * is_one_of_many, group]))
+
+
+def on_misses(voice: Voice) -> Iterator[str]:
+    for each in (verdict for verdict in voice.analysis.verdicts if not verdict.is_met):
+        where = f" for {rows}" if (rows := whose(voice, each)) else ""
+        side = "lower" if ">" in each.requirement.sign else "upper"
+        yield f"Missed: {each.requirement}{where}, as its {side} limit is {each.limit_text}"
 
 
 def notes(
@@ -129,25 +200,47 @@ def notes(
     return [note.text(labels) for note in kept if note]
 
 
-def on_subgroups(analysis: Analysis, shown: Collection[str]) -> Iterator[str]:
-    """Each note once, with the groups that it is about."""
-    groups = defaultdict(list)
-    for name, result in analysis.subgroups.items():
-        for text in notes(result, shown, without=("prevalence", "few-resamples")):
-            groups[text].append(name)
-    for text, names in groups.items():
-        more = len(names) - _MOST_GROUPS_NAMED
-        listed = ", ".join(names[:_MOST_GROUPS_NAMED]) + (f" and {more:,} more" if more > 0 else "")
-        yield f"For {listed}: {text}"
+def on_other_entries(voice: Voice, shown: Collection[str]) -> list[str]:
+    """The first entry's notes go with its own table."""
+    first, skipped = voice.analysis.first, (*_WARNING_CODES, "loose-band", "prevalence", "tuned")
+    told = {note.text() for note in notes_of(first.result) if note.code != "no-band"}
+    return _gathered(
+        (voice.place(each), text)
+        for each in voice.analysis.entries
+        if each is not first
+        for text in notes(each.sampled, shown, skipped)
+        if text not in told
+    )
 
 
-def on_comparison(analysis: Analysis, shown: Collection[str]) -> Iterator[str]:
-    study, comparison = analysis.study, analysis.comparison
-    assert comparison is not None
-    assert study.other is not None
-    # Two scores can fail in as many resamples, so that note is never a repeat.
-    told = {note.text() for note in notes_of(analysis.result) if note.code != "no-band"}
-    own = notes(comparison.result, shown, (*_WARNING_CODES, "loose-band"))
-    yield from (f"For {study.other.name}: {text}" for text in own if text not in told)
-    if on_both := [text for text in notes(comparison.difference, shown) if text not in told]:
-        yield f"For the differences: {' '.join(on_both)}"
+def on_subgroups(voice: Voice, column: str, shown: Collection[str]) -> list[str]:
+    entries = [each for each in voice.analysis.evaluated if each.subgroups]
+    return _gathered(
+        (name + f" ({voice.place(entry)})" * (len(entries) > 1), text)
+        for entry in entries
+        for name, result in entry.subgroups[column].items()
+        for text in notes(result, shown, without=("prevalence", "few-resamples"))
+    )
+
+
+def on_markers(voice: Voice, families: Sequence[Family]) -> Iterator[str]:
+    told = {note.text() for note in notes_of(voice.analysis.first.result) if note.code != "no-band"}
+    differences = (each.difference for family in families for each in family.contrasts)
+    texts = (text for each in differences for text in notes(each, TITLES) if text not in told)
+    if on_all := list(dict.fromkeys(texts)):
+        yield f"For the differences: {' '.join(on_all)}"
+
+
+def _gathered(about: Iterable[tuple[str, str]]) -> list[str]:
+    """Each text once, with whatever it is about."""
+    subjects = defaultdict(list)
+    for subject, text in about:
+        subjects[text].append(subject)
+    return [f"For {_some(names)}: {text}" for text, names in subjects.items()]
+
+
+def _some(names: Sequence[str]) -> str:
+    names = list(dict.fromkeys(names))
+    more = len(names) - _MOST_NAMED
+    separator = "; " if any("," in name for name in names) else ", "
+    return separator.join(names[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")

@@ -5,10 +5,14 @@ import operator
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import grayzone as gz
 from grayzone._text import figure
 from grayzone.stats._ratios import advice_on
+
+if TYPE_CHECKING:
+    from grayzone.report._analysis import Entry
 
 _FORM = re.compile(r"\s*(\w+)\s*(>=|<=|>|<)\s*(-?(?:\d+\.?\d*|\.\d+))(e-?\d{1,3})?\s*(%?)\s*")
 _COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
@@ -51,7 +55,9 @@ class Requirement:
 @dataclass(frozen=True)
 class Verdict:
     requirement: Requirement
-    group: str | None
+    entry: "Entry"
+    group: tuple[str, str] | None
+    """The column and the name of a subgroup."""
     limit: float
     """The interval's limit on the side of the goal. NaN, where there is none, meets nothing."""
 
@@ -69,22 +75,27 @@ class Verdict:
         side = (self.limit > goal, self.limit < goal)
         return next(text for text in texts if (float(text) > goal, float(text) < goal) == side)
 
-    def __str__(self) -> str:
-        where = "" if self.group is None else f" in the group {self.group!r}"
-        side = "lower" if ">" in self.requirement.sign else "upper"
-        return f"{self.requirement}{where}, as its {side} limit is {self.limit_text}"
 
-
-def verdicts(
+def judged(
     requirements: Sequence[Requirement],
+    entry: "Entry",
     overall: gz.Evaluation,
-    subgroups: Mapping[str, gz.Evaluation],
+    subgroups: Mapping[tuple[str, str], gz.Evaluation | None],
 ) -> Iterator[Verdict]:
-    for requirement in requirements:
+    """A subgroup with no rows left has no result, and so meets nothing."""
+    for requirement in (each for each in requirements if each.statistic in overall):
         for group, result in [(None, overall), *subgroups.items()]:
-            each = result[requirement.statistic]
-            low, high = each.low, each.high
-            if result.method != "auto" and each.out_of_bag_low is not None:
-                # The named methods' own intervals are flattered by tuning.
-                low, high = each.out_of_bag_low, each.out_of_bag_high or math.nan
-            yield Verdict(requirement, group, low if ">" in requirement.sign else high)
+            limits = (
+                (math.nan, math.nan)
+                if result is None
+                else honest_limits(result, requirement.statistic)
+            )
+            yield Verdict(requirement, entry, group, limits["<" in requirement.sign])
+
+
+def honest_limits(result: gz.Evaluation, name: str) -> tuple[float, float]:
+    """The named methods' own intervals are flattered by tuning, and their out-of-bag ones not."""
+    each = result[name]
+    if result.method == "auto" or each.out_of_bag_low is None or each.out_of_bag_high is None:
+        return each.low, each.high
+    return each.out_of_bag_low, each.out_of_bag_high

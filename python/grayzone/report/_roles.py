@@ -1,6 +1,6 @@
 """Which columns hold what, and how their cells are meant, as the options of the same names say."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 
@@ -14,11 +14,12 @@ class Roles:
     calls: Sequence[str] | None = None
     weight: str | None = None
     cluster: str | None = None
-    by: str | None = None
+    by: Sequence[str] = ()
     split: str | None = None
     test_value: str = "test"
     tune_value: str | None = None
-    probabilities: bool = False
+    risks: Sequence[str] = ()
+    """The scores that are probabilities."""
     censored: bool = False
     drop_incomplete: bool = False
     match_case: bool = False
@@ -27,5 +28,14 @@ class Roles:
     encoding: str | None = None
 
     def wanted(self) -> list[str]:
-        names = self.label, *self.scores, self.weight, self.cluster, self.by, self.split
+        names = self.label, *self.scores, self.weight, self.cluster, *self.by, self.split
         return [name for name in dict.fromkeys(names) if name is not None]
+
+    def condition(self, shown: Mapping[str, str]) -> str:
+        """How the positives are marked, under the label column's name in `shown`."""
+        label = shown.get(self.label, self.label)
+        if not label:
+            return "the condition"
+        if self.negative and not self.positive:
+            return f"{label} other than {' or '.join(self.negative)}"
+        return f"{label} = {' or '.join(self.positive or ['1'])}"

@@ -56,7 +56,7 @@ class Workers:
 
         with ThreadPoolExecutor(threads) as pool:
             try:
-                if parts[1:] and not job.edges:
+                if parts[1:]:
                     job = job.after_first_rows(parts[0])
                 return tree_sum(in_order(), job.add)
             finally:
@@ -67,7 +67,7 @@ class Workers:
 
         kind, counting = type(job), as_completed()
         submit = lambda *call: self.client.submit(*call, pure=False)  # noqa: E731
-        shared = submit(_checked, gz.__version__, job, None if job.edges else parts[0])
+        shared = submit(_checked, gz.__version__, job, parts[0])
 
         def counts() -> Iterator[Any]:
             for number, part in enumerate(parts):
@@ -82,9 +82,9 @@ class Workers:
         return total.result()
 
 
-def _checked(version: str, job: "Pass", first: Part | None) -> "Pass":
+def _checked(version: str, job: "Pass", first: Part) -> "Pass":
     _require_version(version, gz.__version__, "a worker")
-    return job.after_first_rows(first) if first else job
+    return job.after_first_rows(first)
 
 
 def _count(version: str, job: "Pass", part: Part, number: int) -> "Tally":

@@ -70,4 +70,13 @@ class Budget(BuiltInRule):
         if least := self.sn or self.sp:
             search = "floor"
             parameters |= {"label": 1 if self.sn else 0, "least": least}
-        return Traits((search, parameters), has_one_threshold=self.indet_frac == 0)
+        floors = {name: getattr(self, name) for name in self.held_at_target}
+        title = f"at most {percent(self.indet_frac)} indeterminate"
+        if least:
+            title += f", {'sensitivity' if self.sn else 'specificity'} {percent(least)}"
+        return Traits(
+            (search, parameters),
+            has_one_threshold=self.indet_frac == 0,
+            goals={"indet_frac": self.indet_frac} | floors,
+            title=title,
+        )

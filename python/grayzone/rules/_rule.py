@@ -93,6 +93,10 @@ class Traits:
     """The thresholds whose errors place the band. A lone target ignores those of the other side."""
     promised: tuple[str, ...] = ()
     """The usual statistics that it has targets for, which a report leads with."""
+    goals: Mapping[str, float] = field(default_factory=dict)
+    """The floors and ceilings that it keeps to, which held-out rows may then miss."""
+    title: str = ""
+    """A few words that name it in a table."""
     prevalence: float | None = None
     """The prevalence that it chooses for, at which a result then gives the predictive values."""
     statistics: Mapping[str, Statistic] = field(default_factory=dict)

@@ -134,6 +134,9 @@ class Targets(BuiltInRule):
             couples_thresholds=False,
             placed_by=self._sides,
             promised=tuple(_STATISTICS[name] for name in targets),
+            goals={_STATISTICS[name]: value for name, value in targets.items()},
+            title=listed(f"{_WORDS[name]} {percent(value)}" for name, value in targets.items())
+            + (f", assured at {percent(self.confidence)}" if self.confidence else ""),
             prevalence=self.prevalence,
         )
 

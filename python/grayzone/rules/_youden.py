@@ -29,4 +29,9 @@ class Youden(BuiltInRule):
         )
 
     def _traits(self) -> Traits:
-        return Traits(("youden", {}), has_one_threshold=True, couples_thresholds=False)
+        return Traits(
+            ("youden", {}),
+            has_one_threshold=True,
+            couples_thresholds=False,
+            title="Youden's cut-off",
+        )

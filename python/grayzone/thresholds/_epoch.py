@@ -62,6 +62,10 @@ def _as_choice(given: Any) -> float | Rule:
     return given if isinstance(given, Rule) else as_share("budgets", given, ends=True)
 
 
+def as_rule(choice: float | Rule) -> Rule:
+    return choice if isinstance(choice, Rule) else Budget(choice)
+
+
 def _tag_of(choice: float | Rule) -> str:
     return type(choice).__name__.lower() if isinstance(choice, Rule) else percent_tag(choice)
 

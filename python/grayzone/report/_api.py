@@ -1,0 +1,201 @@
+"""`make_report` and `Report`. What they need is imported on first use, as it is heavy."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from grayzone._band import Band
+from grayzone._inputs.scalars import Rng
+from grayzone.inference._results import Evaluation, estimate_record
+from grayzone.rules._rule import Rule
+from grayzone.stats._given import GivenStatistics
+
+if TYPE_CHECKING:
+    from grayzone.report._outputs import Outputs
+
+Columns = str | Sequence[str]
+PathLike = str | os.PathLike[str]
+
+
+class Report:
+    """What `make_report` returns. It prints as the command does, and is a page in a notebook.
+
+    Examples
+    --------
+    >>> data = {"ill": [0, 0, 1, 0, 1, 1] * 10, "crp": [1, 2, 3, 4, 5, 6] * 10}
+    >>> report = gz.make_report(data, label="ill", score="crp", rules=gz.Youden())
+    >>> print(str(report).splitlines()[0])
+    Accuracy of crp in detecting ill = 1
+    """
+
+    def __init__(self, outputs: "Outputs") -> None:
+        self._outputs = outputs
+
+    @property
+    def results(self) -> dict[tuple[str, str, str], Evaluation]:
+        """By marker, rule and cohort, as the main table has them. Thresholds are in your units."""
+        entries = self._outputs.analysis.entries
+        return {(e.arm.marker.name, e.arm.title, e.roster.name): e.sampled for e in entries}
+
+    @property
+    def missed(self) -> list[str]:
+        """A sentence for each requirement that is not met."""
+        from grayzone.report._remarks import on_misses
+
+        return list(on_misses(self._outputs.voice))
+
+    def to_dataframe(self) -> Any:
+        """Return `results` as a pandas DataFrame, with a row for each statistic. Needs pandas."""
+        import pandas
+
+        return pandas.DataFrame(
+            {"marker": marker, "rule": rule, "cohort": cohort, "statistic": name}
+            | estimate_record(each)
+            for (marker, rule, cohort), result in self.results.items()
+            for name, each in result.items()
+        )
+
+    def to_json(self) -> str:
+        """Return every figure, with subgroups and differences, as ``--json`` writes them."""
+        return self._outputs.json()
+
+    def save(
+        self,
+        *,
+        html: PathLike | None = None,
+        docx: PathLike | None = None,
+        json: PathLike | None = None,
+        band: PathLike | None = None,
+        export: PathLike | None = None,
+    ) -> None:
+        """Write these files, all of them or none.
+
+        Parameters
+        ----------
+        html, docx, json : str or path, optional
+        band : str or path, optional
+            For the band of the first score and rule.
+        export : str or path, optional
+            A folder, for each table as CSV and LaTeX and each figure as PDF and PNG.
+        """
+        given = {"html": html, "docx": docx, "json": json, "band": band}
+        paths = {kind: Path(path) for kind, path in given.items() if path is not None}
+        if not paths and export is None:
+            raise ValueError('there is nothing to save; pass a file, as in html="report.html"')
+        self._outputs.write(paths, None if export is None else Path(export))
+
+    def __repr__(self) -> str:
+        return self._outputs.text()
+
+    def _repr_html_(self) -> str:
+        """In a frame, which keeps the page's styles out of the notebook."""
+        style = "width: 100%; height: 42rem; border: 1px solid #bbb; resize: vertical"
+        return f'<iframe sandbox style="{style}" srcdoc="{escape(self._outputs.html())}"></iframe>'
+
+
+def make_report(
+    data: Any,
+    *,
+    label: str,
+    score: Columns,
+    rules: Rule | Band | Sequence[Rule | Band] = (),
+    cutoffs: Mapping[str, Sequence[str]] | None = None,
+    low: Columns = (),
+    risk: Columns = (),
+    test: Any = None,
+    by: Columns = (),
+    prevalence: float | Sequence[float] = (),
+    statistics: GivenStatistics = None,
+    require: str | Sequence[str] = (),
+    title: str | None = None,
+    classes: Sequence[str] | None = None,
+    names: Mapping[str, str] | None = None,
+    units: Mapping[str, str] | None = None,
+    num_bins: int = 15,
+    strategy: str = "uniform",
+    num_bootstrap: int = 2000,
+    method: str = "auto",
+    confidence_level: float = 0.95,
+    rng: Rng = 0,
+    executor: Any = None,
+    **reading: Any,
+) -> Report:
+    """Make the analysis of ``grayzone report``: markers, rules and cohorts, with a paper's tables.
+
+    It needs the ``report`` extra. docs/paper.md goes through an example.
+
+    Parameters
+    ----------
+    data : DataFrame, dict of columns, or paths
+        Of pandas, polars or Arrow; or a file, a folder, a pattern or a list of files.
+    label : str
+    score : str or list of str
+    rules : Rule or Band, or a list of them
+        Each rule is applied to every score. A band is in the score's own units, and is for a lone
+        score.
+    cutoffs : dict, optional
+        For a score, when it is negative and when positive: ``{"ptau": ("<=0.0037", ">0.0073")}``.
+    low, risk : str or list of str
+        The scores whose low values mean positive, and those that are probabilities.
+    test : like `data`, or a list of (name, data) pairs, optional
+        Validation cohorts. The rules are tuned on `data`.
+    by : str or list of str
+    prevalence : float or list of float
+    statistics : dict, optional
+        As in `bootstrap_ci`.
+    require : str or list of str
+        Goals such as ``"ppv>=0.99"``, for `Report.missed`.
+    title : str, optional
+    classes : pair of str, optional
+        What the negatives and the positives have, such as ``("benign disease", "cancer")``.
+    names, units : dict, optional
+        What to call a column or a cohort, and a score's unit.
+    num_bins, strategy
+        As in `reliability`.
+    num_bootstrap, method, confidence_level, rng, executor
+        As in `bootstrap_ci`. The method may also be "wilson" or "clopper-pearson".
+    **reading
+        As the command's options: ``positive``, ``negative``, ``exclude``, ``calls``, ``cluster``,
+        ``weight``, ``split``, ``test_value``, ``tune_value``, ``censored``, ``drop_incomplete``,
+        ``match_case``, ``decimal``, ``sheet`` and ``encoding``.
+
+    Returns
+    -------
+    Report
+
+    Examples
+    --------
+    >>> data = {"outcome": ["well", "well", "ill", "well", "ill", "ill"] * 10}
+    >>> data["crp"] = [0, 1, 2, 3, 4, 5] * 10
+    >>> cutoffs = {"crp": ("<=1", ">3")}
+    >>> report = gz.make_report(data, label="outcome", positive="ill", score="crp", cutoffs=cutoffs)
+    >>> report.results["crp", "given thresholds", "All rows"]["indet_frac"]
+    Indeterminate share: 0.333 (0.227 to 0.459, wilson)
+    """
+    arguments = dict(locals())
+    from grayzone.report._arguments import analysed
+
+    with tempfile.TemporaryDirectory() as scratch, _naming_arguments():
+        return Report(analysed(arguments, Path(scratch)))
+
+
+@contextmanager
+def _naming_arguments() -> Iterator[None]:
+    """The errors are worded for the command, whose options have the names of the arguments."""
+    try:
+        yield
+    except ValueError as error:
+        if type(error) is not ValueError or " --" not in f" {error}":
+            raise
+        text = (
+            str(error)
+            .replace("--probabilities or --risk", "--risk")
+            .replace("--probabilities", "--risk")
+        )
+        named = re.sub(r"(?<!\S)--([a-z-]+)", lambda m: f"`{m[1].replace('-', '_')}`", text)
+        raise ValueError(named) from None

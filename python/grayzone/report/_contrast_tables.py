@@ -1,0 +1,151 @@
+"""The tables of differences, with their P values."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import grayzone as gz
+from grayzone._text import with_interval
+from grayzone.inference._p_values import least_p_value
+from grayzone.report import _remarks
+from grayzone.report._blocks import Block, Table
+from grayzone.report._contrasts import Contrast, Family
+from grayzone.report._tables import MAIN, applies, footnote, out_of_bag_cell
+from grayzone.report._voice import TITLES, Voice
+
+_LEAST_SHOWN = 0.001
+
+
+def p_text(each: gz.Estimate, p_value: float | None) -> str:
+    """`p_value` is the estimate's own, or that adjusted."""
+    if p_value is None or math.isnan(p_value):
+        return ""
+    if p_value < _LEAST_SHOWN:
+        return f"< {_LEAST_SHOWN}"
+    is_least = each.distribution is not None and each.p_value == least_p_value(
+        len(each.distribution)
+    )
+    is_borderline = f"{p_value:.2g}" == "0.05"
+    return f"{'<= ' * is_least}{p_value:#.{2 + is_borderline}g}"
+
+
+def among_markers(voice: Voice, families: Sequence[Family]) -> Iterator[Block]:
+    is_lone = len(families) == len(families[0].contrasts) == 1
+    with_area = set()
+    for family in families:
+        first, names = family.entries[0], [*MAIN]
+        names += ["sn_rule_out", "sp_rule_in", "sn_itd", "sp_itd"] * is_lone
+        names = [name for name in names if any(applies(each, name) for each in family.entries)]
+        names += first.arm.statistics
+        if first.roster not in with_area:  # the AUROC is the same under every rule
+            names.insert(0, "auroc")
+            with_area.add(first.roster)
+        has_bands = "sn" in family.contrasts[0].difference
+        rule = f" with {first.arm.title}" * (has_bands and not voice.plan.calls)
+        caption = f"Markers compared on the same cases{rule}{voice.within(first.roster)}."
+        if not all(each.band for each in family.entries):
+            caption += " Not all have thresholds, so only what needs none is compared."
+        yield from _table(voice, "markers", caption, [family], names, is_paired=True)
+        if "auroc" in names:
+            yield from (_on_delong(voice, each) for each in family.contrasts)
+    yield from _remarks.on_markers(voice, families)
+
+
+def among_cohorts(voice: Voice, families: Sequence[Family]) -> Iterator[Block]:
+    yield from _table(
+        voice, "cohorts", ("Each later cohort minus an earlier one."), families, [*MAIN, "auroc"]
+    )
+    if any(each.rule for each in voice.plan.arms):
+        yield (
+            "The thresholds were chosen on the first cohort, so a fall in the others is "
+            "to be expected."
+        )
+
+
+def among_subgroups(
+    voice: Voice, families: Sequence[Family], names: Sequence[str]
+) -> Iterator[Block]:
+    if not families:
+        return
+    entries = [family.entries[0] for family in families]
+    names = [k for k in names if k in entries[0].result and any(applies(e, k) for e in entries)]
+    rows = [["", *(TITLES[name] for name in names)]]
+    for family in families:
+        rows += [[voice.place(family.entries[0])]] * (len(families) > 1)
+        for contrast, adjusted in zip(family.contrasts, family.adjusted, strict=True):
+            cells = []
+            for name in names:
+                each = contrast.difference[name]
+                p_value = p_text(each, adjusted[name])
+                sign = "" if p_value.startswith("<") else "= "
+                cell = voice.cell(name, each) + f", P {sign}{p_value}" * bool(p_value)
+                cells.append(cell * applies(family.entries[0], name))
+            rows.append([" minus ".join(contrast.names), *cells])
+    caption = f"Each group of {voice.names.of(str(families[0].by))} against the largest."
+    yield Table("subgroups-compared", f"{caption} {_legend(voice, families)}", rows)
+
+
+def _table(
+    voice: Voice,
+    key: str,
+    caption: str,
+    families: Sequence[Family],
+    names: Sequence[str],
+    *,
+    is_paired: bool = False,
+) -> Iterator[Block]:
+    def named(contrast: Contrast) -> list[str]:
+        return [voice.names.of(name) if is_paired else name for name in contrast.names]
+
+    is_adjusted, tuned = len(families[0].contrasts) > 1, families[0].entries[0].sampled
+    has_out_of_bag = is_paired and any(
+        e.out_of_bag is not None for e in families[0].contrasts[0].difference.values()
+    )
+    sides = ["First", "Second"] if is_adjusted else named(families[0].contrasts[0])
+    rows = [
+        [
+            "",
+            *sides,
+            "Difference",
+            "P",
+            *["Adjusted P"] * is_adjusted,
+            *["Out of bag"] * has_out_of_bag,
+        ]
+    ]
+    shown = []
+    for family in families:
+        for contrast, adjusted in zip(family.contrasts, family.adjusted, strict=True):
+            heading = [voice.arm(family.entries[0])] * (len(families) > 1)
+            heading += [" minus ".join(named(contrast))] * is_adjusted
+            rows += [[": ".join(heading)]] * bool(heading)
+            for name in names:
+                if (each := contrast.shown(name)) is None or each.low == each.high == 0:
+                    continue
+                label = TITLES.get(name) if "prevalence" not in each.label else None
+                label = label or contrast.own[0][name].label
+                own = [voice.number(name, result[name].estimate) for result in contrast.own]
+                row = [label, *own, voice.cell(name, each), p_text(each, each.p_value)]
+                row += [p_text(each, adjusted[name])] * is_adjusted
+                rows.append(row + [out_of_bag_cell(voice, name, each, tuned)] * has_out_of_bag)
+                shown.append(each)
+    yield Table(f"{key}-compared", f"{caption} {_legend(voice, families)}", rows)
+    yield footnote(shown)
+
+
+def _legend(voice: Voice, families: Sequence[Family]) -> str:
+    points = ", and those of percentages are in points" * voice.in_percent
+    text = f"Differences have {voice.level} intervals{points}."
+    if (count := max(len(each.contrasts) for each in families)) > 1:
+        text += f" Holm's method adjusts each statistic's P values for its {count} comparisons."
+    return text
+
+
+def _on_delong(voice: Voice, contrast: Contrast) -> str:
+    if contrast.delong is None or contrast.prefers_delong:
+        return ""
+    test, (first, second) = contrast.delong, map(voice.names.of, contrast.names)
+    p_value = p_text(test, test.p_value) or "undefined"
+    return (
+        f"For {first} minus {second}, DeLong's test of the AUROC gives "
+        f"{with_interval(test.estimate, test.low, test.high)}, with P {p_value}. With weights or "
+        "few clusters it is too hopeful, so the table has the bootstrap's."
+    )

@@ -1,0 +1,243 @@
+"""The figures that an analysis calls for. Each is drawn only when an output asks for it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+import grayzone as gz
+from grayzone import plot
+from grayzone.inference._bootstrap_curve import curve_of
+from grayzone.inference._engine import Resampling
+from grayzone.report import _drawing as drawing
+from grayzone.report._analysis import Calibration
+from grayzone.report._blocks import Picture, printable
+from grayzone.report._cohort import Marker
+from grayzone.report._contrast_tables import p_text
+from grayzone.report._contrasts import Contrasts
+from grayzone.report._counted import Counted
+from grayzone.report._study import Roster
+from grayzone.report._voice import TITLES, Voice
+
+_MOST_ROWS_FOR_A_BAND = 200_000
+"""Beyond this a curve's confidence band is as thin as its line, and would double the time."""
+_MOST_GROUPS_DRAWN = 16
+_GRID = 2000
+"""The curves of a budget use at most this many thresholds. More would not show."""
+
+
+def _name(voice: Voice, marker: Marker) -> str:
+    return printable(voice.names.of(marker.name))
+
+
+def _table(roster: Roster, marker: Marker) -> gz.ScoreTable:
+    return gz.ScoreTable(roster.observed(marker).contents)
+
+
+def _axis(voice: Voice, marker: Marker) -> str:
+    unit = voice.names.units.get(marker.name)
+    return _name(voice, marker) + (printable(f" ({unit})") if unit else "")
+
+
+def distributions(voice: Voice) -> Iterator[Picture]:
+    roster = voice.analysis.first.roster
+    for entry in voice.analysis.leading(roster) if not voice.plan.calls else ():
+        if entry.band is None:
+            continue
+        marker = entry.arm.marker
+        table = _table(roster, marker)
+        is_log = marker.name not in voice.plan.risks and _is_skewed(table, marker)
+        classes = [printable(f"W{voice.names.having(label)[1:]}") for label in (0, 1)]
+        draw = partial(
+            drawing.distributions, entry.band, table, marker, is_log, _axis(voice, marker), classes
+        )
+        caption = f"The values of {voice.marker(entry)}{voice.within(roster)}"
+        caption += ", on a logarithmic axis. " if is_log else ". "
+        caption += (
+            "The line is the threshold"
+            if entry.has_one_threshold
+            else "Results in the shaded range are indeterminate"
+        )
+        yield Picture(
+            "distribution",
+            caption + (f', under the rule "{entry.arm.title}"') * bool(entry.arm.rule) + ".",
+            draw,
+        )
+
+
+def _is_skewed(table: gz.ScoreTable, marker: Marker) -> bool:
+    order = -1 if marker.low_is_positive else 1
+    values, weights = (
+        marker.scores(table.scores)[::order],
+        (table.negatives + table.positives)[::order],
+    )
+    shares = np.cumsum(weights) / weights.sum()
+    low, middle, high = values[shares.searchsorted([0.02, 0.5, 0.98])]
+    is_measured = values[0] >= 0 and len(values) >= 20 and high < 1e300
+    return bool(
+        is_measured and middle > 0 and high - middle > 3 * (middle - low) and high > 8 * low
+    )
+
+
+def _has_bands(roster: Roster) -> bool:
+    in_buckets = isinstance(roster.cases, Counted) and roster.cases.is_clustered
+    return sum(roster.cases.sizes) <= _MOST_ROWS_FOR_A_BAND and not in_buckets
+
+
+def _curve(voice: Voice, kind: str, roster: Roster, marker: Marker) -> gz.Curve:
+    if _has_bands(roster):
+        options: Any = voice.plan.bootstrap | {
+            "method": "auto",
+            "executor": None,
+            "progress": False,
+        }
+        options["num_bootstrap"] = min(options["num_bootstrap"], 2000)
+        return curve_of(kind, roster.observed(marker), Resampling(**options))
+    table = _table(roster, marker).coarsen(10, probabilities=True)
+    curve = gz.bootstrap_curve(kind, table=table, num_bootstrap=2, rng=0)
+    return replace(curve, low=curve.estimate, high=curve.estimate)
+
+
+def _shading(voice: Voice, roster: Roster) -> str:
+    return f" The shading holds the whole true curve with {voice.level} confidence." * _has_bands(
+        roster
+    )
+
+
+def roc_curves(voice: Voice) -> Iterator[Picture]:
+    def draw(roster: Roster, ax: Any) -> None:
+        lines = [
+            drawing.Roc(
+                printable(
+                    f"{voice.marker(each)}, AUROC {voice.cell('auroc', each.result['auroc'])}"
+                ),
+                _table(roster, each.arm.marker),
+                _curve(voice, "roc", roster, each.arm.marker) if _has_bands(roster) else None,
+                each.sampled if each.band else None,
+            )
+            for each in voice.analysis.leading(roster)
+        ]
+        drawing.roc(lines, ax)
+
+    for roster in voice.study.rosters if not voice.plan.calls else ():
+        entries = voice.analysis.leading(roster)
+        if np.isfinite(entries[0].result["auroc"].estimate) and not roster.cases.is_one_unit:
+            caption = (
+                f"ROC curves{voice.within(roster)}: the sensitivity and specificity "
+                "that each single "
+                "threshold would give. The dots are the thresholds"
+                + " of each marker's first rule" * (len(voice.plan.arms) > len(entries))
+                + f".{_shading(voice, roster)}"
+            )
+            yield Picture("roc", caption, partial(draw, roster), 4.1 + 0.2 * len(entries))
+
+
+def forests(voice: Voice, contrasts: Contrasts, column: str) -> Iterator[Picture]:
+    for entry in (
+        e for r in voice.study.evaluated for e in voice.analysis.leading(r) if e.subgroups
+    ):
+        groups, family = entry.subgroups[column], contrasts.of_subgroups(entry, column)
+        sizes = {name: result["prevalence"].denominator or 0 for name, result in groups.items()}
+        largest = sorted(sizes, key=sizes.__getitem__, reverse=True)[:_MOST_GROUPS_DRAWN]
+        tests = zip(family.contrasts, family.adjusted, strict=True) if family else ()
+        by_group = {contrast.names[0]: (contrast, adjusted) for contrast, adjusted in tests}
+        panels = []
+        for name in ("sn", "sp", *["indet_frac"] * (not entry.has_one_threshold)):
+            rows = []
+            for group in filter(largest.__contains__, groups):
+                contrast, adjusted = by_group.get(group, (None, {}))
+                p_value = p_text(contrast.difference[name], adjusted[name]) if contrast else ""
+                rows.append(drawing.Row(printable(group), groups[group][name], p_value))
+            panels.append(drawing.Panel(TITLES[name], entry.result[name].estimate, rows))
+        some = f", for the {len(largest)} largest groups" * (len(groups) > len(largest))
+        place = f", for {voice.place(entry)}" * bool(voice.place(entry))
+        caption = (
+            f"By {voice.names.of(column)}{place}{some}. The dashed line is the figure for "
+            "all the cases. "
+            "P is adjusted, and is against the largest group."
+        )
+        height = 0.7 + 0.22 * len(panels) * (len(largest) + 1.3)
+        yield Picture("forest", caption, partial(drawing.forest, panels), height)
+
+
+def over_prevalences(voice: Voice) -> Iterator[Picture]:
+    for entry in voice.analysis.leading(voice.analysis.first.roster):
+        if entry.band and np.isfinite(
+            entry.sampled["indet_frac_pos"].estimate + entry.sampled["indet_frac_neg"].estimate
+        ):
+            caption = (
+                "How the results of "
+                f"{voice.place(entry) if voice.plan.arms[1:] else voice.marker(entry)} would "
+                "change with the "
+                f"prevalence. The shading has {voice.level} intervals, and the dotted line "
+                "is this study's."
+            )
+            yield Picture(
+                "prevalence",
+                caption,
+                partial(drawing.over_prevalences, entry.sampled, entry.has_one_threshold),
+            )
+
+
+def calibration(voice: Voice, found: Calibration) -> Iterator[Picture]:
+    name, roster = _name(voice, found.marker), found.roster
+
+    def curve(kind: str, ax: Any) -> None:
+        plot.curves({name: _curve(voice, kind, roster, found.marker)}, ax=ax)
+        ax.get_legend().set_title("")
+        entry = next(
+            each for each in voice.analysis.leading(roster) if each.arm.marker == found.marker
+        )
+        if entry.band:
+            drawing.mark_band(entry.band, ax)
+
+    about = f"{voice.names.of(found.marker.name)}{voice.within(roster)}"
+    caption = (
+        f"Observed against predicted risk, in bins, for {about}. The bins' intervals assume "
+        "independent rows."
+    )
+    yield Picture("reliability", caption, lambda ax: plot.reliability_diagram(found.table, ax=ax))
+    if all(roster.cases.sizes):
+        marked = f"{_shading(voice, roster)} Vertical lines are the thresholds."
+        yield Picture(
+            "calibration",
+            f"The calibration curve of {about}.{marked}",
+            partial(curve, "calibration"),
+        )
+        caption = f"The decision curve of {about}, beside treating all cases or none.{marked}"
+        yield Picture("decision", caption, partial(curve, "net_benefit"))
+
+
+def budgets(voice: Voice) -> Iterator[Picture]:
+    """For the first marker that has one."""
+    roster = voice.study.rosters[0]
+    arms = [
+        arm for arm in voice.plan.arms if isinstance(arm.rule, gz.Budget) and arm.rule.indet_frac
+    ]
+    if not arms:
+        return
+    marker, table = arms[0].marker, _table(roster, arms[0].marker)
+    cuts = table.thresholds
+    cuts = cuts[np.linspace(0, len(cuts) - 1, min(len(cuts), _GRID)).round().astype(int)]
+    graph = gz.IndetSnSpArray.build(cuts, table=table).sn_eq_sp_graph()
+    spent = [arm.traits.goals["indet_frac"] for arm in arms if arm.marker == marker]
+
+    def draw(function: Any, ax: Any, **options: Any) -> None:
+        function(graph, ax=ax, **options)
+        if options:
+            ax.set_ylabel(_axis(voice, marker), parse_math=False)
+        for budget in spent:
+            ax.axvline(budget, color="black", linewidth=0.8, linestyle=":")
+
+    about = f"{voice.names.of(marker.name)}{voice.within(roster)}"
+    caption = (
+        f"What each budget buys for {about}. New cases will do somewhat worse. The dotted line is "
+        "the budget chosen."
+    )
+    yield Picture("budget", caption, partial(draw, plot.sn_eq_sp))
+    draw_thresholds = partial(draw, plot.thresholds, negated_scores=marker.low_is_positive)
+    yield Picture(
+        "budget-thresholds", f"The thresholds that each budget gives for {about}.", draw_thresholds
+    )

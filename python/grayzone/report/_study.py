@@ -1,0 +1,73 @@
+"""A plan with the cohorts that were read for it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import grayzone as gz
+from grayzone.inference._engine import Resampling
+from grayzone.inference._observed import Observed
+from grayzone.report._cohort import Cohort, Marker
+from grayzone.report._plan import Arm, Plan
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What was decided while the files were read."""
+
+    notes: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+    dropped: int = 0
+    excluded: int = 0
+    limits: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """For a censored score, the range within which every value is known."""
+
+
+@dataclass(frozen=True, eq=False)
+class Roster:
+    """A cohort under its name, with what became of the rows that are not in it."""
+
+    name: str
+    cases: Cohort
+    left_out: Mapping[str, int] = field(default_factory=dict)
+    """By reason."""
+    groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For each --by column, every group that the source has, even one with no rows left."""
+    _sorted: dict[Marker, Observed] = field(default_factory=dict)
+
+    def observed(self, marker: Marker) -> Observed:
+        """Each marker is sorted once, for all its rules and curves."""
+        if marker not in self._sorted:
+            (self._sorted[marker],) = self.cases.observe([marker])
+        return self._sorted[marker]
+
+
+@dataclass(frozen=True)
+class Study:
+    plan: Plan
+    rosters: Sequence[Roster]
+    """Rules are tuned on the first. Any others are held out."""
+    reading: Reading = field(default_factory=Reading)
+
+    @property
+    def evaluated(self) -> Sequence[Roster]:
+        """The cohorts whose figures count. They get subgroups, comparisons and calibration."""
+        return self.rosters[1:] or self.rosters
+
+    @property
+    def is_held_out(self) -> bool:
+        return len(self.rosters) > 1
+
+    @cached_property
+    def resampling(self) -> Resampling:
+        return Resampling(**self.plan.bootstrap)
+
+
+def chosen_band(plan: Plan, arm: Arm, table: gz.ScoreTable) -> gz.Band:
+    assert arm.rule is not None
+    try:
+        return gz.select_band(arm.rule, table=table)
+    except ValueError as error:
+        if len(plan.arms) == 1:
+            raise
+        raise ValueError(f"for {arm.marker.name} with {arm.title}, {error}") from None

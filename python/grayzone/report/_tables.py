@@ -1,0 +1,221 @@
+"""The tables of the figures themselves. `_contrast_tables` has those of differences."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+import grayzone as gz
+from grayzone._text import figure, interval, percent, with_interval
+from grayzone.inference._results import THRESHOLD_LABELS
+from grayzone.report import _remarks
+from grayzone.report._analysis import Calibration, Entry
+from grayzone.report._blocks import Block, Table
+from grayzone.report._voice import TITLES, Voice, has_stand_in
+
+MAIN = "accuracy", "ppv", "npv", "sn", "sp", "indet_frac"
+_OF_TWO_THRESHOLDS = "indet_frac", "sn_rule_out", "sp_rule_in", "sn_itd", "sp_itd"
+"""With one threshold, these are 0 or repeat the sensitivity and the specificity."""
+_GROUPS = {
+    "Determinate cases only": ["sn", "sp", "accuracy", "accuracy_at_prevalence", "ppv", "npv"],
+    "Indeterminate counted as right": ["sn_rule_out", "sp_rule_in"],
+    "Indeterminate counted as wrong": ["sn_itd", "sp_itd"],
+    "Indeterminate cases": [
+        "indet_frac",
+        "indet_frac_at_prevalence",
+        "indet_frac_pos",
+        "indet_frac_neg",
+        "prevalence_indet",
+    ],
+    "Likelihood ratios": ["lr_pos", "lr_neg", "lr_indet"],
+    "Whatever the band": ["auroc", "prevalence"],
+    "Thresholds": list(THRESHOLD_LABELS),
+}
+
+
+def footnote(shown: Iterable[gz.Estimate]) -> str:
+    return (
+        "* From a formula, as resampling shows too little uncertainty for a value that is at its "
+        "limit or held at a target."
+    ) * any(map(has_stand_in, shown))
+
+
+def applies(entry: Entry, name: str) -> bool:
+    return not (entry.has_one_threshold and name.startswith(_OF_TWO_THRESHOLDS))
+
+
+def _by_arm(entries: Sequence[Entry]) -> list[list[Entry]]:
+    return [list(some) for _, some in groupby(entries, lambda each: each.arm)]
+
+
+def participants(voice: Voice) -> Table:
+    rosters = voice.study.rosters
+    reasons = dict.fromkeys(reason for each in rosters for reason in each.left_out)
+    counts = {"Rows in the data": [sum(r.cases.sizes) + sum(r.left_out.values()) for r in rosters]}
+    counts |= {f"Left out, as {why}": [r.left_out.get(why, 0) for r in rosters] for why in reasons}
+    counts |= {"Analysed": [sum(r.cases.sizes) for r in rosters]}
+    counts |= {
+        f"Analysed, {voice.names.having(k)}": [r.cases.sizes[k] for r in rosters] for k in (1, 0)
+    }
+    rows = [[title, *(f"{n:,}" for n in numbers)] for title, numbers in counts.items()]
+    return Table("participants", "The flow of cases.", [["", *(r.name for r in rosters)], *rows])
+
+
+def main(voice: Voice) -> Iterator[Block]:
+    rows, shown = [["", *(each.name for each in voice.study.rosters)]], []
+    for entries in _by_arm(voice.analysis.entries):
+        first, names = entries[0], ["auroc"]
+        if first.band:
+            promised = [name for name in first.arm.traits.goals if name.startswith(("sn_", "sp_"))]
+            names = [*MAIN, *promised, *first.arm.statistics, "auroc"]
+            rows.append([f"{voice.arm(first)}. {voice.decision_rule(first)}"])
+        else:
+            side = "Low" if first.arm.marker.low_is_positive else "High"
+            rows.append([f"{voice.arm(first)} has no thresholds. {side} values count as positive."])
+        for name in filter(first.sampled.__contains__, names):
+            if applies(first, name):
+                shown += (cells := [each.sampled[name] for each in entries])
+                rows.append(
+                    [TITLES.get(name, cells[0].label), *(voice.counted(name, c) for c in cells)]
+                )
+    caption = (
+        f"Main results: each figure with its {voice.level} interval, and the counts behind it."
+    )
+    yield Table("main", caption, rows)
+    yield footnote(shown)
+
+
+def zones(voice: Voice) -> Table:
+    def counts(cells: Iterable[float]) -> list[str]:
+        return [
+            f"{count:,.0f}" if count % 1 == 0 or count > 1000 else f"{count:.4g}" for count in cells
+        ]
+
+    rows = [["Cases", "Negative", "Indeterminate", "Positive", "Total"]]
+    for entry in (each for each in voice.analysis.entries if each.band):
+        assert entry.result.table is not None
+        healthy, ill = ([*row[[0, 2, 1]], row.sum()] for row in entry.result.table)
+        totals = [a + b for a, b in zip(healthy, ill, strict=True)]
+        shares = [voice.number("ppv", a / b) if b else "" for a, b in zip(ill, totals, strict=True)]
+        having = [voice.names.having(label) for label in (0, 1)]
+        rows += [[voice.place(entry)]] * bool(voice.place(entry))
+        rows += [[f"W{having[1][1:]}", *counts(ill)], [f"W{having[0][1:]}", *counts(healthy)]]
+        rows += [["Total", *counts(totals)], [f"Share {having[1]}", *shares]]
+    weighted = " The cells are sums of weights." * voice.analysis.first.roster.cases.is_weighted
+    return Table("zones", f"The test's result against the truth.{weighted}", rows)
+
+
+def at_prevalences(voice: Voice) -> Iterator[Table]:
+    names = "ppv", "npv", "accuracy_at_prevalence", "indet_frac_at_prevalence"
+    rows = [["Prevalence", "PPV", "NPV", "Accuracy", "Indeterminate"]]
+    for entry in (each for each in voice.analysis.evaluated if each.arm.prevalences):
+        rows += [[voice.place(entry)]] * bool(voice.place(entry))
+        for at in entry.arm.prevalences:
+            rows.append(
+                [
+                    percent(at),
+                    *(
+                        voice.cell(name, entry.at[at][name]) * applies(entry, name)
+                        for name in names
+                    ),
+                ]
+            )
+    if rows[1:]:
+        yield Table("prevalences", f"At other prevalences, with {voice.level} intervals.", rows)
+
+
+def requirements(voice: Voice) -> Iterator[Block]:
+    if not (verdicts := voice.analysis.verdicts):
+        return
+    rows = [["", "Rows", "Limit", "Result"]]
+    for each in verdicts:
+        where = _remarks.whose(voice, each) or "all rows"
+        rows.append(
+            [str(each.requirement), where, each.limit_text, "met" if each.is_met else "MISSED"]
+        )
+    yield Table("requirements", "Whether each goal is met.", rows)
+    yield (
+        f"Each is judged by a limit of the {voice.level} interval, which is a one-sided test at "
+        f"{percent((1 - voice.study.resampling.level) / 2)}."
+    )
+
+
+def out_of_bag_cell(voice: Voice, name: str, each: gz.Estimate, result: gz.Evaluation) -> str:
+    """The one interval of "auto" serves both estimates."""
+    unit = "%" if each.p_value is None else ""
+    if each.out_of_bag is None or each.out_of_bag_low is None or each.out_of_bag_high is None:
+        return ""
+    if _remarks.quotes_out_of_bag(result):
+        return voice.limited(name, each.out_of_bag, each.out_of_bag_low, each.out_of_bag_high, unit)
+    return voice.number(name, each.out_of_bag, unit)
+
+
+def statistics(voice: Voice, entry: Entry) -> Iterator[Block]:
+    result, level = entry.result, f" ({voice.level} interval)"
+    rows = [["", "Estimate" + level, *(["Out of bag"] if result.rule else [])]]
+    if _remarks.quotes_out_of_bag(result):
+        rows = [["", "Apparent" + level, "Out of bag" + level]]
+    for title, names in (_GROUPS | {"Added statistics": list(entry.arm.statistics)}).items():
+        if any(name in result for name in names):
+            rows.append([title])
+        for name in filter(result.__contains__, names):
+            each, cell = result[name], voice.cell(name, result[name])
+            if name in THRESHOLD_LABELS:
+                exact = voice.thresholds(entry)[name == "upper"]
+                cell = f"{exact} ({interval(each.low, each.high, 6)})"
+            label = "AUROC" if name == "auroc" else each.label
+            if name not in entry.arm.statistics:
+                label = label.replace(", determinate cases", "")
+            rows.append([label, cell, out_of_bag_cell(voice, name, each, result)][: len(rows[0])])
+    place = f" for {voice.place(entry)}" * bool(voice.place(entry))
+    yield Table("statistics", f"Every statistic{place}.", rows)
+    yield footnote(result.values())
+    yield from _remarks.notes(result, shown=result)
+    if result.rule and not _remarks.quotes_out_of_bag(result):
+        yield (
+            "Out of bag is how the resamples' bands did on rows that they had not seen. It is free "
+            "of flattery, but it describes those bands, and not this very one."
+        )
+    if result.rule:
+        yield "The thresholds' intervals are for the band that unlimited data would give."
+
+
+def subgroups(voice: Voice, column: str, names: Sequence[str]) -> Iterator[Block]:
+    entries = [each for each in voice.analysis.evaluated if each.subgroups]
+    names = [k for k in names if k in entries[0].result and any(applies(e, k) for e in entries)]
+    rows, shown = [["", "Total", *(TITLES[name] for name in names)]], list[gz.Estimate]()
+    for entry in entries:
+        rows += [[voice.place(entry)]] * (len(entries) > 1)
+        for group, result in entry.subgroups[column].items():
+            assert result.table is not None
+            total = result.table.sum()
+            cells = (voice.cell(name, result[name]) * applies(entry, name) for name in names)
+            rows.append([group, f"{total:,.0f}" if total >= 1000 else f"{total:.4g}", *cells])
+            shown += map(result.__getitem__, names)
+    at = entries[0].arm.prevalences[:1] if "ppv" in names else []
+    caption = f"By {voice.names.of(column)}, with {voice.level} intervals."
+    caption += "".join(f" PPV and NPV are at {percent(p)} prevalence." for p in at)
+    yield Table("subgroups", caption, rows)
+    yield footnote(shown)
+
+
+def calibration(voice: Voice, found: Calibration) -> Iterator[Block]:
+    table, intervals = found.table, found.intervals
+
+    def limited(name: str) -> str:
+        """These limits assume independent rows, so clusters get none."""
+        value, low, high = (getattr(table, name + end) for end in ("", "_low", "_high"))
+        return figure(value) if found.roster.cases.is_clustered else with_interval(value, low, high)
+
+    rows = [
+        ["", "Estimate"],
+        *([each.label, voice.cell(name, each)] for name, each in intervals.items()),
+        ["ECE expected from noise alone", figure(table.ece_floor)],
+        ["Brier score due to miscalibration", figure(table.miscalibration)],
+        ["Observed over expected (1 is ideal)", limited("observed_to_expected")],
+        ["Calibration slope (1 is ideal)", limited("slope")],
+        ["Calibration in the large (0 is ideal)", limited("intercept_in_the_large")],
+    ]
+    caption = f"Calibration of {voice.names.of(found.marker.name)}{voice.within(found.roster)}."
+    yield Table("calibration", caption, rows)
+    yield from _remarks.notes(intervals, shown=intervals)
+    if table.num_certain:
+        yield f"The last two leave out {table.num_certain:,} predictions of exactly 0 or 1."

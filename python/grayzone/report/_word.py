@@ -1,0 +1,85 @@
+"""A document as a Word file, with real tables that a co-author can edit."""
+
+import io
+from typing import Any
+
+import docx
+from docx.enum.style import WD_STYLE_TYPE
+from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.oxml import OxmlElement
+from docx.shared import Inches, Pt, RGBColor
+
+from grayzone.report._blocks import Alert, Document, Picture, Table, printable, typeset
+from grayzone.report._drawing import WIDTH, rendered
+
+_TEXT_WIDTH, _TEXT_HEIGHT = 6.5, 8.0
+
+
+def word_file(document: Document) -> bytes:
+    file = docx.Document()
+    file.core_properties.author, file.core_properties.comments = "", ""
+    file.core_properties.title = printable(document.title)[:255]
+    file.sections[0].left_margin = file.sections[0].right_margin = Inches(1)
+    cell_style: Any = file.styles.add_style("Table Text", WD_STYLE_TYPE.PARAGRAPH)
+    cell_style.font.size = Pt(8.5)
+    cell_style.paragraph_format.space_before = cell_style.paragraph_format.space_after = Pt(1)
+    cell_style.paragraph_format.line_spacing = 1
+    for name in ("Title", "Heading 1", "Caption"):
+        file.styles[name].font.color.rgb = RGBColor(0, 0, 0)
+    file.add_heading(typeset(document.title), 0)
+    for section in document.sections:
+        file.add_heading(typeset(section.title), 1)
+        for block in section.blocks:
+            if isinstance(block, Table):
+                _add_table(file, block, cell_style)
+            elif isinstance(block, Picture):
+                _add_picture(file, block)
+            else:
+                file.add_paragraph().add_run(typeset(block)).bold = isinstance(block, Alert) or None
+    if document.command:
+        file.add_paragraph(f"This command repeats the analysis: {printable(document.command)}")
+    content = io.BytesIO()
+    file.save(content)
+    return content.getvalue()
+
+
+def _add_picture(file: Any, picture: Picture) -> None:
+    paragraph = file.add_paragraph()
+    paragraph.paragraph_format.keep_with_next = True
+    width = WIDTH * min(0.85, _TEXT_HEIGHT / picture.height)
+    paragraph.add_run().add_picture(io.BytesIO(rendered(picture, "png")[0]), width=Inches(width))
+    file.add_paragraph(typeset(picture.title), style="Caption")
+
+
+def _add_table(file: Any, table: Table, style: Any) -> None:
+    file.add_paragraph(typeset(table.title), style="Caption").paragraph_format.keep_with_next = True
+    grid, widths = file.add_table(0, len(table.rows[0]), style="Table Grid"), _widths(table)
+    grid.autofit = False
+    for column, width in zip(grid.columns, widths, strict=True):
+        column.width = width
+    for number, texts in enumerate(table.rows):
+        row = grid.add_row()
+        marks, cells = ["w:cantSplit", *["w:tblHeader"] * (number == 0)], row.cells
+        row._tr.get_or_add_trPr().extend(
+            map(OxmlElement, marks)
+        )  # python-docx has no name for them
+        is_heading = number == 0 or not texts[1:]
+        if not texts[1:]:  # as `merge` would, which takes time in proportion to the whole table
+            for cell in cells[1:]:
+                row._tr.remove(cell._tc)
+            cells[0]._tc.grid_span, cells[0].width = len(cells), sum(widths)
+        for place, (cell, text) in enumerate(zip(cells, texts, strict=False)):
+            paragraph = cell.paragraphs[0]
+            paragraph._p.style = style.style_id  # setting it by object searches all the styles
+            paragraph.add_run(typeset(text)).bold = is_heading or None
+            paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT if place else None
+            is_last = number + 1 == len(table.rows)
+            paragraph.paragraph_format.keep_with_next = is_heading or (
+                table.is_short and not is_last
+            )
+    file.add_paragraph(style=style)
+
+
+def _widths(table: Table) -> list[Any]:
+    inches = [0.062 * characters for characters in table.widths]
+    return [Inches(each * min(1.25, _TEXT_WIDTH / sum(inches))) for each in inches]

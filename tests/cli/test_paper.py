@@ -1,0 +1,409 @@
+"""Many markers, rules and cohorts in one report, and the files that go into a manuscript."""
+
+import csv
+import html
+import json
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import grayzone as gz
+from grayzone.cli import main
+from helpers import ROOT, page_passes
+
+PAPER = (
+    "--score marker --score other --score risk --sn 0.8 --sn 0.9 --sp 0.8 --sp 0.7 --youden "
+    "--split fold --by site --by weight --prevalence 0.05 --prevalence 0.2"
+)
+RULES = gz.Targets(sn=0.8, sp=0.8), gz.Targets(sn=0.9, sp=0.7), gz.Youden()
+SAME = {"num_bootstrap": 200, "rng": 0}
+
+
+def statistics(result):
+    return json.loads(result.to_json())["statistics"]
+
+
+def table(name):
+    with open(f"out/table-{name}.csv", encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file))
+
+
+def words_of(page):
+    body = re.sub(r"(?s)<head>.*</head>|<img[^>]*>", "", Path(page).read_text("utf-8"))
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", body)).split())
+
+
+def test_each_marker_rule_and_cohort_has_the_librarys_figures(report, columns):
+    found, y = report(PAPER), columns["outcome"] == "Poor"
+    results = iter(found["results"])
+    for name in ("marker", "other", "risk"):
+        tuning, test = ({"y_true": y[k], "y_score": columns[name][k]} for k in np.s_[:80, 80:])
+        for rule in RULES:
+            derivation, validation = next(results), next(results)
+            expected = gz.bootstrap_ci(rule, **tuning, **SAME)
+            assert (derivation["marker"], derivation["cohort"]) == (name, "Derivation")
+            assert derivation["statistics"] == statistics(expected)
+            assert validation["statistics"] == statistics(
+                gz.bootstrap_ci(expected.band, **test, **SAME)
+            )
+            at = gz.bootstrap_ci(expected.band, **test, prevalence=0.2, **SAME)
+            assert validation["at_prevalences"][1] == {
+                "prevalence": 0.2,
+                "statistics": statistics(at),
+            }
+            assert [len(each) for each in validation["subgroups"].values()] == [2, 4]
+    assert next(results, None) is None
+    alone = report("--sn 0.8 --sp 0.8 --split fold --by site --prevalence 0.05")
+    for key in (
+        "score",
+        "rule",
+        "band",
+        "table",
+        "statistics",
+        "subgroups",
+        "rows",
+        "stated_prevalence",
+    ):
+        assert found[key] == alone[key]
+
+
+def test_the_main_table_has_derivation_beside_validation_with_counts(report):
+    found = report(f"{PAPER} --export out")
+    header, *rows = table("main")
+    assert header == ["", "", "Derivation", "Validation"]
+    assert len({row[0] for row in rows}) == 9
+    heading, _, *cells = next(row for row in rows if row[1] == "PPV")
+    assert f"Negative if marker < {found['band']['lower']:.6g};" in heading
+    for cell, result in zip(cells, found["results"], strict=False):
+        each = result["statistics"]["ppv"]
+        numbers = [100 * each[key] for key in ("estimate", "low", "high")]
+        counts = f"{each['numerator']:.0f}/{each['denominator']:.0f}"
+        assert cell == "{:.1f}% ({:.1f} to {:.1f}), {}".format(*numbers, counts)
+    cells = found["table"]
+    totals, shares = (row[2:] for row in table("zones")[7:9])
+    assert totals[1:] == [
+        f"{n:.0f}" for n in (cells["indet_neg"] + cells["indet_pos"], cells["tp"] + cells["fp"], 80)
+    ]
+    assert shares[2] == f"{cells['tp'] / (cells['tp'] + cells['fp']):.1%}"
+
+
+def test_differences_are_the_librarys_with_holms_adjustment(report, columns):
+    multitest = pytest.importorskip("statsmodels.stats.multitest")
+    found, y = report(f"{PAPER} --export out"), columns["outcome"][80:] == "Poor"
+    by_kind = {
+        k: [d for d in found["differences"] if d["among"] == k]
+        for k in ("markers", "cohorts", "subgroups")
+    }
+    assert list(map(len, by_kind.values())) == [3 * 3, 9, 9 * (1 + 3)]
+    for family in (by_kind["markers"][:3], by_kind["subgroups"][1:4]):
+        for name in ("accuracy", "ppv", "npv"):
+            expected = multitest.multipletests(
+                [d["statistics"][name]["p_value"] for d in family], method="holm"
+            )[1]
+            assert [d["adjusted_p_values"][name] for d in family] == pytest.approx(expected)
+    last = by_kind["markers"][2]
+    pair = {"y_score_a": columns["other"][80:], "y_score_b": columns["risk"][80:]}
+    assert last["delong"]["p_value"] == pytest.approx(gz.delong_test(y_true=y, **pair).p_value)
+    own = [found["results"][k]["statistics"]["ppv"]["estimate"] for k in (7, 13)]
+    assert last["statistics"]["ppv"]["estimate"] == pytest.approx(own[0] - own[1])
+    row = next(r for r in table("markers-compared") if r[:2] == ["other minus risk", "PPV"])
+    assert row[-1] == f"{last['adjusted_p_values']['ppv']:#.2g}"
+    assert "Holm's method" in found["methods"]
+    first = by_kind["subgroups"][0]
+    band, sites = gz.Band(**found["band"]), columns["site"][80:]
+    a, b = (
+        gz.bootstrap_ci(
+            band,
+            y_true=y[sites == k],
+            y_score=columns["marker"][80:][sites == k],
+            prevalence=0.05,
+            **SAME,
+        )
+        for k in (first["first"], first["second"])
+    )
+    assert first["statistics"] == statistics(gz.compare_groups(a, b))
+
+
+def test_clusters_get_delongs_test_and_few_keep_the_bootstraps_in_the_table(report, columns):
+    options = "--youden --compare other --cluster patient"
+    pair = {"y_score_a": columns["marker"], "y_score_b": columns["other"]}
+    test = gz.delong_test(y_true=columns["outcome"] == "Poor", **pair, clusters=columns["patient"])
+    assert report(options)["comparison"]["delong"]["p_value"] == test.p_value
+    assert "so the table has the bootstrap's" in " ".join(report(options, prints=True).split())
+
+
+def test_several_test_files_and_the_flow_of_cases(report, text):
+    head, *lines = text.splitlines(keepends=True)
+    Path("a.csv").write_text("".join([head, *lines[:60], "Unsure,1\n"]), "utf-8")
+    Path("b.csv").write_text("".join([head, *lines[60:], "Poor,,a,1,1,1,1,test\n" * 2]), "utf-8")
+    options = "--youden --exclude unsure --drop-incomplete --export out"
+    found = report(f"{options} --test a.csv --test b.csv --name b.csv Lund")
+    assert table("participants")[:5] == [
+        ["", "Derivation", "Validation (a.csv)", "Lund"],
+        ["Rows in the data", "160", "61", "102"],
+        ["Left out, as outcome is 'unsure', which is excluded", "0", "1", "0"],
+        ["Left out, as marker is a missing value", "0", "0", "2"],
+        ["Analysed", "160", "60", "100"],
+    ]
+    assert (found["rows"], len(found["differences"])) == (60, 3)
+    split = report(f"{options} --split fold", file="b.csv")["cohorts"]
+    assert [each["left_out"] for each in split] == [{}, {"marker is a missing value": 2}]
+
+
+def test_a_target_that_is_missed_on_validation_gets_a_remark(report):
+    found = report("--sn 0.95 --sp 0.6 --split fold")
+    values = {95: found["statistics"]["sn_rule_out"], 60: found["statistics"]["sp_rule_in"]}
+    missed = [goal for goal, each in values.items() if each["estimate"] < goal / 100]
+    assert (
+        [int(re.search(r"target of (\d+)%", text)[1]) for text in found["missed_targets"]]
+        == missed
+        != []
+    )
+    assert report("--sn 0.95 --sp 0.6")["missed_targets"] == []
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+@pytest.mark.parametrize(
+    ("negative", "positive"),
+    [("<=0.2", ">0.7"), ("<0.2", ">=0.7"), (">=0.7", "<0.2"), (">0.7", "<=0.2"), ("<=0.2", ">0.2")],
+)
+def test_published_cutoffs_have_their_own_ends_and_direction(report, kind, negative, positive):
+    pandas, scores = (
+        pytest.importorskip("pandas"),
+        np.repeat([0.1, 0.2, 0.5, 0.7, 0.9], [1, 2, 4, 8, 16]),
+    )
+    frame = pandas.DataFrame({"outcome": "Poor", "marker": scores.astype(kind), "other": 1.0})
+    frame.to_parquet("s.parquet")
+    expected = [
+        pandas.eval(f"scores {each}", local_dict={"scores": scores}).sum()
+        for each in (negative, positive)
+    ]
+    for file in ("s.parquet", "*.parquet"):
+        options = (
+            f"--score other --score marker --cutoffs marker {negative} {positive} "
+            "--cutoffs other <0 >2"
+        )
+        cells = report(options, file=file)["results"][1]["table"]
+        assert [cells["fn"], cells["tp"]] == expected
+    assert f"if marker {re.sub('(?=0)', ' ', negative)}" in report(options, file=file, prints=True)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--cutoffs marker <=2 >=2", "both negative and positive"),
+        ("--cutoffs marker 1 >2", "give a sign and a number"),
+        ("--cutoffs marker <1 <2", "point the same way"),
+        ("--cutoffs marker <1 >2 --low marker", "check its signs"),
+        ("--cutoffs mark <1 >2", "'mark' is not a score"),
+        ("--score marker --score other --thresholds 1 2", "use --cutoffs"),
+        ("--score marker --score marker --youden", "given twice"),
+        ("--youden --unit other mg", "'other' is not a score"),
+        ("--youden --method wilson --cluster patient", "for independent rows"),
+        ("--youden --counts tn=1,fp=1,indet_neg=1,fn=1,tp=1,indet_pos=1", "remove FILES"),
+        ("--counts 1,2,3,4,5,6", "name each of the six cells"),
+    ],
+)
+def test_what_cannot_be_meant_is_refused(report, options, message):
+    assert message in report(options, fails=True)
+
+
+def test_rules_come_in_the_order_typed_and_the_command_keeps_it(report):
+    options = "--youden --thresholds 1 3 --budget 0.1 --thresholds 2 4 --budget 0.3 --json out.json"
+    report(options, prints=True)
+    first = json.loads(Path("out.json").read_text())
+    assert [each["title"] for each in first["results"]] == [
+        "Youden's cut-off",
+        "given thresholds",
+        "given thresholds (2)",
+        "at most 10% indeterminate",
+        "at most 30% indeterminate",
+    ]
+    CliRunner().invoke(main, shlex.split(first["command"])[1:])
+    assert json.loads(Path("out.json").read_text()) == first
+
+
+def test_a_repeat_of_any_other_option_is_a_warning(report):
+    words = "report scores.csv --label site --label outcome --positive Poor --score marker --youden"
+    done = CliRunner().invoke(main, words)
+    assert (done.exit_code, done.stderr) == (
+        0,
+        ("Warning: --label is given 2 times, and only the last counts.\n"),
+    )
+
+
+@pytest.mark.parametrize(("method", "peer"), [("wilson", "wilson"), ("clopper-pearson", "beta")])
+def test_textbook_intervals_from_rows_and_from_a_published_table(report, method, peer):
+    proportion = pytest.importorskip("statsmodels.stats.proportion")
+    found = report(f"--thresholds 1 3 --method {method} --by site --compare other")
+    for each in (found["statistics"]["ppv"], found["subgroups"]["Zürich"]["statistics"]["sn"]):
+        expected = proportion.proportion_confint(
+            each["numerator"], each["denominator"], method=peer
+        )
+        assert (each["low"], each["high"]) == pytest.approx(expected)
+    assert "do not allow for that" in report(f"--youden --method {method}")["warnings"][0]
+    cells = ", ".join(f"{name}={count:.0f}" for name, count in sorted(found["table"].items()))
+    done = CliRunner().invoke(
+        main, ["report", "--counts", cells, "--method", method, "--json", "-", "--html", "p.html"]
+    )
+    del found["statistics"]["auroc"]
+    assert json.loads(done.stdout)["statistics"] == found["statistics"]
+    assert ("This report tests 160 cases: 54 with the condition and 106 without") in words_of(
+        "p.html"
+    )
+
+
+def test_a_band_file_names_its_score_and_rule(report):
+    report("--budget 0.2 --score risk --save-band band.json")
+    saved = json.loads(Path("band.json").read_text())
+    rule = {"name": "Budget", "indet_frac": 0.2}
+    assert [saved[key] for key in ("version", "score", "rule", "grayzone")] == [
+        2,
+        "risk",
+        rule,
+        gz.__version__,
+    ]
+    assert report("--band band.json --score risk")["warnings"] == []
+    assert ("saved for 'risk', but is applied to 'marker'") in report("--band band.json")[
+        "warnings"
+    ][0]
+    both = report("--score marker --score risk --youden --band band.json")["results"]
+    assert [each["marker"] for each in both if each["title"] == "given thresholds"] == ["risk"]
+
+
+def test_the_page_opens_plainly_numbers_everything_and_defines_its_terms(report):
+    options = "--score risk --score marker --risk risk --budget 0.2 --sn 0.8 --by site --split fold"
+    found = report(f"{options} --classes health harm --name risk Risk --title Study --html p.html")
+    text, each = words_of("p.html"), found["statistics"]
+    assert text.startswith(
+        "Study Summary This report tests 80 cases: 26 with harm and 54 with health."
+    )
+    summary = text.partition("Participants")[0]
+    assert (
+        f"The result is negative if Risk is below {found['band']['lower']:.6g}, and positive"
+    ) in summary
+    assert f"That happened in {each['indet_frac']['estimate']:.1%} (" in summary
+    assert f"When it did answer, it was right in {each['accuracy']['estimate']:.1%} (" in summary
+    for kind in ("Table", "Figure"):
+        numbers = list(map(int, re.findall(rf"{kind} (\d+)\. ", text)))
+        assert numbers == list(range(1, len(numbers) + 1)) != []
+    for term, definition in {
+        "PPV": "PPV, the positive",
+        "AUROC": "AUROC, or area",
+        "Sensitivity": "Sensitivity is the share",
+        "P value": "P value is",
+        "ikelihood ratio": "ikelihood ratio says",
+        "ECE": "ECE) is",
+        "budget is": "budget is the largest",
+        "resample": "resample is a",
+        "determinate case": "determinate case is",
+    }.items():
+        assert text.index(term) == text.index(definition), term
+
+
+def test_users_text_stays_text_in_word_csv_and_latex(report, text):
+    docx = pytest.importorskip("docx")
+    formula, latex = "=HYPERLINK(1)", r"\input{x} & 5% _a^ [b] Aβ"
+    Path("s.csv").write_text(text.replace("Zürich", formula).replace("Genève", "-1+2\x07"), "utf-8")
+    found = report(
+        ("--youden --by site --docx p.docx --export out --name marker"),
+        latex,
+        "--title",
+        "<w:t>&",
+        file="s.csv",
+    )
+    assert [row[0] for row in table("subgroups")[1:]] == ["'-1+2\\x07", f"'{formula}"]
+    cells = [
+        cell for path in Path("out").glob("*.csv") for row in table(path.stem[6:]) for cell in row
+    ]
+    assert [
+        c for c in cells if c.startswith(("=", "+", "-", "@")) and not re.fullmatch(r"-[\d.]+", c)
+    ] == []
+    escaped = r"\textbackslash{}input\{x\} \& 5\% \_a\textasciicircum{} [b] A$\beta$"
+    assert escaped in Path("out/table-main.tex").read_text("utf-8")
+    document = docx.Document("p.docx")
+    assert (document.paragraphs[0].text, len(document.inline_shapes)) == ("<w:t>&", 4)
+    rows = [[cell.text for cell in row.cells] for row in document.tables[1].rows]
+    assert rows[1][0].startswith(f"{latex} with Youden")
+    assert rows[2][1].endswith("{numerator:.0f}/160".format_map(found["statistics"]["accuracy"]))
+    names = {
+        line.partition(":")[0] for line in Path("out/captions.txt").read_text("utf-8").splitlines()
+    }
+    starts = {"csv": b"\xef\xbb\xbf", "tex": b"% Needs", "pdf": b"%PDF", "png": b"\x89PNG"}
+    for name in names:
+        for ending in ("csv", "tex") if name.startswith("table") else ("pdf", "png"):
+            assert Path("out", f"{name}.{ending}").read_bytes().startswith(starts[ending])
+    assert len(names) == len(document.tables) + 4
+
+
+def test_python_gives_the_commands_report(report, columns):
+    pandas, polars, pa = map(pytest.importorskip, ["pandas", "polars", "pyarrow"])
+    expected = report(PAPER) | {"reading": []}
+    given = dict(
+        label="outcome",
+        positive="Poor",
+        score=["marker", "other", "risk"],
+        rules=RULES,
+        split="fold",
+    )
+    given |= dict(by=["site", "weight"], prevalence=[0.05, 0.2], num_bootstrap=200)
+    for data in (
+        pandas.DataFrame(columns),
+        polars.DataFrame(columns),
+        pa.table(columns),
+        Path("scores.csv"),
+    ):
+        assert json.loads((found := gz.make_report(data, **given)).to_json()) == expected
+    assert str(found) == report(PAPER, prints=True).rstrip()
+    assert len(found.to_dataframe().query("statistic == 'sn'")) == len(found.results) == 18
+
+
+def test_a_python_report_shows_in_a_notebook_and_saves(report, columns):
+    options = dict(label="outcome", positive="Poor", score="marker", rules=gz.Band(1, 3))
+    found = gz.make_report(columns, **options, test=[("Lund", "scores.csv")], require="sn>=0.99")
+    assert [name for _, _, name in found.results] == ["data", "Lund"]
+    assert found.missed[0].startswith("Missed: sn >= 0.99, as its lower limit")
+    found.save(html="p.html", docx="p.docx", json="p.json", band="b.json", export="out")
+    assert html.unescape(re.search('srcdoc="(.*)"', found._repr_html_(), re.S)[1]) == Path(
+        "p.html"
+    ).read_text("utf-8")
+    assert gz.Band.load("b.json", score="marker") == gz.Band(1, 3)
+    for changes, message in [
+        ({"positive": ()}, "say which means disease with `positive`"),
+        ({"rules": 0.2}, "pass a Rule"),
+        ({"rules": ()}, "marker has no band"),
+        ({"cluster": columns["patient"]}, "pass a name"),
+        ({"test": columns}, "nothing is held out"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            gz.make_report(columns, **options | changes)
+
+
+def test_the_walk_through_runs_and_shows_what_it_says(tmp_path, monkeypatch):
+    pytest.importorskip("docx")
+    monkeypatch.chdir(tmp_path)
+    page, printed = (ROOT / "docs" / "paper.md").read_text("utf-8"), ""
+    for command in re.findall(r"(?m)^grayzone (.*)", page.replace("\\\n", "")):
+        done = CliRunner().invoke(main, command)
+        assert done.exit_code == 0, command
+        printed += done.stdout
+    shown = [
+        line for block in re.findall(r"(?s)```text\n(.*?)```", page) for line in block.splitlines()
+    ]
+    assert [line for line in shown if line not in printed] == []
+    assert len(shown) > 5
+    assert page_passes("docs/paper.md")
+
+
+def test_the_help_groups_the_options():
+    shown = CliRunner().invoke(main, "report --help").stdout
+    assert (
+        shown.index("Columns:")
+        < shown.index("  --score")
+        < shown.index("Outputs:")
+        < shown.index("  --docx")
+    )
