@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -98,7 +98,12 @@ class Band:
         >>> gz.Band.load("band.json")
         Band(lower=0.30000000000000004, upper=inf)
         """
-        write_whole({Path(path): band_file_text(self, negated_scores, score, rule)})
+        if not isinstance(score, str | None):
+            raise ValueError(f"score = {score!r}; pass the score's name")
+        if rule is not None and not (hasattr(rule, "choose") and hasattr(rule, "to_dict")):
+            raise ValueError(f"rule = {rule!r}; pass the grayzone.Rule that chose the band")
+        about = BandRecord(score, None if rule is None else rule.to_dict())
+        write_whole({Path(path): band_file_text(self, negated_scores, about)})
 
     @classmethod
     def load(
@@ -120,8 +125,8 @@ class Band:
         >>> gz.Band.load("band.json")
         Band(lower=0.2, upper=0.7)
         """
-        band, saved_for = read_band(path, bool(negated_scores))
-        if warning := on_other_score(path, saved_for, score):
+        band, about = read_band(path, bool(negated_scores))
+        if warning := on_other_score(path, about.score, score):
             warn(warning)
         return cls(band.lower, band.upper)
 
@@ -142,25 +147,28 @@ def negated(band: Band) -> Band:
     return Band(0 - band.upper, 0 - band.lower)
 
 
-def band_file_text(
-    band: Band, negated_scores: bool, score: str | None = None, rule: Any = None
-) -> str:
-    if not isinstance(score, str | None):
-        raise ValueError(f"score = {score!r}; pass the score's name")
-    if rule is not None and not (hasattr(rule, "choose") and hasattr(rule, "to_dict")):
-        raise ValueError(f"rule = {rule!r}; pass the grayzone.Rule that chose the band")
+class BandRecord(NamedTuple):
+    """What a band file says beside the thresholds."""
+
+    score: str | None = None
+    rule: Any = None
+    """As `Rule.to_dict` gives it."""
+
+
+def band_file_text(band: Band, negated_scores: bool, about: BandRecord) -> str:
     record = file_header(_FORMAT, negated_scores) | threshold_record(band, negated_scores)
-    record |= {"score": score, "rule": rule and rule.to_dict(), "grayzone": _core.VERSION}
+    record |= about._asdict() | {"grayzone": _core.VERSION}
     return json.dumps(for_json(record), indent=2, default=repr) + "\n"
 
 
-def read_band(path: str | os.PathLike[str], negated_scores: bool | None) -> tuple[Band, str | None]:
-    """The band, and the name of the score that it was saved for. None takes either direction."""
+def read_band(path: str | os.PathLike[str], negated_scores: bool | None) -> tuple[Band, BandRecord]:
+    """None takes a file of either direction."""
 
-    def parse(record: dict[str, Any]) -> tuple[Band, str | None]:
+    def parse(record: dict[str, Any]) -> tuple[Band, BandRecord]:
         if not isinstance(score := record.get("score"), str | None):
             raise ValueError(f"score is {score!r}; it must be a name or null")
-        return band_from(record, bool(record.get("low_is_positive"))), score
+        band = band_from(record, bool(record.get("low_is_positive")))
+        return band, BandRecord(score, record.get("rule"))
 
     return read_band_file(path, _FORMAT, negated_scores, parse)
 

@@ -84,7 +84,7 @@ def test_the_forest_has_counts_the_overall_line_and_the_tests(report, drawn):
     ]
     p_value = found["differences"][0]["adjusted_p_values"]["sn"]
     counts = [f"{each['numerator']:.0f}/{each['denominator']:.0f}" for each in groups]
-    assert {counts[0], f"{counts[1]}, {p_value:#.2g}"} <= {text.get_text() for text in ax.texts}
+    assert {counts[0], f"{counts[1]}, P = {p_value:#.2g}"} <= {text.get_text() for text in ax.texts}
 
 
 def test_the_curves_over_prevalence_pass_through_the_tables_figures(report, drawn):

@@ -222,7 +222,7 @@ def test_a_third_label_is_excluded_or_listed():
     found = run(file, f"{BAND} --positive ill --exclude unsure")
     assert (figures(found), found["excluded_rows"], found["dropped_rows"]) == (CLEAN, 2, 0)
     printed = invoke(file, f"{BAND} --positive ill --exclude unsure").stdout
-    assert "the cell in 'y' is 'unsure', which is excluded: 2." in printed
+    assert "the cell in 'y' is 'unsure', which is excluded: 2 in s.csv." in printed
     found = run(file, f"{BAND} --negative well --drop-incomplete")
     assert found["warnings"] == ["The labels that count as positive are 'ill', 'unsure'."]
     assert found["table"]["fn"] == 2

@@ -300,7 +300,7 @@ def test_given_thresholds_keep_their_digits_and_tuned_ones_are_short(report):
     assert " chose the pair that maximised the lesser of sensitivity and specificity" in tuned
     assert re.search(r"Negative if marker < 0\.\d{6};", tuned)
     printed = report("--thresholds 5 9 --by site --resamples 9", file="s.csv", prints=True)
-    assert "For 0, 1, 2, 3, 4 and 2 more: The band calls nobody positive" in printed
+    assert "For 0, 1, 2, 3, 4 and 2 more: A class or a result is absent" in printed
     assert report("--budget 0 --json -", prints=True).startswith('{\n  "command": ')
 
 

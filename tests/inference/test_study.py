@@ -31,12 +31,12 @@ def test_proportions_get_newcombes_interval_and_its_p_value(counts, level):
 
 @pytest.mark.parametrize("function", [gz.evaluate, gz.bootstrap_ci])
 def test_the_auroc_gets_welchs_test_on_delongs_variances(function):
-    groups, areas, variances = [binormal(40, 1, 1), binormal(90, 2, 2)], [], []
+    groups, areas, variances = [binormal(80, 0.7, 1), binormal(180, 1.2, 2)], [], []
     for y, s in (each.values() for each in groups):
         wins = s[y == 1, None] > s[y == 0]
         areas.append(wins.mean())
         variances.append(sum(wins.mean(k).var(ddof=1) / wins.shape[1 - k] for k in (0, 1)))
-    freedom = sum(variances) ** 2 / (variances[0] ** 2 / 39 + variances[1] ** 2 / 89)
+    freedom = sum(variances) ** 2 / (variances[0] ** 2 / 79 + variances[1] ** 2 / 179)
     spread = stats.t(freedom, areas[0] - areas[1], sum(variances) ** 0.5)
     found = gz.compare_groups(*(function(**each) for each in groups))["auroc"]
     assert (found.low, found.high, found.p_value) == pytest.approx(
@@ -56,6 +56,28 @@ def test_clustered_groups_with_no_true_difference_seldom_show_one():
     differences = [gz.compare_groups(result(rng), result(rng)) for _ in range(200)]
     for name in ("sn", "accuracy", "lr_pos", "auroc"):
         assert 0.005 <= np.mean([each[name].p_value < 0.05 for each in differences]) <= 0.08
+
+
+def test_a_small_group_with_a_high_auroc_seldom_shows_a_false_difference():
+    def result(rows, seed, method):
+        return gz.evaluate(gz.Band(1, 1), **binormal(rows, 2.2, seed), method=method)
+
+    def differences(method):
+        return [
+            gz.compare_groups(result(30, k, method), result(300, 999 + k, method))
+            for k in range(300)
+        ]
+
+    assert np.mean([each["auroc"].p_value < 0.05 for each in differences("auto")]) < 0.06
+    assert all("few-events" in each.note_codes for each in differences("wilson"))
+
+
+def test_a_half_width_with_few_errors_is_a_warning():
+    with pytest.warns(UserWarning, match="would run from 0.8.. to 0.99"):
+        assert gz.sample_size(0.98, half_width=0.05) == 31
+    assert (
+        "too hopeful" in CliRunner().invoke(main, "plan --expected 0.98 --half-width 0.05").stderr
+    )
 
 
 def test_groups_that_cannot_be_compared():

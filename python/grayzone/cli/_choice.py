@@ -1,6 +1,7 @@
 """From the options of `grayzone report` to its plan."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace as Options
 
@@ -8,7 +9,7 @@ import numpy as np
 from click import UsageError
 
 import grayzone as gz
-from grayzone._band import on_other_score, read_band
+from grayzone._band import BandRecord, on_other_score, read_band
 from grayzone.cli._options import STATISTICS
 from grayzone.cli._rules import COSTS, TARGETS, given, named, rule_of, settings_of_rules
 from grayzone.files._names import folded
@@ -35,13 +36,15 @@ def plan_of(options: Options, roles: Roles, typed: Sequence[str]) -> Plan:
     cutoffs = [(name, Cutoffs.parse(*pair)) for name, *pair in options.cutoffs]
     markers = _markers(options, cutoffs)
     is_priced = given(options, _GIVEN) and not given(options, (*TARGETS, "budget"))
-    rules, warnings = list(map(rule_of, settings_of_rules(options))), list[str]()
+    rules = list(map(rule_of, settings_of_rules(options)))
+    saved = {path: _saved(options, path, markers) for path in options.band}
+    warnings = [on_other_score(p, about.score, m.name) for p, (_, m, about) in saved.items()]
     by_option: dict[str, list[Choice]] = {
         "rules": [] if is_priced else [(rule, None) for rule in rules],
         "youden": [(gz.Youden(), None)] * options.youden,
         "thresholds": list(_thresholds(options, markers)),
         "cutoffs": [(each, next(m for m in markers if m.name == name)) for name, each in cutoffs],
-        "band": [_saved(options, path, markers, warnings) for path in options.band],
+        "band": [(band, marker) for band, marker, _ in saved.values()],
         "calls": [(BETWEEN_CALLS, None)] * bool(options.calls),
     }
     order = [
@@ -51,8 +54,8 @@ def plan_of(options: Options, roles: Roles, typed: Sequence[str]) -> Plan:
     if not choices:
         raise UsageError(
             "give the band in at least one way: targets (--sn, --sp, --npv, --ppv), costs "
-            "(--cost-fp and "
-            "--cost-fn), --budget, --youden, --thresholds, --cutoffs, --band or --calls"
+            "(--cost-fp and --cost-fn), --budget, --youden, --thresholds, --cutoffs, --band or "
+            "--calls"
         )
     if options.calls:
         _check_calls(options, choices)
@@ -62,7 +65,6 @@ def plan_of(options: Options, roles: Roles, typed: Sequence[str]) -> Plan:
     return Plan(
         arms_of(markers, choices, statistics, options.prevalence, pricing),
         Names(roles.condition(shown), options.title, options.classes, shown, dict(options.unit)),
-        baseline=None if options.compare is None else markers[-1],
         by=roles.by,
         risks=roles.risks,
         calls=options.calls,
@@ -74,6 +76,7 @@ def plan_of(options: Options, roles: Roles, typed: Sequence[str]) -> Plan:
             "rng": options.seed,
         },
         warnings=list(filter(None, warnings)),
+        saved_as={band: about for band, _, about in saved.values() if about.score or about.rule},
     )
 
 
@@ -81,14 +84,15 @@ def _markers(options: Options, cutoffs: Sequence[tuple[str, Cutoffs]]) -> list[M
     low = [*options.low, *options.score * options.low_is_positive]
     if options.compare is None:
         return markers_of(options.score, low, cutoffs)
-    is_low = (
-        options.low_is_positive
-        if options.compare_direction is None
-        else options.compare_direction == "low"
-    )
+    is_low = options.low_is_positive
+    if options.compare_direction is not None:
+        is_low = options.compare_direction == "low"
     if options.compare in options.score:  # it may be compared with itself turned round
-        return [*markers_of(options.score, low, cutoffs), Marker(options.compare, is_low)]
-    return markers_of([*options.score, options.compare], low + [options.compare] * is_low, cutoffs)
+        markers = [*markers_of(options.score, low, cutoffs), Marker(options.compare, is_low)]
+    else:
+        low += [options.compare] * is_low
+        markers = markers_of([*options.score, options.compare], low, cutoffs)
+    return [*markers[:-1], replace(markers[-1], is_baseline=True)]
 
 
 def _thresholds(options: Options, markers: Sequence[Marker]) -> Iterator[Choice]:
@@ -104,14 +108,15 @@ def _thresholds(options: Options, markers: Sequence[Marker]) -> Iterator[Choice]
         )
 
 
-def _saved(options: Options, path: Path, markers: Sequence[Marker], warnings: list[str]) -> Choice:
-    saved_for = read_band(path, None)[1]
-    own = [each for each in markers if not on_other_score(path, saved_for or "", each.name)]
+def _saved(
+    options: Options, path: Path, markers: Sequence[Marker]
+) -> tuple[gz.Band, Marker, BandRecord]:
+    about = read_band(path, None)[1]
+    own = [each for each in markers if not on_other_score(path, about.score or "", each.name)]
     if options.score[1:] and not own:
         raise UsageError(f"{path} does not name one of the scores; report its score alone")
     marker = own[0] if options.score[1:] else markers[0]
-    warnings.append(on_other_score(path, saved_for, marker.name))
-    return read_band(path, marker.low_is_positive)[0], marker
+    return read_band(path, marker.low_is_positive)[0], marker, about
 
 
 def _pricing(options: Options, rules: Sequence[gz.Rule], choices: Sequence[Choice]) -> Traits:

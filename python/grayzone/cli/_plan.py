@@ -1,6 +1,7 @@
 """`grayzone plan`."""
 
 import textwrap
+import warnings
 from types import SimpleNamespace as Options
 from typing import Any
 
@@ -26,9 +27,8 @@ _OPTIONS: list[click.Parameter] = [
     option(
         "--prevalence",
         "SHARE",
-        "The share of people who count towards the rate: for a specificity, those "
-        "without the disease. "
-        "With --counts, the study's prevalence.",
+        "The share of people who count towards the rate: for a specificity, those without the "
+        "disease. With --counts, the study's prevalence.",
         type=INSIDE,
     ),
     option("--power", "SHARE", "The chance of meeting the goals.", type=INSIDE, default=0.8),
@@ -67,11 +67,18 @@ def plan(**values: Any) -> None:
     settings = {
         name: values[name] for name in ("half_width", "prevalence", "power", "alpha", "method")
     }
-    size = gz.sample_size(
-        Counts.cells(options.counts) if options.counts else options.expected,
-        goal={each.statistic: each.goal for each in goals} or options.goal,
-        **settings,
-    )
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        size = gz.sample_size(
+            Counts.cells(options.counts) if options.counts else options.expected,
+            goal={each.statistic: each.goal for each in goals} or options.goal,
+            **settings,
+        )
+    doubts = [str(each.message) for each in caught]
+    if options.goal and 0.5 < options.expected < options.goal:
+        doubts.append("the goal is above what is expected; are the two swapped?")
+    for doubt in doubts:
+        click.echo(f"Warning: {doubt}", err=True)
     click.echo(f"{size}\n{textwrap.fill(_sentence(options, goals, size), 100)}")
 
 
@@ -96,11 +103,9 @@ def _sentence(options: Options, goals: list[Requirement], size: int) -> str:
             else "the table's prevalence"
         )
         return (
-            f"With {size:,} people at {where}, there is a chance of at least {power} "
-            f"that the {level} "
-            f"{options.method.title()} intervals show {listed(map(str, goals))} all "
-            "at once, if the "
-            "table's shares are the true ones. This comes from simulated studies."
+            f"With {size:,} people at {where}, there is a chance of at least {power} that the "
+            f"{level} {options.method.title()} intervals show {listed(map(str, goals))} all at "
+            "once, if the table's shares are the true ones. This comes from simulated studies."
         )
     who = f"{size:,} cases"
     if options.prevalence:
@@ -113,7 +118,6 @@ def _sentence(options: Options, goals: list[Requirement], size: int) -> str:
     side = "above" if options.expected > options.goal else "below"
     return (
         f"{who} give a power of at least {power} to show that a true rate of "
-        f"{percent(options.expected)} "
-        f"is {side} {percent(options.goal)}, by an exact binomial test at a one-sided alpha of "
-        f"{options.alpha:g}."
+        f"{percent(options.expected)} is {side} {percent(options.goal)}, by an exact binomial test "
+        f"at a one-sided alpha of {options.alpha:g}."
     )

@@ -20,9 +20,10 @@ from grayzone.files._parts import Part, Source, find_source
 from grayzone.report._blocks import printable
 from grayzone.report._counted import from_published
 from grayzone.report._outputs import Outputs, check_outputs
+from grayzone.report._plan import PUBLISHED_CALLS
 from grayzone.report._remarks import on_misses
 from grayzone.report._roles import Roles
-from grayzone.report._running import outputs_of, run
+from grayzone.report._running import NOTHING_HELD_OUT, outputs_of, run
 from grayzone.report._study import Roster, Study
 from grayzone.report._workers import Workers, connected
 
@@ -83,7 +84,7 @@ def report(context: click.Context, /, **values: Any) -> None:
 def _analysed(options: Options, context: click.Context, written: Sequence[Path]) -> Outputs:
     if options.counts:
         options.label, options.score = options.label or "", options.score or ("the test",)
-        options.calls = "negative", "indeterminate", "positive"
+        options.calls = PUBLISHED_CALLS
     roles, command = _roles(options), _command(context)
     if read_too := [
         each for each in written if each.exists() and any(map(each.samefile, options.band))
@@ -136,6 +137,8 @@ def _check_combinations(options: Options) -> None:
 
 def _check_inputs(options: Options, sources: Sequence[Source], written: Sequence[Path]) -> None:
     inputs = {part.identity for source in sources for part in source.parts}
+    if len(inputs) < sum(len(source.parts) for source in sources):
+        raise click.UsageError(NOTHING_HELD_OUT)
     for output in written:
         if output.exists() and Part("", output).identity in inputs:
             raise click.UsageError(f"{output} is an input; choose another name for the output")

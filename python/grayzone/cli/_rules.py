@@ -38,8 +38,8 @@ def settings_of_rules(options: Options) -> list[Options]:
         )
     if "tune_prevalence" in values and not given(options, (*COSTS, "npv", "ppv")):
         raise UsageError(
-            "--tune-prevalence changes only costs, --npv and --ppv; to report at one, "
-            "use --prevalence"
+            "--tune-prevalence changes only costs, --npv and --ppv; to report at one, use "
+            "--prevalence"
         )
     return [
         Options(
@@ -89,7 +89,7 @@ def _costs(options: Options, targets: gz.Targets | None) -> gz.Costs:
 def _budget(options: Options, floors: dict[str, float]) -> gz.Budget:
     if options.confidence or set(floors) not in (set(), {"sn"}, {"sp"}):
         raise UsageError(
-            "--budget takes one floor, --sn or --sp, and no --confidence. To cap a band that "
-            "meets targets, add --cost-fp, --cost-fn and --cost-indet"
+            "--budget takes one floor, --sn or --sp, and no --confidence. To cap a band that meets "
+            "targets, add --cost-fp, --cost-fn and --cost-indet"
         )
     return gz.Budget(options.budget, sn=options.sn, sp=options.sp)

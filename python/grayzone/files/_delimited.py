@@ -71,8 +71,8 @@ def read_delimited(part: Part, request: Request) -> Iterator[Batch]:
         head = (file.read(_HEAD) + file.readline()).removeprefix("\ufeff").removeprefix("ï»¿")
         if "\0" in head[:10_000]:
             raise ValueError(
-                f"{part.name} is not text; end its name as its type does, such as .parquet, or "
-                "for UTF-16 give --encoding utf-16-le"
+                f"{part.name} is not text; end its name as its type does, such as .parquet, or for "
+                "UTF-16 give --encoding utf-16-le"
             )
         layout = _layout(part, head, request, remarks)
         positions = request.positions(part, layout.header.names)
@@ -211,8 +211,8 @@ def _fitted(
     if "".join(row[layout.width :]).strip():
         raise ValueError(
             f"{source}, row {number} has more cells than the header's {len(layout.header.names)}; "
-            f"name every column (R's row names too), and put quotes around "
-            f"cells that hold {layout.delimiter!r}"
+            "name every column (R's row names too), and put quotes around cells that hold "
+            f"{layout.delimiter!r}"
         )
     if any(name.strip() for name in layout.header.names[len(row) - layout.has_row_names :]):
         remarks.add(_SHORT, f"{source}, row {number}")

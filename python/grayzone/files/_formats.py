@@ -75,8 +75,8 @@ def _blaming(part: Part) -> Iterator[None]:
     except (MemoryError, ModuleNotFoundError):
         raise
     except Exception as error:
-        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
-            raise KeyboardInterrupt from None  # DuckDB wraps it
+        if str(error).endswith(("Query interrupted", "Interrupted!")):
+            raise KeyboardInterrupt from None  # DuckDB's words for it, which Arrow passes on
         if type(error) is ValueError and str(error).startswith(part.name):
             raise
         reason = (str(error).strip().splitlines() or [type(error).__name__])[0]

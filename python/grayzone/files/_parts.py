@@ -153,8 +153,8 @@ def _is_bookkeeping(name: str) -> bool:
 def _refuse_versioned(folder: Path) -> None:
     if (folder / "_delta_log").exists() or any(folder.glob("metadata/*.metadata.json")):
         raise ValueError(
-            f"{folder} is a Delta or Iceberg table, whose files include deleted rows; "
-            "export it as Parquet"
+            f"{folder} is a Delta or Iceberg table, whose files include deleted rows; export it as "
+            "Parquet"
         )
 
 
@@ -169,8 +169,8 @@ def _files_under(folder: Path, remarks: Remarks) -> Iterator[str]:
             yield str(entry)
         elif ending not in _BY_ENDING and _BY_ENDING.keys() & map(str.lower, entry.suffixes):
             raise ValueError(
-                f"{entry} looks like a part, but one that is unfinished or cannot be read; "
-                "rename or unpack it, or move it away"
+                f"{entry} looks like a part, but one that is unfinished or cannot be read; rename "
+                "or unpack it, or move it away"
             )
         else:
             remarks.add(Remark("Passed over, as not data"), str(entry))

@@ -87,6 +87,11 @@ def standard_error(ranking: Ranking, of_rows: Floats) -> float:
     return _from_sums([np.sum(each) for each in squares], ranking.cases_in_classes())
 
 
+def precision_of(ranking: Ranking, of_rows: Floats) -> tuple[float, int, int]:
+    """What a result keeps of its AUROC, so that it can be compared with another group's."""
+    return standard_error(ranking, of_rows), ranking.num_units, ranking.units_in_smaller_class()
+
+
 def _by_unit(ranking: Ranking, of_rows: Floats) -> Floats:
     """Shape (2, units): the influence of each unit's negatives, and of its positives."""
     return np.array([ranking.by_unit(of_rows * (ranking.labels == label)) for label in (0, 1)])

@@ -15,7 +15,7 @@ from grayzone._types import Floats
 from grayzone.inference import _notes as notes
 from grayzone.inference import _textbook as textbook
 from grayzone.inference._cells import Cells
-from grayzone.inference._delong import standard_error
+from grayzone.inference._delong import precision_of
 from grayzone.inference._limits import NO_LIMITS, Limits, fixed_at
 from grayzone.inference._margins import limits_of_cells
 from grayzone.inference._model import estimates_of
@@ -135,7 +135,7 @@ def evaluate(
     if observed:
         area, of_rows = ranking.placements()
         influence = ranking.by_unit(of_rows)
-        delong = standard_error(ranking, of_rows), ranking.num_units
+        delong = precision_of(ranking, of_rows)
         limits = _auroc_limits(area, influence, delong[0], ranking, cells, method, level)
         estimates["auroc"] = estimate_of(AUROC_LABEL, area, limits)
         sparse += ["auroc"] if _is_skewed(area, influence, ranking) else []

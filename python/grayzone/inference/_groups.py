@@ -11,15 +11,20 @@ from grayzone._proportions import normal_quantile, wilson_at
 from grayzone.inference._limits import NO_LIMITS, Limits
 from grayzone.inference._note import Note
 from grayzone.inference._results import Estimate, Evaluation, estimate_of, noted
-from grayzone.stats._ratios import ratios_at
+from grayzone.inference._score import FEW_EVENTS
+from grayzone.stats._ratios import SHARES
 
-_SHARES = {"auroc", *(name for name, each in ratios_at(0.5).items() if not each.divided_by)}
 _MOST_Z = 37.0
 """Its P value is about the least that a float holds."""
 _FLATTERED = Note(
     "A result is of a band that was tuned on its own rows, with intervals that do not allow for "
     'that, so it is flattered in these differences. The method "auto" allows for that.',
     "tuned",
+)
+_TOO_FEW = Note(
+    "A result rests on so few events that its intervals, and so these intervals and P values, may "
+    'be too hopeful. The method "auto" allows for that.',
+    "few-events",
 )
 
 
@@ -62,29 +67,39 @@ def compare_groups(a: Evaluation, b: Evaluation) -> Evaluation:
     for name in filter(b.__contains__, a):
         if a[name].label != b[name].label:
             raise ValueError(
-                f"{name} is {a[name].label!r} in a but {b[name].label!r} in b; "
-                "give both the same prevalence and statistics"
+                f"{name} is {a[name].label!r} in a but {b[name].label!r} in b; give both the same "
+                "prevalence and statistics"
             )
         welch = _welch(a, b) if name == "auroc" else None
-        limits, p_value = welch or _from_limits(a[name], b[name], name in _SHARES, level)
+        limits, p_value = welch or _from_limits(
+            a[name], b[name], name in SHARES or name == "auroc", level
+        )
         label, difference = f"{a[name].label}, difference", a[name].estimate - b[name].estimate
         estimates[name] = replace(estimate_of(label, difference, limits), p_value=p_value)
     notes = [_FLATTERED] * any(each.rule and each.method != "auto" for each in (a, b))
+    notes += [_TOO_FEW] * any({"few-events", "few-cases"} & {*each.note_codes} for each in (a, b))
     return Evaluation(_estimates=estimates, confidence_level=level, method="auto", **noted(notes))
 
 
 def _welch(a: Evaluation, b: Evaluation) -> tuple[Limits, float] | None:
-    """None where an AUROC shows no variance, as one of 1 does."""
+    """None where so few cases are misranked that a variance cannot be trusted, or is 0."""
     from scipy.special import stdtr, stdtrit
 
     if a._delong is None or b._delong is None or not (a._delong[0] and b._delong[0]):
         return None
-    errors, units = np.transpose([a._delong, b._delong])
+    if a.method == b.method == "auto" and (_has_few_misranked(a) or _has_few_misranked(b)):
+        return None
+    errors, units, _ = np.transpose([a._delong, b._delong])
     error, difference = math.hypot(*errors), a["auroc"].estimate - b["auroc"].estimate
     freedom = error**4 / np.sum(errors**4 / (units - 1))
     margin = -stdtrit(freedom, (1 - a.confidence_level) / 2) * error
     limits = Limits(-margin, margin, "delong").shifted(difference, (-1, 1))
     return limits, float(2 * stdtr(freedom, -abs(difference) / error))
+
+
+def _has_few_misranked(result: Evaluation) -> bool:
+    area = result["auroc"].estimate
+    return result._delong is not None and result._delong[2] * min(area, 1 - area) < FEW_EVENTS
 
 
 def _from_limits(a: Estimate, b: Estimate, is_share: bool, level: float) -> tuple[Limits, float]:

@@ -9,7 +9,7 @@ import numpy as np
 from grayzone._band import Band
 from grayzone._types import Array, Floats
 from grayzone.inference._cells import Cells
-from grayzone.inference._delong import standard_error
+from grayzone.inference._delong import precision_of
 from grayzone.inference._limits import ROUNDING
 from grayzone.inference._model import BandModel
 from grayzone.inference._ranking import Ranking
@@ -157,8 +157,8 @@ class Area(OfModel):
         return self.ranking.variance(self.influence())
 
     @property
-    def delong(self) -> tuple[float, int]:
-        return standard_error(self.ranking, self._of_rows), self.ranking.num_units
+    def delong(self) -> tuple[float, int, int]:
+        return precision_of(self.ranking, self._of_rows)
 
 
 class Threshold(Measure):

@@ -151,8 +151,8 @@ class Evaluation(Mapping[str, Estimate]):
     note_codes: tuple[str, ...] = ()
     auroc_error_bound: float | None = None
     _notes: tuple[Note, ...] = ()
-    _delong: tuple[float, int] | None = None
-    """The AUROC's standard error, and the units that it rests on, for `compare_groups`."""
+    _delong: tuple[float, int, int] | None = None
+    """For `compare_groups`: the AUROC's standard error, the units, and those of the rarer class."""
 
     def __getitem__(self, name: str) -> Estimate:
         if name not in self._estimates:

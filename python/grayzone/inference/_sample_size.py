@@ -10,11 +10,13 @@ from numpy.typing import ArrayLike
 
 from grayzone._inputs.binary import CELL_NAMES, as_weights
 from grayzone._inputs.scalars import as_choice, as_share
+from grayzone._messages import warn
 from grayzone._proportions import normal_quantile, wilson_at
 from grayzone._types import Array, Floats
 from grayzone.stats._ratios import RATIOS
 
 _MOST = 1_000_000
+_FEWEST_ERRORS = 5
 _STUDIES = 40_000
 """They put a simulated power within about 0.4 points."""
 GOAL_NAMES = [k for k, r in RATIOS.items() if not r.divided_by and r.higher_is_better is not None]
@@ -83,7 +85,14 @@ def sample_size(
     rate = as_share("expected", expected)
     if half_width is not None:
         z, width = normal_quantile(1 - 2 * alpha), as_share("half_width", half_width)
-        return math.ceil(z**2 * rate * (1 - rate) / (width**2 * (prevalence or 1)))
+        cases = z**2 * rate * (1 - rate) / width**2
+        if cases * min(rate, 1 - rate) < _FEWEST_ERRORS:
+            low, high = wilson_at(rate, cases, z)
+            warn(
+                "so few errors are expected that the formula is too hopeful: Wilson's interval "
+                f"would run from {low:.3f} to {high:.3f}; plan for a goal instead"
+            )
+        return math.ceil(cases / (prevalence or 1))
     if isinstance(goal, Mapping):
         raise ValueError(f"goal = {goal!r} needs a table as expected; for one rate, pass a number")
     return _for_rate(rate, as_share("goal", goal), power, alpha, prevalence)
@@ -137,8 +146,8 @@ def _for_table(
         if not (true[0] > goal * true[1] if ratio.higher_is_better else true[0] < goal * true[1]):
             found = f"{true[0] / true[1]:.3g}" if true[1] else "undefined"
             raise ValueError(
-                f"the expected {name} is {found}, so no study can show the goal of {goal}; "
-                "loosen the goal"
+                f"the expected {name} is {found}, so no study can show the goal of {goal}; loosen "
+                "the goal"
             )
         floors[name] = goal if ratio.higher_is_better else 1 - goal
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import keras
 
-from grayzone._band import band_file_text
+from grayzone._band import BandRecord, band_file_text
 from grayzone._inputs.outputs import as_ignore_index, as_output_names
 from grayzone._inputs.scalars import as_choice
 from grayzone._writing import write_whole
@@ -165,5 +165,6 @@ class BandTuner(keras.callbacks.Callback):
                 fields = self._fields | {"budget": tag, "output": output}
                 path = Path(str(self._filepath).format_map(fields))
                 path.parent.mkdir(parents=True, exist_ok=True)
-                texts[path] = band_file_text(band, False, rule=as_rule(self._budgets[tag]))
+                about = BandRecord(rule=as_rule(self._budgets[tag]).to_dict())
+                texts[path] = band_file_text(band, negated_scores=False, about=about)
         write_whole(texts)

@@ -17,6 +17,7 @@ from grayzone.report._cohort import Marker
 from grayzone.report._plan import Arm
 from grayzone.report._requirements import Verdict, judged
 from grayzone.report._study import Roster, Study, chosen_band
+from grayzone.stats._ratios import RATIOS
 from grayzone.stats._statistic import classes_poolable_for
 from grayzone.table._table import contents_of
 
@@ -37,8 +38,8 @@ class Entry:
     """Whether the band was chosen on these very rows."""
     at: Mapping[float | None, gz.Evaluation]
     """At each stated prevalence, and under None at the sample's."""
-    subgroups: Mapping[str, Mapping[str, gz.Evaluation]] = field(default_factory=dict)
-    """By column and by group, at the prevalence of `result`."""
+    subgroups: Mapping[str, Mapping[str, "Entry"]] = field(default_factory=dict)
+    """By column and by group."""
 
     @property
     def result(self) -> gz.Evaluation:
@@ -54,6 +55,17 @@ class Entry:
         """Whether no case can be indeterminate, so that many statistics say the same."""
         return self.band is not None and self.band.lower == self.band.upper
 
+    @property
+    def missed_targets(self) -> dict[str, gz.Estimate]:
+        """Of its rule's, in a cohort that the rule was not tuned on."""
+        traits, missed = self.arm.traits, {}
+        for name, goal in traits.goals.items() if not self.is_tuned else ():
+            at = traits.prevalence if name in ("npv", "ppv", "indet_frac") else None
+            each = self.at[at][f"{name}_at_prevalence" if at and name == "indet_frac" else name]
+            if each.estimate < goal if RATIOS[name].higher_is_better else each.estimate > goal:
+                missed[name] = each
+        return missed
+
 
 @dataclass(frozen=True)
 class Calibration:
@@ -61,6 +73,9 @@ class Calibration:
     roster: Roster
     table: gz.Reliability
     intervals: gz.Evaluation
+
+    def is_of(self, entry: Entry) -> bool:
+        return self.marker == entry.arm.marker and self.roster is entry.roster
 
 
 @dataclass(frozen=True)
@@ -86,17 +101,8 @@ class Analysis:
 
     @cached_property
     def verdicts(self) -> list[Verdict]:
-        plan, found = self.study.plan, list[Verdict]()
-        for entry in self.evaluated:
-            if entry.band is None or entry.arm.marker == plan.baseline:
-                continue
-            groups = {
-                (column, name): entry.subgroups[column].get(name)
-                for column, names in entry.roster.groups.items()
-                for name in names
-            }
-            found += judged(plan.requirements, entry, entry.result, groups)
-        return found
+        entries = (each for each in self.evaluated if not each.arm.marker.is_baseline)
+        return [found for each in entries for found in judged(self.study.plan.requirements, each)]
 
 
 def analyse(study: Study) -> Analysis:
@@ -147,11 +153,10 @@ def _entry(
     band = tuned or arm.given_band(roster.cases.score_type(arm.marker))
     is_tuned = arm.rule is not None and roster is study.rosters[0]
     at = _results(study, arm, roster, band, is_tuned, [None, *arm.prevalences])
-    first = next(iter(arm.prevalences), None)
     subgroups = {
-        column: {k: _results(study, arm, g, band, False, [first])[first] for k, g in named.items()}
+        column: {name: _entry(study, arm, group, tuned, {}) for name, group in named.items()}
         for column, named in groups.items()
-        if band and arm.marker != study.plan.baseline
+        if not arm.marker.is_baseline
     }
     return Entry(arm, roster, band, is_tuned, at, subgroups)
 
@@ -193,7 +198,9 @@ def _pooled(observed: Observed, arm: Arm, band: gz.Band | None) -> Observed:
 
 def _calibrations(study: Study) -> Iterator[Calibration]:
     plan = study.plan
-    for marker in (each for each in plan.markers if each.name in plan.risks):
+    for marker in (
+        each for each in plan.markers if each.name in plan.risks and not each.is_baseline
+    ):
         for roster in study.evaluated:
             intervals = roster.cases.calibration(marker, **plan.bins, **plan.bootstrap)
             rows, level = roster.cases.arguments(marker, "y_prob"), intervals.confidence_level

@@ -37,10 +37,13 @@ class Report:
         self._outputs = outputs
 
     @property
-    def results(self) -> dict[tuple[str, str, str], Evaluation]:
-        """By marker, rule and cohort, as the main table has them. Thresholds are in your units."""
-        entries = self._outputs.analysis.entries
-        return {(e.arm.marker.name, e.arm.title, e.roster.name): e.sampled for e in entries}
+    def results(self) -> dict[tuple[str, int, str], Evaluation]:
+        """By marker, its rule's number from 0, and cohort. Thresholds are in the marker's units."""
+        number_of = self._outputs.analysis.study.plan.number_of
+        return {
+            (each.arm.marker.name, number_of(each.arm), each.roster.name): each.sampled
+            for each in self._outputs.analysis.entries
+        }
 
     @property
     def missed(self) -> list[str]:
@@ -54,7 +57,7 @@ class Report:
         import pandas
 
         return pandas.DataFrame(
-            {"marker": marker, "rule": rule, "cohort": cohort, "statistic": name}
+            {"marker": marker, "rule_number": rule, "cohort": cohort, "statistic": name}
             | estimate_record(each)
             for (marker, rule, cohort), result in self.results.items()
             for name, each in result.items()
@@ -105,9 +108,18 @@ def make_report(
     score: Columns,
     rules: Rule | Band | Sequence[Rule | Band] = (),
     cutoffs: Mapping[str, Sequence[str]] | None = None,
+    positive: Any = (),
+    negative: Any = (),
+    exclude: Any = (),
+    calls: Sequence[str] | None = None,
     low: Columns = (),
     risk: Columns = (),
+    cluster: str | None = None,
+    weight: str | None = None,
     test: Any = None,
+    split: str | None = None,
+    test_value: Any = "test",
+    tune_value: Any = None,
     by: Columns = (),
     prevalence: float | Sequence[float] = (),
     statistics: GivenStatistics = None,
@@ -117,13 +129,18 @@ def make_report(
     names: Mapping[str, str] | None = None,
     units: Mapping[str, str] | None = None,
     num_bins: int = 15,
-    strategy: str = "uniform",
+    bin_strategy: str = "uniform",
     num_bootstrap: int = 2000,
     method: str = "auto",
     confidence_level: float = 0.95,
     rng: Rng = 0,
     executor: Any = None,
-    **reading: Any,
+    censored: bool = False,
+    drop_incomplete: bool = False,
+    match_case: bool = False,
+    decimal: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
 ) -> Report:
     """Make the analysis of ``grayzone report``: markers, rules and cohorts, with a paper's tables.
 
@@ -136,14 +153,14 @@ def make_report(
     label : str
     score : str or list of str
     rules : Rule or Band, or a list of them
-        Each rule is applied to every score. A band is in the score's own units, and is for a lone
-        score.
+        Each rule is applied to every score, and `cutoffs` come after them. A band is in the
+        score's own units, and is for a lone score.
     cutoffs : dict, optional
         For a score, when it is negative and when positive: ``{"ptau": ("<=0.0037", ">0.0073")}``.
     low, risk : str or list of str
         The scores whose low values mean positive, and those that are probabilities.
-    test : like `data`, or a list of (name, data) pairs, optional
-        Validation cohorts. The rules are tuned on `data`.
+    test : DataFrame or path, or a list or a dict of them, optional
+        Validation cohorts, which a dict names. The rules are tuned on `data`.
     by : str or list of str
     prevalence : float or list of float
     statistics : dict, optional
@@ -155,14 +172,14 @@ def make_report(
         What the negatives and the positives have, such as ``("benign disease", "cancer")``.
     names, units : dict, optional
         What to call a column or a cohort, and a score's unit.
-    num_bins, strategy
+    num_bins, bin_strategy
         As in `reliability`.
     num_bootstrap, method, confidence_level, rng, executor
         As in `bootstrap_ci`. The method may also be "wilson" or "clopper-pearson".
-    **reading
-        As the command's options: ``positive``, ``negative``, ``exclude``, ``calls``, ``cluster``,
-        ``weight``, ``split``, ``test_value``, ``tune_value``, ``censored``, ``drop_incomplete``,
-        ``match_case``, ``decimal``, ``sheet`` and ``encoding``.
+    positive, negative, exclude, calls, cluster, weight, split, test_value, tune_value
+        As the command's options of the same names.
+    censored, drop_incomplete, match_case, decimal, sheet, encoding
+        Likewise.
 
     Returns
     -------
@@ -174,7 +191,7 @@ def make_report(
     >>> data["crp"] = [0, 1, 2, 3, 4, 5] * 10
     >>> cutoffs = {"crp": ("<=1", ">3")}
     >>> report = gz.make_report(data, label="outcome", positive="ill", score="crp", cutoffs=cutoffs)
-    >>> report.results["crp", "given thresholds", "All rows"]["indet_frac"]
+    >>> report.results["crp", 0, "All rows"]["indet_frac"]
     Indeterminate share: 0.333 (0.227 to 0.459, wilson)
     """
     arguments = dict(locals())

@@ -39,16 +39,32 @@ def analysed(arguments: Mapping[str, Any], scratch: Path) -> Outputs:
     given = SimpleNamespace(**arguments)
     roles = _roles(given)
     sources = [_source("data", given.data, scratch)]
-    is_named = isinstance(given.test, list) and all(
-        isinstance(e, tuple) and len(e) == 2 for e in given.test
-    )
-    for name, each in given.test if is_named else [("test", given.test)] * (given.test is not None):
-        found = _source(str(name), each, scratch)
-        sources.append(replace(found, name=str(name)) if is_named else found)
+    tests = _tests(given.test)
+    sources += [replace(_source(name, each, scratch), name=name) for name, each in tests.items()]
+    if isinstance(given.test, Mapping) and tests.keys() == given.test.keys():
+        given.names = {name: name for name in tests} | dict(given.names or {})  # shown as they are
     if sources[1:] and roles.split is not None:
         raise ValueError("test and split both choose the test rows; pass one")
     is_dask = hasattr(given.executor, "scheduler_info")
     return run(_plan(given, roles), roles, sources, Workers(given.executor if is_dask else None))
+
+
+def _tests(test: Any) -> dict[str, Any]:
+    """The validation cohorts by name."""
+
+    def is_data(each: Any) -> bool:
+        return isinstance(each, str | os.PathLike | Mapping) or hasattr(each, "columns")
+
+    def name_of(each: Any, otherwise: str) -> str:
+        return os.fspath(each) if isinstance(each, str | os.PathLike) else otherwise
+
+    if test is None:
+        return {}
+    if isinstance(test, Mapping) and all(map(is_data, test.values())):
+        return {str(name): each for name, each in test.items()}
+    if isinstance(test, list | tuple):
+        return {name_of(each, f"test {k}"): each for k, each in enumerate(test, start=1)}
+    return {name_of(test, "test"): test}
 
 
 def _as_list(value: Any) -> list[Any]:
@@ -60,13 +76,10 @@ def _words(value: Any) -> list[str]:
 
 
 def _roles(given: SimpleNamespace) -> Roles:
-    if unknown := sorted(given.reading.keys() - set(_READING)):
-        raise TypeError(f"make_report has no argument {unknown[0]!r}; see its documentation")
-    reading: dict[str, Any] = {
-        k: _words(v) if k in _LISTS_OF_WORDS else v for k, v in given.reading.items()
-    }
+    reading: dict[str, Any] = {name: getattr(given, name) for name in _READING}
+    reading |= {name: _words(reading[name]) for name in _LISTS_OF_WORDS}
     for name in ("test_value", "tune_value", "cluster", "weight", "split", "sheet"):
-        if not isinstance(value := reading.get(name), str | int | None):
+        if not isinstance(value := reading.get(name), str | int | float | None):
             raise ValueError(
                 f"{name} is a {type(value).__name__}; pass a name or a value in the data"
             )
@@ -126,7 +139,7 @@ def _plan(given: SimpleNamespace, roles: Roles) -> Plan:
         method=as_choice("method", str(given.method).lower(), METHODS),
         bins={
             "num_bins": as_bin_count("num_bins", given.num_bins),
-            "strategy": as_choice("strategy", given.strategy, STRATEGIES),
+            "strategy": as_choice("bin_strategy", given.bin_strategy, STRATEGIES),
         },
         resampling={
             "num_bootstrap": given.num_bootstrap,

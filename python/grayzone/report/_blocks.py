@@ -20,11 +20,14 @@ class Table:
     def title(self) -> str:
         return f"Table {self.number}. {self.caption}"
 
-    @property
-    def widths(self) -> list[int]:
-        """The characters to allow for each column: its longest cell's, within reason."""
-        columns = zip(*(row for row in self.rows if row[1:]), strict=True)
-        return [4 + min(max(map(len, each)), 34) for each in columns]
+    def widths(self, room: int) -> list[float]:
+        """Each column's share of a line of `room` characters. Words stay whole if they can."""
+        columns = list(zip(*(row for row in self.rows if row[1:]), strict=True))
+        least = [3 + min(max(map(len, ["", *" ".join(each).split()])), 14) for each in columns]
+        wanted = [3 + min(max(map(len, each)), 36) for each in columns]
+        spare = min(max(room - sum(least), 0) / max(sum(wanted) - sum(least), 1), 1)
+        sizes = [low + spare * (high - low) for low, high in zip(least, wanted, strict=True)]
+        return [size / max(room, sum(sizes)) for size in sizes]
 
     @property
     def is_short(self) -> bool:

@@ -22,6 +22,8 @@ from grayzone.inference._results import with_negated_scores
 class Marker:
     name: str
     low_is_positive: bool = False
+    is_baseline: bool = False
+    """Whether it is only there to be compared with, and so has no subgroups or requirements."""
 
     def scores(self, values: Any) -> Any:
         """What the library is given, in which high means positive."""

@@ -28,6 +28,11 @@ def p_text(each: gz.Estimate, p_value: float | None) -> str:
     return f"{'<= ' * is_least}{p_value:#.{2 + is_borderline}g}"
 
 
+def p_clause(each: gz.Estimate, p_value: float | None) -> str:
+    text = p_text(each, p_value)
+    return text and (f"P {text}" if text.startswith("<") else f"P = {text}")
+
+
 def among_markers(voice: Voice, families: Sequence[Family]) -> Iterator[Block]:
     is_lone = len(families) == len(families[0].contrasts) == 1
     with_area = set()
@@ -51,14 +56,21 @@ def among_markers(voice: Voice, families: Sequence[Family]) -> Iterator[Block]:
 
 
 def among_cohorts(voice: Voice, families: Sequence[Family]) -> Iterator[Block]:
-    yield from _table(
-        voice, "cohorts", ("Each later cohort minus an earlier one."), families, [*MAIN, "auroc"]
-    )
+    caption = "Each later cohort minus an earlier one."
+    yield from _table(voice, "cohorts", caption, families, [*MAIN, "auroc"])
     if any(each.rule for each in voice.plan.arms):
+        tuning = voice.study.rosters[0].name
         yield (
-            "The thresholds were chosen on the first cohort, so a fall in the others is "
-            "to be expected."
+            f"The thresholds were chosen on {tuning}, so a fall in other cohorts is to be expected."
         )
+    yield on_independence(voice)
+
+
+def on_independence(voice: Voice) -> str:
+    return (
+        "The differences take the two sides as independent, which they are not if a cluster has "
+        "rows in both."
+    ) * voice.analysis.first.roster.cases.is_clustered
 
 
 def among_subgroups(
@@ -75,9 +87,9 @@ def among_subgroups(
             cells = []
             for name in names:
                 each = contrast.difference[name]
-                p_value = p_text(each, adjusted[name])
-                sign = "" if p_value.startswith("<") else "= "
-                cell = voice.cell(name, each) + f", P {sign}{p_value}" * bool(p_value)
+                test = p_clause(each, adjusted[name])
+                kind = "adjusted " * (len(family.contrasts) > 1)
+                cell = voice.cell(name, each) + f", {kind}{test}" * bool(test)
                 cells.append(cell * applies(family.entries[0], name))
             rows.append([" minus ".join(contrast.names), *cells])
     caption = f"Each group of {voice.names.of(str(families[0].by))} against the largest."
@@ -100,17 +112,9 @@ def _table(
     has_out_of_bag = is_paired and any(
         e.out_of_bag is not None for e in families[0].contrasts[0].difference.values()
     )
-    sides = ["First", "Second"] if is_adjusted else named(families[0].contrasts[0])
-    rows = [
-        [
-            "",
-            *sides,
-            "Difference",
-            "P",
-            *["Adjusted P"] * is_adjusted,
-            *["Out of bag"] * has_out_of_bag,
-        ]
-    ]
+    sides = ["First", "Second"] if is_paired else ["Later", "Earlier"]
+    header = ["", *(sides if is_adjusted else named(families[0].contrasts[0])), "Difference", "P"]
+    rows = [header + ["Adjusted P"] * is_adjusted + ["Out of bag"] * has_out_of_bag]
     shown = []
     for family in families:
         for contrast, adjusted in zip(family.contrasts, family.adjusted, strict=True):
@@ -120,15 +124,13 @@ def _table(
             for name in names:
                 if (each := contrast.shown(name)) is None or each.low == each.high == 0:
                     continue
-                label = TITLES.get(name) if "prevalence" not in each.label else None
-                label = label or contrast.own[0][name].label
+                label = TITLES.get(name, contrast.own[0][name].label)
                 own = [voice.number(name, result[name].estimate) for result in contrast.own]
                 row = [label, *own, voice.cell(name, each), p_text(each, each.p_value)]
                 row += [p_text(each, adjusted[name])] * is_adjusted
                 rows.append(row + [out_of_bag_cell(voice, name, each, tuned)] * has_out_of_bag)
                 shown.append(each)
-    yield Table(f"{key}-compared", f"{caption} {_legend(voice, families)}", rows)
-    yield footnote(shown)
+    yield Table(f"{key}-compared", f"{caption} {_legend(voice, families)}{footnote(shown)}", rows)
 
 
 def _legend(voice: Voice, families: Sequence[Family]) -> str:
@@ -143,9 +145,9 @@ def _on_delong(voice: Voice, contrast: Contrast) -> str:
     if contrast.delong is None or contrast.prefers_delong:
         return ""
     test, (first, second) = contrast.delong, map(voice.names.of, contrast.names)
-    p_value = p_text(test, test.p_value) or "undefined"
+    p_value = p_clause(test, test.p_value) or "no P value"
     return (
         f"For {first} minus {second}, DeLong's test of the AUROC gives "
-        f"{with_interval(test.estimate, test.low, test.high)}, with P {p_value}. With weights or "
-        "few clusters it is too hopeful, so the table has the bootstrap's."
+        f"{with_interval(test.estimate, test.low, test.high)}, with {p_value}. With weights or few "
+        "clusters it is too hopeful, so the table has the bootstrap's."
     )

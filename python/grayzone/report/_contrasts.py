@@ -16,6 +16,7 @@ from grayzone.inference._groups import holm
 from grayzone.inference._model import resampled_models
 from grayzone.inference._results import without_scores
 from grayzone.report._analysis import Analysis, Entry
+from grayzone.report._cases import EMPTY_GROUP
 from grayzone.report._plan import without_band
 from grayzone.report._study import Roster
 
@@ -70,7 +71,12 @@ def contrasts_of(analysis: Analysis) -> Contrasts:
     return Contrasts(
         [family for roster in analysis.study.evaluated for family in _paired(analysis, roster)],
         list(_among_cohorts(analysis)),
-        [f for e in analysis.evaluated for by in e.subgroups if (f := _among_subgroups(e, by))],
+        [
+            f
+            for e in analysis.evaluated
+            for by in e.subgroups
+            if e.band and (f := _among_subgroups(e, by))
+        ],
     )
 
 
@@ -120,14 +126,19 @@ def _paired(analysis: Analysis, roster: Roster) -> Iterator[Family]:
 def _among_cohorts(analysis: Analysis) -> Iterator[Family]:
     for arm in analysis.study.plan.arms if analysis.study.is_held_out else ():
         entries = [each for each in analysis.entries if each.arm is arm]
-        results = {each.roster.name: each.result for each in entries}
+        results = {each.roster.name: each.sampled for each in entries}
         pairs = [(later, earlier) for earlier, later in combinations(results, 2)]
         yield Family(entries, _independent(results, pairs))
 
 
 def _among_subgroups(entry: Entry, column: str) -> Family | None:
-    """Each against the largest, as all the pairs of many groups would be too many to read."""
-    results = {k: each for k, each in entry.subgroups[column].items() if each.method != "none"}
+    """Each against the largest, as all the pairs of many groups would be too many to read.
+
+    The rows that lack a group are no population to compare with.
+    """
+    named = entry.subgroups[column]
+    results = {k: each.sampled for k, each in named.items() if k != EMPTY_GROUP}
+    results = {name: each for name, each in results.items() if each.method != "none"}
     if len(results) < 2:
         return None
     largest = max(results, key=lambda name: results[name]["prevalence"].denominator or 0)

@@ -117,7 +117,7 @@ def forest(panels: Sequence[Panel], ax: Axes) -> None:
     axes(ax, "", "").spines["left"].set_visible(False)
     left, right, top = {}, {}, 0.0
     for title, overall, rows in panels:
-        left[top], right[top] = title, "n/N, P"
+        left[top], right[top] = title, "n/N"
         places = top + 1 + np.arange(len(rows))
         values, lows, highs = np.transpose(
             [(r.estimate.estimate, r.estimate.low, r.estimate.high) for r in rows]
@@ -131,7 +131,7 @@ def forest(panels: Sequence[Panel], ax: Axes) -> None:
         top += len(rows) + 1.3
     ax.set(xlim=(0, 1), xticks=np.linspace(0, 1, 5), ylim=(top - 0.7, -0.6))
     beside = ax.get_yaxis_transform()
-    headings = {place for place, text in right.items() if text == "n/N, P"}
+    headings = {place for place, text in right.items() if text == "n/N"}
     for x, align, texts in ((-0.03, "right", left), (1.04, "left", right)):
         for place, text in texts.items():
             weight = "bold" if place in headings else "normal"

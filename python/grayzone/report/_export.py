@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from grayzone.report._blocks import Document, Picture, Table, printable, typeset
 from grayzone.report._drawing import rendered
 
-_OUR_NUMBER = re.compile(r"-?(\d[\d.e+-]*|inf)%?( \([\w .+-]+\).*)?")
+_OUR_NUMBER = re.compile(r"-?(\d[\d.]*(e[+-]\d+)?|inf)%?( \([\w .+-]+\).*)?")
 _LATEX = {
     **{special: f"\\{special}" for special in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -94,7 +94,7 @@ def _latex(table: Table) -> str:
         return " & ".join(f"{{{_escaped(cell)}}}" for cell in cells) + r" \\"
 
     header, *rows = (line(list(row)) for row in table.rows)
-    shares = [(0.99 - 0.012 * width) * each / sum(table.widths) for each in table.widths]
+    shares = [(0.99 - 0.012 * width) * each for each in table.widths(85)]
     columns = "".join(
         rf">{{\ragged{'left' if place else 'right'}\arraybackslash}}p{{{share:.3f}\linewidth}}"
         for place, share in enumerate(shares)
@@ -115,7 +115,8 @@ def _latex(table: Table) -> str:
 
 
 def _escaped(text: str) -> str:
-    return "".join(_LATEX.get(c) or _greek(c) for c in _with_minus_signs(typeset(text)))
+    text = _with_minus_signs(text) if _OUR_NUMBER.fullmatch(text) else text
+    return "".join(_LATEX.get(c) or _greek(c) for c in typeset(text))
 
 
 def _greek(character: str) -> str:

@@ -15,7 +15,7 @@ from grayzone.report import _drawing as drawing
 from grayzone.report._analysis import Calibration
 from grayzone.report._blocks import Picture, printable
 from grayzone.report._cohort import Marker
-from grayzone.report._contrast_tables import p_text
+from grayzone.report._contrast_tables import p_clause
 from grayzone.report._contrasts import Contrasts
 from grayzone.report._counted import Counted
 from grayzone.report._study import Roster
@@ -125,9 +125,8 @@ def roc_curves(voice: Voice) -> Iterator[Picture]:
         entries = voice.analysis.leading(roster)
         if np.isfinite(entries[0].result["auroc"].estimate) and not roster.cases.is_one_unit:
             caption = (
-                f"ROC curves{voice.within(roster)}: the sensitivity and specificity "
-                "that each single "
-                "threshold would give. The dots are the thresholds"
+                f"ROC curves{voice.within(roster)}: the sensitivity and specificity that each "
+                "single threshold would give. The dots are the thresholds"
                 + " of each marker's first rule" * (len(voice.plan.arms) > len(entries))
                 + f".{_shading(voice, roster)}"
             )
@@ -136,9 +135,13 @@ def roc_curves(voice: Voice) -> Iterator[Picture]:
 
 def forests(voice: Voice, contrasts: Contrasts, column: str) -> Iterator[Picture]:
     for entry in (
-        e for r in voice.study.evaluated for e in voice.analysis.leading(r) if e.subgroups
+        e
+        for r in voice.study.evaluated
+        for e in voice.analysis.leading(r)
+        if e.band and e.subgroups
     ):
-        groups, family = entry.subgroups[column], contrasts.of_subgroups(entry, column)
+        groups = {name: each.sampled for name, each in entry.subgroups[column].items()}
+        family = contrasts.of_subgroups(entry, column)
         sizes = {name: result["prevalence"].denominator or 0 for name, result in groups.items()}
         largest = sorted(sizes, key=sizes.__getitem__, reverse=True)[:_MOST_GROUPS_DRAWN]
         tests = zip(family.contrasts, family.adjusted, strict=True) if family else ()
@@ -148,15 +151,14 @@ def forests(voice: Voice, contrasts: Contrasts, column: str) -> Iterator[Picture
             rows = []
             for group in filter(largest.__contains__, groups):
                 contrast, adjusted = by_group.get(group, (None, {}))
-                p_value = p_text(contrast.difference[name], adjusted[name]) if contrast else ""
+                p_value = p_clause(contrast.difference[name], adjusted[name]) if contrast else ""
                 rows.append(drawing.Row(printable(group), groups[group][name], p_value))
             panels.append(drawing.Panel(TITLES[name], entry.result[name].estimate, rows))
         some = f", for the {len(largest)} largest groups" * (len(groups) > len(largest))
         place = f", for {voice.place(entry)}" * bool(voice.place(entry))
         caption = (
-            f"By {voice.names.of(column)}{place}{some}. The dashed line is the figure for "
-            "all the cases. "
-            "P is adjusted, and is against the largest group."
+            f"By {voice.names.of(column)}{place}{some}. The dashed line is the figure for all the "
+            "cases. P is adjusted, and is against the largest group."
         )
         height = 0.7 + 0.22 * len(panels) * (len(largest) + 1.3)
         yield Picture("forest", caption, partial(drawing.forest, panels), height)
@@ -170,9 +172,8 @@ def over_prevalences(voice: Voice) -> Iterator[Picture]:
             caption = (
                 "How the results of "
                 f"{voice.place(entry) if voice.plan.arms[1:] else voice.marker(entry)} would "
-                "change with the "
-                f"prevalence. The shading has {voice.level} intervals, and the dotted line "
-                "is this study's."
+                f"change with the prevalence. The shading has {voice.level} intervals, and the "
+                "dotted line is this study's."
             )
             yield Picture(
                 "prevalence",
@@ -187,6 +188,8 @@ def calibration(voice: Voice, found: Calibration) -> Iterator[Picture]:
     def curve(kind: str, ax: Any) -> None:
         plot.curves({name: _curve(voice, kind, roster, found.marker)}, ax=ax)
         ax.get_legend().set_title("")
+        if kind == "net_benefit":
+            ax.get_legend().set_loc("upper right")
         entry = next(
             each for each in voice.analysis.leading(roster) if each.arm.marker == found.marker
         )

@@ -32,9 +32,6 @@ class Reason(NamedTuple):
     """The warning that it always deserves, if any."""
     is_exclusion: bool = False
 
-    def __str__(self) -> str:
-        return f"{self.column} {self.fault}"
-
 
 class LeftOut(NamedTuple):
     reason: Reason
@@ -131,10 +128,10 @@ class Findings:
             if merged := each.merged():
                 remarks.add(merged_spellings(name, is_warning=name in self.groups), *merged)
         for reason in dict.fromkeys(each.reason for each in self.left_out):
-            self._note(reason, remarks)
+            self._note(reason, source.name, remarks)
         return replace(self, remarks=remarks)
 
-    def _note(self, reason: Reason, remarks: Remarks) -> None:
+    def _note(self, reason: Reason, source: str, remarks: Remarks) -> None:
         by_class = Counter[bool | None]()
         for each, count in self.left_out.items():
             by_class[each.is_positive] += count * (each.reason == reason)
@@ -143,11 +140,11 @@ class Findings:
         bias = reason.bias
         if not (bias or reason.is_exclusion or could_be_chance(count, lost, self.sizes)):
             bias = (
-                "They are too many, or too often of one class, to be chance, so that may "
-                "bias the results."
+                "They are too many, or too often of one class, to be chance, so that may bias the "
+                "results."
             )
         subject = f"Rows left out as the cell in {reason.column!r} {reason.fault}"
-        remarks.add(Remark(subject, bias, is_warning=bool(bias)), detail)
+        remarks.add(Remark(subject, bias, is_warning=bool(bias)), f"{detail} in {source}")
 
     def reasons(self, splits: Collection[str] | None) -> dict[Reason, int]:
         """How many rows were left out for each, among those with these values in the split."""

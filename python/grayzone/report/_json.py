@@ -17,12 +17,11 @@ from grayzone.report._voice import Voice
 def json_text(voice: Voice, contrasts: Contrasts, command: str | None) -> str:
     analysis, study, first = voice.analysis, voice.study, voice.analysis.first
     is_tuned_elsewhere = study.is_held_out and first.arm.rule is not None
-    own = (
-        c for c in analysis.calibrations if (c.marker, c.roster) == (first.arm.marker, first.roster)
-    )
+    own = (c for c in analysis.calibrations if c.is_of(first))
+    first_groups = next(iter(first.subgroups.values()), {})
     content = {
         "command": command,
-        "score": vars(first.arm.marker),
+        "score": _score(first),
         "rows": sum(first.roster.cases.sizes),
         "tuning_rows": sum(study.rosters[0].cases.sizes) if is_tuned_elsewhere else None,
         "dropped_rows": study.reading.dropped,
@@ -38,12 +37,12 @@ def json_text(voice: Voice, contrasts: Contrasts, command: str | None) -> str:
         "methods": " ".join(_prose.methods(voice, contrasts)),
         "requirements": [
             vars(each.requirement)
-            | _key(each.entry)
+            | _key(voice, each.entry)
             | dict(zip(("by", "group"), each.group or (None, None), strict=True))
-            | {"limit": each.limit, "met": each.is_met}
+            | {"prevalence": each.prevalence, "limit": each.limit, "met": each.is_met}
             for each in analysis.verdicts
         ],
-        "subgroups": next(iter(_subgroups(first).values()), {}),
+        "subgroups": {name: _record(each.result) for name, each in first_groups.items()},
         "comparison": _second_score(voice, contrasts),
         "calibration": next(map(_calibration, own), None),
         "cohorts": [
@@ -51,7 +50,7 @@ def json_text(voice: Voice, contrasts: Contrasts, command: str | None) -> str:
                 "name": r.name,
                 "negatives": r.cases.sizes[0],
                 "positives": r.cases.sizes[1],
-                "left_out": dict(r.left_out),
+                "left_out": {" ".join(reason): count for reason, count in r.left_out.items()},
             }
             for r in study.rosters
         ],
@@ -60,7 +59,7 @@ def json_text(voice: Voice, contrasts: Contrasts, command: str | None) -> str:
             record
             for among, families in vars(contrasts).items()
             for family in families
-            for record in _differences(among, family)
+            for record in _differences(voice, among, family)
         ],
     }
     return json.dumps(for_json(content), indent=2, allow_nan=False, default=repr) + "\n"
@@ -70,16 +69,17 @@ def _record(result: gz.Evaluation) -> dict[str, Any]:
     return json.loads(result.to_json())
 
 
+def _score(entry: Entry) -> dict[str, Any]:
+    return {"name": entry.arm.marker.name, "low_is_positive": entry.arm.marker.low_is_positive}
+
+
 def _rule(entry: Entry) -> dict[str, Any] | None:
     return entry.arm.rule.to_dict() if entry.arm.rule else None
 
 
-def _key(entry: Entry) -> dict[str, Any]:
-    return {"marker": entry.arm.marker.name, "title": entry.arm.title, "cohort": entry.roster.name}
-
-
-def _subgroups(entry: Entry) -> dict[str, dict[str, Any]]:
-    return {by: {k: _record(r) for k, r in named.items()} for by, named in entry.subgroups.items()}
+def _key(voice: Voice, entry: Entry) -> dict[str, Any]:
+    rule = {"rule_number": voice.plan.number_of(entry.arm), "rule_title": entry.arm.title}
+    return {"marker": entry.arm.marker.name, **rule, "cohort": entry.roster.name}
 
 
 def _calibration(found: Calibration) -> dict[str, Any]:
@@ -88,13 +88,9 @@ def _calibration(found: Calibration) -> dict[str, Any]:
 
 
 def _entry(voice: Voice, entry: Entry) -> dict[str, Any]:
-    own = (
-        c
-        for c in voice.analysis.calibrations
-        if (c.marker, c.roster) == (entry.arm.marker, entry.roster)
-    )
+    own = (c for c in voice.analysis.calibrations if c.is_of(entry))
     return {
-        **_key(entry),
+        **_key(voice, entry),
         "low_is_positive": entry.arm.marker.low_is_positive,
         "is_tuned_here": entry.is_tuned,
         **_record(entry.sampled),
@@ -103,7 +99,10 @@ def _entry(voice: Voice, entry: Entry) -> dict[str, Any]:
             {"prevalence": at, "statistics": _record(entry.at[at])["statistics"]}
             for at in entry.arm.prevalences
         ],
-        "subgroups": _subgroups(entry),
+        "subgroups": {
+            column: {name: _record(each.sampled) for name, each in named.items()}
+            for column, named in entry.subgroups.items()
+        },
         "calibration": next(map(_calibration, own), None),
     }
 
@@ -117,7 +116,7 @@ def _second_score(voice: Voice, contrasts: Contrasts) -> dict[str, Any] | None:
         if family.entries[0] is first and family.entries[1].arm.marker == voice.plan.markers[1]:
             second, contrast = family.entries[1], family.contrasts[0]
             return {
-                "score": vars(second.arm.marker),
+                "score": _score(second),
                 **_record(second.result),
                 "rule": _rule(second),
                 "difference": _record(contrast.difference),
@@ -126,10 +125,11 @@ def _second_score(voice: Voice, contrasts: Contrasts) -> dict[str, Any] | None:
     return None
 
 
-def _differences(among: str, family: Family) -> list[dict[str, Any]]:
+def _differences(voice: Voice, among: str, family: Family) -> list[dict[str, Any]]:
     varied = {"markers": "marker", "cohorts": "cohort"}.get(among)
     shared = {
-        name: None if name == varied else each for name, each in _key(family.entries[0]).items()
+        name: None if name == varied else each
+        for name, each in _key(voice, family.entries[0]).items()
     }
     return [
         {

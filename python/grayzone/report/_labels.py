@@ -50,8 +50,8 @@ def check_labels(labels: Vocabulary, roles: Roles, source: str, remarks: Remarks
     others = [name for key, name in present.items() if key not in positive | negative]
     if positive and len(others) > (0 if negative else 1):
         raise ValueError(
-            f"{holds}, and one may be a typing error; correct it, or name each of "
-            f"{quoted(others)} with --positive, --negative or --exclude"
+            f"{holds}, and one may be a typing error; correct it, or name each of {quoted(others)} "
+            "with --positive, --negative or --exclude"
         )
     if not positive and (negative or labels.value_labels):
         names = [name for key, name in present.items() if key in _positive_keys(labels, roles)]

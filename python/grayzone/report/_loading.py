@@ -141,7 +141,7 @@ def _roster(name: str, cohort: Cohort, findings: Findings, roles: Roles, side: S
     if side:
         tuning, test = split_keys(findings.words["split"], roles)
         splits = test if side is test_rows else tuning
-    reasons = {str(reason): count for reason, count in findings.reasons(splits).items()}
+    reasons = {(r.column, r.fault): count for r, count in findings.reasons(splits).items()}
     groups = {column: findings.group_names(column) for column in findings.groups}
     return Roster(name, cohort, reasons, groups)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from grayzone._band import band_file_text
+from grayzone._band import BandRecord, band_file_text
 from grayzone._messages import needs_extra
 from grayzone._writing import require_writable, write_whole
 from grayzone.report._analysis import Analysis
@@ -55,8 +55,10 @@ class Outputs:
         first = self.analysis.first
         if first.band is None or self.analysis.study.plan.calls:
             raise ValueError("a test's calls have no band to save")
-        marker = first.arm.marker
-        return band_file_text(first.band, marker.low_is_positive, marker.name, first.arm.rule)
+        marker, rule = first.arm.marker, first.arm.rule
+        about = BandRecord(marker.name, rule.to_dict() if rule else None)
+        about = self.analysis.study.plan.saved_as.get(first.band, about)
+        return band_file_text(first.band, marker.low_is_positive, about)
 
     def write(self, paths: Mapping[str, Path], export: Path | None) -> None:
         """`paths` is by the name of the method that gives the content."""

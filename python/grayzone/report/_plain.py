@@ -3,9 +3,11 @@
 import math
 from collections.abc import Iterator
 
-from grayzone._text import percent
+from grayzone._text import listed, percent
 from grayzone.report._analysis import Entry
-from grayzone.report._remarks import quoted
+from grayzone.report._blocks import Alert
+from grayzone.report._remarks import quoted, quotes_out_of_bag
+from grayzone.report._study import Roster
 from grayzone.report._voice import Voice
 
 _SIGNS = {"<": "below", "<=": "at most", ">": "above", ">=": "at least"}
@@ -19,9 +21,8 @@ _TERMS = {
     "sp": "Specificity is the share of the answered cases {well} that are called negative.",
     "indet_frac": "Indeterminate is the share of all the cases that get no answer.",
     "rule-out": (
-        "Rule-out sensitivity is the share of all the cases {ill} that are not called "
-        "negative, and "
-        "rule-in specificity the share of all those {well} that are not called positive."
+        "Rule-out sensitivity is the share of all the cases {ill} that are not called negative, "
+        "and rule-in specificity the share of all those {well} that are not called positive."
     ),
     "auroc": (
         "The AUROC, or area under the ROC curve, is the chance that the marker ranks a case {ill} "
@@ -29,39 +30,35 @@ _TERMS = {
     ),
     "weights": "Rows are weighted, so counts are sums of weights.",
     "derivation": (
-        "The thresholds were chosen on the derivation cohort. A validation cohort "
-        "played no part in "
-        "that, so its figures are the ones to quote."
+        "The thresholds were chosen on the derivation cohort. A validation cohort played no part "
+        "in that, so its figures are the ones to quote."
     ),
     "p": (
         "A P value is the chance of a difference at least this large if there were truly none. "
         "Many comparisons make a small one likely by luck, which an adjusted P value allows for."
     ),
     "prevalence": (
-        "Prevalence is the share of cases {ill}. Where it is lower, more of the "
-        "positive results are wrong, and fewer of the negative ones."
+        "Prevalence is the share of cases {ill}. Where it is lower, more of the positive results "
+        "are wrong, and fewer of the negative ones."
     ),
     "band": (
-        "The band is the pair of thresholds, and a zone is the range of values that "
-        "gives one result. "
-        "A determinate case is one that got an answer. To tune a band is to choose it from data."
+        "The band is the pair of thresholds, and a zone is the range of values that gives one "
+        "result. A determinate case is one that got an answer. To tune a band is to choose it from "
+        "data."
     ),
     "lr": (
         "A likelihood ratio says how many times more often a result occurs in cases {ill} than in "
         "those {well}. Intention to diagnose counts every indeterminate result as wrong."
     ),
     "resample": (
-        "A resample is a random redrawing of the cases, which shows how a figure "
-        "would vary. Out of "
-        "bag means measured on the cases that a resample left out."
+        "A resample is a random redrawing of the cases, which shows how a figure would vary. Out "
+        "of bag means measured on the cases that a resample left out."
     ),
     "calibration": (
         "A risk is calibrated if it comes true as often as it says. The expected calibration error "
-        "(ECE) is the average gap between the two, and the Brier score is the average "
-        "squared error of "
-        "the risks; lower is better for both. A slope under 1 means that the risks "
-        "are too extreme, "
-        "and a calibration in the large under 0 that they are too high."
+        "(ECE) is the average gap between the two, and the Brier score is the average squared "
+        "error of the risks; lower is better for both. A slope under 1 means that the risks are "
+        "too extreme, and a calibration in the large under 0 that they are too high."
     ),
     "benefit": (
         "Net benefit is the share of cases rightly treated, less those wrongly treated weighed by "
@@ -84,54 +81,82 @@ class Glossary:
 
 
 def summary(voice: Voice) -> Iterator[str]:
-    first, names = voice.analysis.first, voice.names
-    well, ill = first.roster.cases.sizes
-    text = f"This report tests {well + ill:,} cases: {ill:,} {names.having(1)}"
-    text += "" if names.classes or names.condition in names.having(1) else f" ({names.condition})"
-    text += f" and {well:,} {names.having(0)}."
-    if voice.study.is_held_out:
-        text += f" They are the cohort {first.roster.name}"
-        text += ", which played no part in choosing the thresholds." if first.arm.rule else "."
-    yield text
-    yield from (
-        _on_entry(voice, each) for each in voice.analysis.leading(first.roster) if each.band
-    )
+    analysis, first = voice.analysis, voice.analysis.first
+    for roster in voice.study.evaluated:
+        yield _on_cases(voice, roster)
+        entries = [each for each in analysis.leading(roster) if each.band]
+        yield from (_on_entry(voice, each, is_brief=roster is not first.roster) for each in entries)
     text = (
         f"In brackets are {voice.level} confidence intervals: the range of true values that these "
         "data agree with."
     )
     if first.is_tuned:
         text += " The thresholds were chosen on these same cases, which flatters the figures"
-        text += "." if voice.plan.is_textbook else "; the intervals allow for that."
-    if len(voice.analysis.evaluated) > len(voice.plan.markers):
-        text += " The other thresholds and cohorts are under Results."
+        if quotes_out_of_bag(first.result):
+            text += (
+                " under Results. Those above are from cases left out when the choice was repeated"
+            )
+        elif not voice.plan.is_textbook:
+            text += "; the intervals allow for that"
+        text += "."
+    if any(voice.plan.number_of(arm) for arm in voice.plan.arms):
+        text += " Other ways to set the thresholds are under Results."
     yield text
-
-
-def _on_entry(voice: Voice, entry: Entry) -> str:
-    result, name = entry.sampled, voice.marker(entry)
-    negative, positive = (_in_words(each) for each in voice.conditions(entry))
-    calls = [f"negative if {name} {negative}" if negative else "never negative"]
-    calls += [
-        f"positive if {'it' if negative else name} {positive}" if positive else "never positive"
-    ]
-    text = f"The result is {', and '.join(calls)}."
-    if not entry.has_one_threshold:
-        text += " Otherwise it is indeterminate: the test gives no answer."
-        text += f" That happened in {quoted(voice, result, 'indet_frac')} of the cases."
-    if not math.isnan(result["accuracy"].estimate):
-        when = "The test was" if entry.has_one_threshold else "When it did answer, it was"
-        text += f" {when} right in {quoted(voice, result, 'accuracy')}."
-    for statistic, call in (("ppv", "positive"), ("npv", "negative")):
-        if not math.isnan(result[statistic].estimate):
-            text += f" A {call} result was right in {quoted(voice, result, statistic)}."
-    for at in entry.arm.prevalences[:1]:
-        ppv, npv = (quoted(voice, entry.at[at], each) for each in ("ppv", "npv"))
-        text += (
-            f" If {percent(at)} of cases had {voice.names.illness}, those two would be "
-            f"{ppv} and {npv}."
+    missed = [(e, k, each) for e in analysis.evaluated for k, each in e.missed_targets.items()]
+    if missed:
+        clear = sum(not x.low <= e.arm.traits.goals[k] <= x.high for e, k, x in missed)
+        where = listed(dict.fromkeys(entry.roster.name for entry, _, _ in missed))
+        yield Alert(
+            f"Targets that the thresholds were chosen for, but missed in {where}: {len(missed)}. "
+            f"Missed by more than chance would explain: {clear}. Results names them."
         )
+
+
+def _on_cases(voice: Voice, roster: Roster) -> str:
+    names, (well, ill) = voice.names, roster.cases.sizes
+    text = f"The cohort {roster.name} has" if voice.study.is_held_out else "This report tests"
+    text += f" {well + ill:,} cases: {ill:,} {names.having(1)}"
+    text += "" if names.classes or names.condition in names.having(1) else f" ({names.condition})"
+    text += f" and {well:,} {names.having(0)}."
+    if voice.study.is_held_out and voice.analysis.first.arm.rule:
+        text += " They played no part in choosing the thresholds."
     return text
+
+
+def _on_entry(voice: Voice, entry: Entry, *, is_brief: bool) -> str:
+    def of(name: str, at: float | None = None) -> str:
+        """Empty where the figure is undefined."""
+        return "" if math.isnan(entry.at[at][name].estimate) else quoted(voice, entry.at[at], name)
+
+    parts = [] if is_brief or voice.plan.calls else [_on_thresholds(voice, entry)]
+    subject = voice.marker(entry)
+    if not entry.has_one_threshold:
+        meaning = "Otherwise it is indeterminate: the test gives no answer. That happened"
+        lead = meaning if parts else f"With {subject}, the result was indeterminate (no answer)"
+        parts.append(f"{lead} in {of('indet_frac')} of the cases.")
+    if right := of("accuracy"):
+        when = "When it did answer, it"
+        if entry.has_one_threshold:
+            when = "It" if parts else f"With {subject}, the result"
+        parts.append(f"{when} was right in {right}.")
+    if is_brief:
+        return " ".join(parts)
+    for name, call in (("ppv", "positive"), ("npv", "negative")):
+        parts += [f"A {call} result was right in {of(name)}."] * bool(of(name))
+    for at in entry.arm.prevalences[:1]:
+        if (ppv := of("ppv", at)) and (npv := of("npv", at)):
+            share = f"{percent(at)} of cases had {voice.names.illness}"
+            parts.append(f"If {share}, those two would be {ppv} and {npv}.")
+    return " ".join(parts)
+
+
+def _on_thresholds(voice: Voice, entry: Entry) -> str:
+    name, (negative, positive) = voice.marker(entry), map(_in_words, voice.conditions(entry))
+    first = f"negative if {name} {negative}" if negative else "never negative"
+    second = (
+        f"positive if {'it' if negative else name} {positive}" if positive else "never positive"
+    )
+    return f"The result is {first}, and {second}."
 
 
 def _in_words(condition: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from grayzone._band import Band
+from grayzone._band import Band, BandRecord
 from grayzone.inference import _engine as engine
 from grayzone.inference._textbook import PROPORTION_METHODS
 from grayzone.report._cohort import Marker
@@ -19,6 +19,8 @@ from grayzone.stats._statistic import Statistic
 
 BETWEEN_CALLS = Band(0.5, 1.5)
 """Calls are read as the scores 0, 1 and 2."""
+PUBLISHED_CALLS = "negative", "indeterminate", "positive"
+"""Those of a published table, which has no spellings of its own."""
 METHODS = *engine.METHODS, *PROPORTION_METHODS
 MOST_MARKERS, MOST_CHOICES = 20, 20
 _CONDITION = re.compile(r"\s*(<=|>=|<|>)\s*(\S+)\s*")
@@ -152,8 +154,6 @@ class Plan:
     arms: Sequence[Arm]
     """Those of one marker stand together."""
     names: Names = field(default_factory=Names)
-    baseline: Marker | None = None
-    """A marker that is only there to be compared with, so that requirements are not about it."""
     by: Sequence[str] = ()
     risks: Sequence[str] = ()
     calls: Sequence[str] | None = None
@@ -165,10 +165,16 @@ class Plan:
     resampling: Mapping[str, Any] = field(default_factory=dict)
     """Arguments for every bootstrap, but its method."""
     warnings: Sequence[str] = ()
+    saved_as: Mapping[Band, BandRecord] = field(default_factory=dict)
+    """For a band from a file, what that said of it."""
 
     @property
     def markers(self) -> list[Marker]:
         return list(dict.fromkeys(arm.marker for arm in self.arms))
+
+    def number_of(self, arm: Arm) -> int:
+        """Its place among the arms of its marker, from 0."""
+        return [each for each in self.arms if each.marker == arm.marker].index(arm)
 
     @property
     def is_textbook(self) -> bool:
@@ -210,7 +216,7 @@ def arms_of(
             )
             titles.append(title)
             title += f" ({titles.count(title)})" * (titles.count(title) > 1)
-            stated = list(dict.fromkeys(prevalences or filter(None, [traits.prevalence])))
+            stated = list(dict.fromkeys(filter(None, [*prevalences, traits.prevalence])))
             arms.append(Arm(marker, source, title, {**traits.statistics, **statistics}, stated))
         if not titles:
             arms.append(Arm(marker, None, "", without_band(statistics)))
@@ -234,9 +240,9 @@ def markers_of(
     markers = []
     for name in scores:
         stated = {each.low_is_positive for whose, each in cutoffs if whose == name}
-        if len(stated := stated | {True} if name in low else stated) > 1:
+        if False in stated and (name in low or True in stated):
             raise ValueError(f"both low and high {name} are said to mean positive; check its signs")
-        markers.append(Marker(name, low_is_positive=True in stated))
+        markers.append(Marker(name, low_is_positive=name in low or True in stated))
     return markers
 
 

@@ -42,10 +42,11 @@ def origin(voice: Voice, entry: Entry) -> Iterator[str]:
         yield f"The band was tuned on {tuning}, and evaluated on held-out data: {rows}."
     else:
         yield f"The band was tuned and evaluated on the same {rows}."
+    among = " from all the cohorts" * study.is_held_out
     if study.reading.dropped:
-        yield f"Incomplete rows dropped: {study.reading.dropped:,}."
+        yield f"Incomplete rows dropped{among}: {study.reading.dropped:,}."
     if study.reading.excluded:
-        yield f"Rows excluded: {study.reading.excluded:,}."
+        yield f"Rows excluded{among}: {study.reading.excluded:,}."
     if entry.arm.rule:
         yield entry.arm.rule.describe()
 
@@ -54,7 +55,10 @@ def methods(voice: Voice, contrasts: Contrasts) -> Iterator[str]:
     plan, analysis, first = voice.plan, voice.analysis, voice.analysis.first
     yield from origin(voice, first)
     yield voice.decision_rule(first)
-    for roster in voice.study.evaluated[1:]:
+    if any(arm.source for arm in plan.arms[1:]):
+        yield f"Those are for {voice.arm(first)}; the main table has the other thresholds."
+    told = [first.roster, *voice.study.rosters[: first.arm.rule is not None]]
+    for roster in (each for each in voice.study.rosters if each not in told):
         yield f"The cohort {roster.name} had {described(roster.cases)}."
     for title, rule in {arm.title: arm.rule for arm in plan.arms}.items():
         if rule and title != first.arm.title:
@@ -69,9 +73,8 @@ def methods(voice: Voice, contrasts: Contrasts) -> Iterator[str]:
     if stated := list(dict.fromkeys(at for arm in plan.arms for at in arm.prevalences)):
         yield (
             "Predictive values follow from the likelihood ratios at a prevalence of "
-            f"{listed(map(percent, stated))}, to which accuracy and the indeterminate "
-            "share were also "
-            "standardised."
+            f"{listed(map(percent, stated))}, to which accuracy and the indeterminate share were "
+            "also standardised."
         )
     if plan.by:
         yield "Subgroups used the overall thresholds."
@@ -81,9 +84,8 @@ def methods(voice: Voice, contrasts: Contrasts) -> Iterator[str]:
         yield f"Calibration used {len(analysis.calibrations[0].table.count)} bins of {size}."
         if plan.bootstrap["method"] == "auto":
             yield (
-                "Its measures have Wilson's interval at an effective sample size, and "
-                "the ECE's was "
-                f"widened for the noise in {_resamples(voice)}."
+                "Its measures have Wilson's interval at an effective sample size, and the ECE's "
+                f"was widened for the noise in {_resamples(voice)}."
             )
     yield f"The analysis used grayzone {gz.__version__} with seed {voice.study.resampling.seed}."
 
@@ -93,7 +95,9 @@ def on_tables(voice: Voice) -> Iterator[str]:
     if not counted or (voice.plan.calls and not counted[0].roster.cases.is_clustered):
         return
     bits = [b for each in counted if (b := each.roster.cases.table(each.arm.marker).bits)]
-    groups = [r for each in counted for named in each.subgroups.values() for r in named.values()]
+    groups = [
+        r.sampled for each in counted for named in each.subgroups.values() for r in named.values()
+    ]
     overall, in_groups = (
         [bound for result in results if (bound := result.auroc_error_bound or 0) > 0]
         for results in ([each.result for each in counted], groups)
@@ -126,10 +130,9 @@ def _is_any_tuned(voice: Voice) -> bool:
 def _auto_methods(voice: Voice) -> Iterator[str]:
     cases = voice.analysis.first.roster.cases
     yield (
-        f"Proportions have {voice.level} Wilson intervals, extended to "
-        "the one-sided exact limit toward 0 or 1 with three events or fewer (after Brown, Cai and "
-        "DasGupta, 2001). Likelihood ratios combine those by the method of variance estimates "
-        "recovery (MOVER)."
+        f"Proportions have {voice.level} Wilson intervals, extended to the one-sided exact limit "
+        "toward 0 or 1 with three events or fewer (after Brown, Cai and DasGupta, 2001). "
+        "Likelihood ratios combine those by the method of variance estimates recovery (MOVER)."
     )
     if not voice.plan.calls:
         yield "The AUROC has Wilson's interval at an effective sample size."
@@ -158,9 +161,8 @@ def _named_methods(voice: Voice) -> Iterator[str]:
     if _is_any_tuned(voice):
         where = "In the derivation cohort, the" if voice.study.is_held_out else "The"
         yield (
-            f"{where} thresholds were chosen again in every resample. Out-of-bag "
-            "estimates pool the "
-            "rows that each resample left out, and have score intervals."
+            f"{where} thresholds were chosen again in every resample. Out-of-bag estimates pool "
+            "the rows that each resample left out, and have score intervals."
         )
     yield (
         "Where resampling could not show the uncertainty, as for a proportion of 0 or 1, "
@@ -183,8 +185,8 @@ def _on_contrasts(voice: Voice, contrasts: Contrasts) -> Iterator[str]:
         yield f"The scores were compared on the same {_resamples(voice)}."
         if voice.plan.bootstrap["method"] == "auto":
             yield (
-                "Differences have percentile intervals, widened for disagreements too "
-                "rare to be seen."
+                "Differences have percentile intervals, widened for disagreements too rare to be "
+                "seen."
             )
         yield "Their P values invert the intervals."
         if contrasts.markers[0].contrasts[0].prefers_delong:
@@ -195,18 +197,23 @@ def _on_contrasts(voice: Voice, contrasts: Contrasts) -> Iterator[str]:
             )
     kinds = ["subgroups"] * bool(contrasts.subgroups) + ["cohorts"] * bool(contrasts.cohorts)
     if kinds:
-        area = "" if voice.plan.calls else ", and their AUROC by Welch's test on DeLong's variances"
+        area = (
+            ""
+            if voice.plan.calls
+            else (
+                ", and their AUROC by Welch's test on DeLong's variances unless few cases were "
+                "misranked"
+            )
+        )
         yield (
-            f"The {listed(kinds)} were compared as independent samples, by combining "
-            "their intervals "
-            f"as Newcombe's method does{area}."
+            f"The {listed(kinds)} were compared as independent samples, by combining their "
+            f"intervals as Newcombe's method does{area}."
         )
     families = [*contrasts.markers, *contrasts.cohorts, *contrasts.subgroups]
     if any(each.contrasts[1:] for each in families):
         yield (
-            "Holm's method adjusted the P values of one statistic, under one rule, for "
-            "all the pairs "
-            "of markers, of cohorts, or of one column's subgroups."
+            "Holm's method adjusted the P values of one statistic, under one rule, for all the "
+            "pairs of markers, of cohorts, or of one column's subgroups."
         )
     if families:
         yield "Nothing was adjusted for the number of statistics or rules, and no interval was."

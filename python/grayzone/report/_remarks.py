@@ -13,7 +13,6 @@ from grayzone.report._analysis import Entry
 from grayzone.report._contrasts import Family
 from grayzone.report._requirements import Verdict, honest_limits
 from grayzone.report._voice import TITLES, Voice
-from grayzone.stats._ratios import RATIOS
 
 _WARNING_CODES = "one-class", "constant-score", "empty-zone"
 """These go at the top of the report."""
@@ -98,8 +97,8 @@ def _on_entry(voice: Voice, entry: Entry) -> Iterator[str]:
             cell = f"<{low:g}" if threshold < low else f">{high:g}"
             yield (
                 f"The threshold {threshold:g} lies beyond a limit of detection of "
-                f"{arm.marker.name}, "
-                f"so it is unknown on which side of it a value such as {cell} falls."
+                f"{arm.marker.name}, so it is unknown on which side of it a value such as {cell} "
+                "falls."
             )
     depends_on_prevalence = traits.statistics or {"npv", "ppv"}.intersection(traits.promised)
     if arm.prevalences and depends_on_prevalence and not traits.prevalence:
@@ -110,8 +109,8 @@ def _on_entry(voice: Voice, entry: Entry) -> Iterator[str]:
     if voice.plan.is_textbook and entry.is_tuned and not voice.study.is_held_out:
         yield (
             "The band was tuned on these rows, which flatters its figures, and the intervals of "
-            f"--method {voice.plan.method} do not allow for that. Hold rows out, or use "
-            "--method auto."
+            f"--method {voice.plan.method} do not allow for that. Hold rows out, or use --method "
+            "auto."
         )
 
 
@@ -121,7 +120,7 @@ def _on_directions(voice: Voice) -> Iterator[str]:
             marker = entry.arm.marker
             if "auroc" in entry.result and entry.result["auroc"].estimate < 0.5:
                 side = "high" if marker.low_is_positive else "low"
-                hint = " Say so with --compare-direction." * (marker == voice.plan.baseline)
+                hint = " Say so with --compare-direction." * marker.is_baseline
                 yield (
                     f"The AUROC of {marker.name} is below 0.5. Do {side} values mean "
                     f"positive?{hint}"
@@ -148,40 +147,32 @@ def _on_shared_clusters(voice: Voice) -> Iterator[str]:
         if shared := len(np.intersect1d(tested, tuned, assume_unique=True)):
             count = f"{shared:,}" if cases.has_all_ids and tuning.has_all_ids else "Some"
             yield (
-                f"{count} cluster ids are in both the tuning and the test rows. If "
-                "they are the same "
-                "patients, the test rows are not truly held out."
+                f"{count} cluster ids are in both the tuning and the test rows. If they are the "
+                "same patients, the test rows are not truly held out."
             )
 
 
 def on_missed_targets(voice: Voice) -> Iterator[str]:
-    for entry in voice.analysis.evaluated if voice.study.is_held_out else ():
-        traits = entry.arm.traits
-        for name, goal in traits.goals.items():
-            at = traits.prevalence if name in ("npv", "ppv", "indet_frac") else None
-            if at not in entry.at or (name == "indet_frac" and goal == 0):
-                continue
-            each = entry.at[at][f"{name}_at_prevalence" if at and name == "indet_frac" else name]
-            sign = 1 if RATIOS[name].higher_is_better else -1
-            if sign * each.estimate < sign * goal:
-                is_in_reach = each.low <= goal <= each.high
-                yield (
-                    f"For {voice.place(entry)}, the target of {percent(goal)} for "
-                    f'"{TITLES[name]}" was '
-                    f"missed, with {voice.limited(name, each.estimate, each.low, each.high)}. "
-                    + (
-                        "The interval includes the target, so that may be chance."
-                        if is_in_reach
-                        else "The whole interval misses it."
-                    )
-                )
+    for entry in voice.analysis.evaluated:
+        for name, each in entry.missed_targets.items():
+            goal = entry.arm.traits.goals[name]
+            found = voice.limited(name, each.estimate, each.low, each.high)
+            doubt = "The whole interval misses it."
+            if each.low <= goal <= each.high:
+                doubt = "The interval includes the target, so that may be chance."
+            yield (
+                f'For {voice.place(entry)}, the target of {percent(goal)} for "{TITLES[name]}" was '
+                f"missed, with {found}. {doubt}"
+            )
 
 
 def whose(voice: Voice, verdict: Verdict) -> str:
     """The rows that a verdict is about, or "" if there is only one answer to that."""
-    is_one_of_many = len({each.entry for each in voice.analysis.verdicts}) > 1
+    verdicts = voice.analysis.verdicts
+    place = voice.place(verdict.entry) * (verdicts[0].entry is not verdicts[-1].entry)
     group = " = ".join(verdict.group) if verdict.group else ""
-    return ", ".join(filter(None, [voice.place(verdict.entry) * is_one_of_many, group]))
+    at = f"{percent(verdict.prevalence)} prevalence" if verdict.prevalence else ""
+    return ", ".join(filter(None, [place, group, at]))
 
 
 def on_misses(voice: Voice) -> Iterator[str]:
@@ -214,13 +205,18 @@ def on_other_entries(voice: Voice, shown: Collection[str]) -> list[str]:
 
 
 def on_subgroups(voice: Voice, column: str, shown: Collection[str]) -> list[str]:
-    entries = [each for each in voice.analysis.evaluated if each.subgroups]
-    return _gathered(
-        (name + f" ({voice.place(entry)})" * (len(entries) > 1), text)
-        for entry in entries
-        for name, result in entry.subgroups[column].items()
-        for text in notes(result, shown, without=("prevalence", "few-resamples"))
-    )
+    """A small group may lack a class or a zone, for which the advice on a whole cohort is wrong."""
+    about = []
+    for entry in (each for each in voice.analysis.evaluated if each.subgroups):
+        cohort = f" ({entry.roster.name})" * (len(voice.study.evaluated) > 1)
+        for name, group in entry.subgroups[column].items():
+            texts = notes(group.sampled, shown, without=("few-resamples", *_WARNING_CODES))
+            if set(group.sampled.note_codes) & set(_WARNING_CODES):
+                texts.append(
+                    "A class or a result is absent, so some figures say little or nothing."
+                )
+            about += [(name + cohort, text) for text in texts]
+    return _gathered(about)
 
 
 def on_markers(voice: Voice, families: Sequence[Family]) -> Iterator[str]:

@@ -5,6 +5,7 @@ import operator
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import TYPE_CHECKING
 
 import grayzone as gz
@@ -36,15 +37,15 @@ class Requirement:
         name, sign, digits, exponent, percent = match.groups()
         if name not in ranges:
             raise ValueError(
-                f"--require {text!r}: this report has no {name!r}; choose from {', '.join(ranges)}"
-                f"{advice_on(name)}"
+                f"--require {text!r}: this report has no {name!r}; choose from "
+                f"{', '.join(ranges)}{advice_on(name)}"
             )
         goal = float(f"{digits}e{int((exponent or 'e0')[1:]) - 2 * len(percent)}")
         least, greatest = ranges[name]
         if not (least <= goal <= greatest and math.isfinite(goal)):
             raise ValueError(
-                f"--require {text!r}: {name} lies from {least:g} to {greatest:g}; "
-                "write a share as 0.99 or 99%"
+                f"--require {text!r}: {name} lies from {least:g} to {greatest:g}; write a share as "
+                "0.99 or 99%"
             )
         return cls(name, sign, goal)
 
@@ -58,6 +59,8 @@ class Verdict:
     entry: "Entry"
     group: tuple[str, str] | None
     """The column and the name of a subgroup."""
+    prevalence: float | None
+    """The stated one, if the statistic is judged at that."""
     limit: float
     """The interval's limit on the side of the goal. NaN, where there is none, meets nothing."""
 
@@ -76,21 +79,20 @@ class Verdict:
         return next(text for text in texts if (float(text) > goal, float(text) < goal) == side)
 
 
-def judged(
-    requirements: Sequence[Requirement],
-    entry: "Entry",
-    overall: gz.Evaluation,
-    subgroups: Mapping[tuple[str, str], gz.Evaluation | None],
-) -> Iterator[Verdict]:
+def judged(requirements: Sequence[Requirement], entry: "Entry") -> Iterator[Verdict]:
     """A subgroup with no rows left has no result, and so meets nothing."""
-    for requirement in (each for each in requirements if each.statistic in overall):
-        for group, result in [(None, overall), *subgroups.items()]:
-            limits = (
-                (math.nan, math.nan)
-                if result is None
-                else honest_limits(result, requirement.statistic)
-            )
-            yield Verdict(requirement, entry, group, limits["<" in requirement.sign])
+    groups = {
+        (column, name): entry.subgroups[column].get(name)
+        for column, names in entry.roster.groups.items()
+        for name in names
+    }
+    for requirement in (each for each in requirements if each.statistic in entry.result):
+        name, side = requirement.statistic, int("<" in requirement.sign)
+        is_restated = name in ("ppv", "npv") or name.endswith("_at_prevalence")
+        prevalences = entry.arm.prevalences if is_restated and entry.arm.prevalences else [None]
+        for at, (group, rows) in product(prevalences, [(None, entry), *groups.items()]):
+            limit = math.nan if rows is None else honest_limits(rows.at[at], name)[side]
+            yield Verdict(requirement, entry, group, at, limit)
 
 
 def honest_limits(result: gz.Evaluation, name: str) -> tuple[float, float]:

@@ -11,8 +11,10 @@ from grayzone.report._contrasts import contrasts_of
 from grayzone.report._outputs import Outputs
 from grayzone.report._plan import Plan, require_score
 from grayzone.report._roles import Roles
-from grayzone.report._study import Study
+from grayzone.report._study import COHORT_NAMES, Study
 from grayzone.report._workers import Workers
+
+NOTHING_HELD_OUT = "--test has rows that another cohort has, so nothing is held out; leave it out"
 
 
 def run(
@@ -55,10 +57,12 @@ def _check(plan: Plan, roles: Roles, sources: Sequence[Source]) -> None:
         raise ValueError(
             f"{low[0]} is a probability of disease, so low values cannot mean positive"
         )
+    known = [*roles.wanted(), *(each.name for each in sources), *COHORT_NAMES]
+    known += filter(None, [roles.test_value, roles.tune_value])
+    if unknown := [name for name in plan.names.shown if name not in known]:
+        raise ValueError(f"there is no column or cohort {unknown[0]!r} to rename; check its name")
     if len(set(plan.by)) < len(plan.by):
         raise ValueError("a --by column is given twice; give each once")
     files = [each.identity for source in sources for each in source.parts]
     if len(set(files)) < len(files):
-        raise ValueError(
-            "--test has rows that another cohort has, so nothing is held out; leave it out"
-        )
+        raise ValueError(NOTHING_HELD_OUT)

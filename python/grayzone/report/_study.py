@@ -10,6 +10,8 @@ from grayzone.inference._observed import Observed
 from grayzone.report._cohort import Cohort, Marker
 from grayzone.report._plan import Arm, Plan
 
+COHORT_NAMES = "All rows", "Derivation", "Validation", "Other rows"
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -29,8 +31,8 @@ class Roster:
 
     name: str
     cases: Cohort
-    left_out: Mapping[str, int] = field(default_factory=dict)
-    """By reason."""
+    left_out: Mapping[tuple[str, str], int] = field(default_factory=dict)
+    """By the column, and what was wrong with its cell."""
     groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For each --by column, every group that the source has, even one with no rows left."""
     _sorted: dict[Marker, Observed] = field(default_factory=dict)

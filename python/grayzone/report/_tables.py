@@ -9,6 +9,7 @@ from grayzone.inference._results import THRESHOLD_LABELS
 from grayzone.report import _remarks
 from grayzone.report._analysis import Calibration, Entry
 from grayzone.report._blocks import Block, Table
+from grayzone.report._plan import PUBLISHED_CALLS
 from grayzone.report._voice import TITLES, Voice, has_stand_in
 
 MAIN = "accuracy", "ppv", "npv", "sn", "sp", "indet_frac"
@@ -32,8 +33,9 @@ _GROUPS = {
 
 
 def footnote(shown: Iterable[gz.Estimate]) -> str:
+    """It ends a caption, so that it goes wherever the table does."""
     return (
-        "* From a formula, as resampling shows too little uncertainty for a value that is at its "
+        " * From a formula, as resampling shows too little uncertainty for a value that is at its "
         "limit or held at a target."
     ) * any(map(has_stand_in, shown))
 
@@ -50,7 +52,9 @@ def participants(voice: Voice) -> Table:
     rosters = voice.study.rosters
     reasons = dict.fromkeys(reason for each in rosters for reason in each.left_out)
     counts = {"Rows in the data": [sum(r.cases.sizes) + sum(r.left_out.values()) for r in rosters]}
-    counts |= {f"Left out, as {why}": [r.left_out.get(why, 0) for r in rosters] for why in reasons}
+    for column, fault in reasons:
+        title = f"Left out, as {voice.names.of(column)} {fault}"
+        counts[title] = [each.left_out.get((column, fault), 0) for each in rosters]
     counts |= {"Analysed": [sum(r.cases.sizes) for r in rosters]}
     counts |= {
         f"Analysed, {voice.names.having(k)}": [r.cases.sizes[k] for r in rosters] for k in (1, 0)
@@ -66,29 +70,24 @@ def main(voice: Voice) -> Iterator[Block]:
         if first.band:
             promised = [name for name in first.arm.traits.goals if name.startswith(("sn_", "sp_"))]
             names = [*MAIN, *promised, *first.arm.statistics, "auroc"]
-            rows.append([f"{voice.arm(first)}. {voice.decision_rule(first)}"])
+            if voice.plan.calls is not PUBLISHED_CALLS:
+                rows.append([f"{voice.arm(first)}. {voice.decision_rule(first)}"])
         else:
             side = "Low" if first.arm.marker.low_is_positive else "High"
             rows.append([f"{voice.arm(first)} has no thresholds. {side} values count as positive."])
-        for name in filter(first.sampled.__contains__, names):
-            if applies(first, name):
-                shown += (cells := [each.sampled[name] for each in entries])
-                rows.append(
-                    [TITLES.get(name, cells[0].label), *(voice.counted(name, c) for c in cells)]
-                )
-    caption = (
-        f"Main results: each figure with its {voice.level} interval, and the counts behind it."
-    )
-    yield Table("main", caption, rows)
-    yield footnote(shown)
+        for name in (each for each in names if each in first.sampled and applies(first, each)):
+            shown += (estimates := [each.sampled[name] for each in entries])
+            cells = [
+                voice.counted(name, each)
+                + ", target missed" * (entry.missed_targets.get(name) is each)
+                for entry, each in zip(entries, estimates, strict=True)
+            ]
+            rows.append([TITLES.get(name, estimates[0].label), *cells])
+    caption = f"Main results: each figure with its {voice.level} interval, and its counts."
+    yield Table("main", caption + footnote(shown), rows)
 
 
 def zones(voice: Voice) -> Table:
-    def counts(cells: Iterable[float]) -> list[str]:
-        return [
-            f"{count:,.0f}" if count % 1 == 0 or count > 1000 else f"{count:.4g}" for count in cells
-        ]
-
     rows = [["Cases", "Negative", "Indeterminate", "Positive", "Total"]]
     for entry in (each for each in voice.analysis.entries if each.band):
         assert entry.result.table is not None
@@ -97,8 +96,11 @@ def zones(voice: Voice) -> Table:
         shares = [voice.number("ppv", a / b) if b else "" for a, b in zip(ill, totals, strict=True)]
         having = [voice.names.having(label) for label in (0, 1)]
         rows += [[voice.place(entry)]] * bool(voice.place(entry))
-        rows += [[f"W{having[1][1:]}", *counts(ill)], [f"W{having[0][1:]}", *counts(healthy)]]
-        rows += [["Total", *counts(totals)], [f"Share {having[1]}", *shares]]
+        rows += [
+            [f"W{having[1][1:]}", *map(_count, ill)],
+            [f"W{having[0][1:]}", *map(_count, healthy)],
+        ]
+        rows += [["Total", *map(_count, totals)], [f"Share {having[1]}", *shares]]
     weighted = " The cells are sums of weights." * voice.analysis.first.roster.cases.is_weighted
     return Table("zones", f"The test's result against the truth.{weighted}", rows)
 
@@ -109,15 +111,8 @@ def at_prevalences(voice: Voice) -> Iterator[Table]:
     for entry in (each for each in voice.analysis.evaluated if each.arm.prevalences):
         rows += [[voice.place(entry)]] * bool(voice.place(entry))
         for at in entry.arm.prevalences:
-            rows.append(
-                [
-                    percent(at),
-                    *(
-                        voice.cell(name, entry.at[at][name]) * applies(entry, name)
-                        for name in names
-                    ),
-                ]
-            )
+            cells = (voice.cell(k, entry.at[at][k]) * applies(entry, k) for k in names)
+            rows.append([percent(at), *cells])
     if rows[1:]:
         yield Table("prevalences", f"At other prevalences, with {voice.level} intervals.", rows)
 
@@ -166,8 +161,7 @@ def statistics(voice: Voice, entry: Entry) -> Iterator[Block]:
                 label = label.replace(", determinate cases", "")
             rows.append([label, cell, out_of_bag_cell(voice, name, each, result)][: len(rows[0])])
     place = f" for {voice.place(entry)}" * bool(voice.place(entry))
-    yield Table("statistics", f"Every statistic{place}.", rows)
-    yield footnote(result.values())
+    yield Table("statistics", f"Every statistic{place}.{footnote(result.values())}", rows)
     yield from _remarks.notes(result, shown=result)
     if result.rule and not _remarks.quotes_out_of_bag(result):
         yield (
@@ -178,23 +172,24 @@ def statistics(voice: Voice, entry: Entry) -> Iterator[Block]:
         yield "The thresholds' intervals are for the band that unlimited data would give."
 
 
-def subgroups(voice: Voice, column: str, names: Sequence[str]) -> Iterator[Block]:
-    entries = [each for each in voice.analysis.evaluated if each.subgroups]
+def subgroups(voice: Voice, column: str, names: Sequence[str]) -> Table:
+    entries = [each for each in voice.analysis.evaluated if each.band and each.subgroups]
     names = [k for k in names if k in entries[0].result and any(applies(e, k) for e in entries)]
     rows, shown = [["", "Total", *(TITLES[name] for name in names)]], list[gz.Estimate]()
     for entry in entries:
         rows += [[voice.place(entry)]] * (len(entries) > 1)
-        for group, result in entry.subgroups[column].items():
+        for group, each in entry.subgroups[column].items():
+            result = each.sampled
             assert result.table is not None
-            total = result.table.sum()
             cells = (voice.cell(name, result[name]) * applies(entry, name) for name in names)
-            rows.append([group, f"{total:,.0f}" if total >= 1000 else f"{total:.4g}", *cells])
-            shown += map(result.__getitem__, names)
-    at = entries[0].arm.prevalences[:1] if "ppv" in names else []
+            rows.append([group, _count(result.table.sum()), *cells])
+            shown += (result[name] for name in names)
     caption = f"By {voice.names.of(column)}, with {voice.level} intervals."
-    caption += "".join(f" PPV and NPV are at {percent(p)} prevalence." for p in at)
-    yield Table("subgroups", caption, rows)
-    yield footnote(shown)
+    return Table("subgroups", caption + footnote(shown), rows)
+
+
+def _count(weight: float) -> str:
+    return f"{weight:,.0f}" if weight % 1 == 0 or weight > 1000 else f"{weight:.4g}"
 
 
 def calibration(voice: Voice, found: Calibration) -> Iterator[Block]:

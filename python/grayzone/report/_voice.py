@@ -21,9 +21,9 @@ from grayzone.inference import _stand_ins as stand_ins
 from grayzone.inference._results import counts_text
 from grayzone.report._analysis import Analysis, Entry
 from grayzone.report._cohort import Marker
-from grayzone.report._plan import Arm, Cutoffs, Names, Plan
+from grayzone.report._plan import PUBLISHED_CALLS, Arm, Cutoffs, Names, Plan
 from grayzone.report._study import Roster, Study
-from grayzone.stats._ratios import ratios_at
+from grayzone.stats._ratios import SHARES
 
 TITLES = {
     "accuracy": "Accuracy",
@@ -36,7 +36,6 @@ TITLES = {
     "sn_rule_out": "Rule-out sensitivity",
     "sp_rule_in": "Rule-in specificity",
 }
-_SHARES = {name for name, each in ratios_at(0.5).items() if not each.divided_by}
 
 
 @dataclass(frozen=True)
@@ -88,11 +87,11 @@ class Voice:
         return f", in the cohort {roster.name}" * self.study.is_held_out
 
     def number(self, name: str, value: float, unit: str = "%") -> str:
-        is_share = self.in_percent and name in _SHARES and not math.isnan(value)
+        is_share = self.in_percent and name in SHARES and not math.isnan(value)
         return in_percent(value) + unit if is_share else figure(value)
 
     def limited(self, name: str, value: float, low: float, high: float, unit: str = "%") -> str:
-        if self.in_percent and name in _SHARES:
+        if self.in_percent and name in SHARES:
             return percent_with_interval(value, low, high, unit)
         return with_interval(value, low, high)
 
@@ -132,6 +131,8 @@ class Voice:
         assert band is not None
         if band.upper == -math.inf or band.lower == math.inf:
             return f"Always {'positive' if band.upper == -math.inf else 'negative'}."
+        if self.plan.calls is PUBLISHED_CALLS:
+            return "The table has each case as negative, indeterminate or positive."
         calls = zip(("negative", "positive"), self.conditions(entry), strict=True)
         parts = [f"{call} if {name} {when}" if when else f"never {call}" for call, when in calls]
         parts = parts[::-1] if entry.arm.marker.low_is_positive else parts
@@ -149,7 +150,7 @@ class Voice:
 
 
 def has_stand_in(each: gz.Estimate) -> bool:
-    return each.method in stand_ins.METHODS
+    return each.distribution is not None and each.method in stand_ins.METHODS
 
 
 def _threshold_texts(study: Study, marker: Marker, band: gz.Band, is_given: bool) -> list[str]:

@@ -46,14 +46,15 @@ def word_file(document: Document) -> bytes:
 def _add_picture(file: Any, picture: Picture) -> None:
     paragraph = file.add_paragraph()
     paragraph.paragraph_format.keep_with_next = True
-    width = WIDTH * min(0.85, _TEXT_HEIGHT / picture.height)
+    width = WIDTH * min(0.75, _TEXT_HEIGHT / picture.height)
     paragraph.add_run().add_picture(io.BytesIO(rendered(picture, "png")[0]), width=Inches(width))
     file.add_paragraph(typeset(picture.title), style="Caption")
 
 
 def _add_table(file: Any, table: Table, style: Any) -> None:
     file.add_paragraph(typeset(table.title), style="Caption").paragraph_format.keep_with_next = True
-    grid, widths = file.add_table(0, len(table.rows[0]), style="Table Grid"), _widths(table)
+    grid = file.add_table(0, len(table.rows[0]), style="Table Grid")
+    widths = [Inches(_TEXT_WIDTH * share) for share in table.widths(92)]
     grid.autofit = False
     for column, width in zip(grid.columns, widths, strict=True):
         column.width = width
@@ -78,8 +79,3 @@ def _add_table(file: Any, table: Table, style: Any) -> None:
                 table.is_short and not is_last
             )
     file.add_paragraph(style=style)
-
-
-def _widths(table: Table) -> list[Any]:
-    inches = [0.062 * characters for characters in table.widths]
-    return [Inches(each * min(1.25, _TEXT_WIDTH / sum(inches))) for each in inches]

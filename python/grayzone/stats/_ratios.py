@@ -187,6 +187,13 @@ def ratios_at(prevalence: float | None) -> dict[str, Ratio]:
     return RATIOS | {f"{name}_at_prevalence": restated(RATIOS[name]) for name in names}
 
 
+SHARES = frozenset(name for name, each in RATIOS.items() if not each.divided_by) | {
+    "accuracy_at_prevalence",
+    "indet_frac_at_prevalence",
+}
+"""The usual statistics that lie from 0 to 1."""
+
+
 def label_at(statistic: Ratio, prevalence: float) -> str:
     return f"{statistic.label} at {percent(prevalence)} prevalence"
 
