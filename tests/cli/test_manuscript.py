@@ -162,7 +162,7 @@ def test_the_summary_has_every_validation_cohort_and_its_missed_targets(report, 
     clear = sum(
         found.results["marker", 0, "Oslo"][k].high < 0.9 for k in ("sn_rule_out", "sp_rule_in")
     )
-    assert f"missed in Oslo: 2. Missed by more than chance would explain: {clear}." in summary
+    assert f"In Oslo, 2 targets were missed, {clear} by more than chance" in summary
     assert [row[1] for row in table("main") if row[-1].endswith("target missed")] == [
         "Rule-out sensitivity",
         "Rule-in specificity",

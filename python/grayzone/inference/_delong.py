@@ -69,7 +69,7 @@ def delong_test(
 def paired_test(first: Ranking, second: Ranking, level: float) -> Estimate:
     (area_a, of_a), (area_b, of_b) = first.placements(), second.placements()
     difference = area_a - area_b
-    if error := _of_units(first, _by_unit(first, of_a) - _by_unit(second, of_b)):
+    if error := _of_units(_by_unit(first, of_a) - _by_unit(second, of_b), _units_holding(first)):
         limits = textbook.normal_limits(difference, error, level, (-1, 1), "delong")
         p_value = math.erfc(abs(difference) / error / math.sqrt(2))
     else:
@@ -79,30 +79,41 @@ def paired_test(first: Ranking, second: Ranking, level: float) -> Estimate:
     return replace(estimate_of("Difference in AUROC", difference, limits), p_value=p_value)
 
 
-def standard_error(ranking: Ranking, of_rows: Floats) -> float:
-    """From each row's influence on the AUROC. It is 0 if the rows cannot show one."""
-    if ranking.units is not None:
-        return _of_units(ranking, _by_unit(ranking, of_rows))
-    squares = ranking.by_class(ranking.repeated(ranking.by_unit(of_rows) ** 2))
-    return _from_sums([np.sum(each) for each in squares], ranking.cases_in_classes())
-
-
 def precision_of(ranking: Ranking, of_rows: Floats) -> tuple[float, int, int]:
-    """What a result keeps of its AUROC, so that it can be compared with another group's."""
-    return standard_error(ranking, of_rows), ranking.num_units, ranking.units_in_smaller_class()
+    """The AUROC's standard error from each row's influence, the units, and the rarer class's units.
+
+    The error is 0 if the rows cannot show one.
+    """
+    if ranking.units is None:
+        squares = ranking.by_class(ranking.repeated(ranking.by_unit(of_rows) ** 2))
+        holding = ranking.cases_in_classes()
+        error = _from_sums([np.sum(each) for each in squares], holding)
+    else:
+        holding = _units_holding(ranking)
+        error = _of_units(_by_unit(ranking, of_rows), holding)
+    return error, ranking.num_units, min(holding)
 
 
 def _by_unit(ranking: Ranking, of_rows: Floats) -> Floats:
     """Shape (2, units): the influence of each unit's negatives, and of its positives."""
-    return np.array([ranking.by_unit(of_rows * (ranking.labels == label)) for label in (0, 1)])
+    units = np.arange(len(of_rows)) if ranking.units is None else ranking.units
+    classes = zip(*map(ranking.by_class, (units, of_rows * ranking.case_weights())), strict=True)
+    return np.array([np.bincount(each, values, ranking.num_units) for each, values in classes])
 
 
-def _of_units(ranking: Ranking, influences: Floats) -> float:
-    holding = np.count_nonzero(_by_unit(ranking, np.ones(len(ranking.scores))), axis=1).tolist()
-    if min(holding) < 2:
-        return 0.0
-    sums = [*np.sum(influences**2, axis=1), 2 * np.sum(influences[0] * influences[1])]
-    return _from_sums(sums, [*holding, ranking.num_units])
+def _units_holding(ranking: Ranking) -> list[int]:
+    """How many have a negative, and how many a positive."""
+    if ranking.units is None:
+        return ranking.cases_in_classes()
+    holds = np.zeros((2, ranking.num_units), bool)
+    for label, units in enumerate(ranking.by_class(ranking.units)):
+        holds[label, units] = True
+    return np.count_nonzero(holds, axis=1).tolist()
+
+
+def _of_units(influences: Floats, holding: list[int]) -> float:
+    (of_negatives, both), (_, of_positives) = np.einsum("iu,ju->ij", influences, influences)
+    return _from_sums([of_negatives, of_positives, 2 * both], [*holding, influences.shape[1]])
 
 
 def _from_sums(sums: list[Any], units: list[int]) -> float:

@@ -106,8 +106,9 @@ def resampled_models(
     observations: Sequence[Observed],
     statistics: Mapping[str, Statistic],
     resampling: Resampling,
+    known: Sequence[Band | None] = (),
 ) -> list[BandModel]:
-    """A model for each score, all from the same resamples."""
+    """A model for each score, all from the same resamples. `known` has bands chosen already."""
     asked = list(zip(choices, observations, strict=True))
     without_confidence = {
         k: (plain, observed)
@@ -116,7 +117,7 @@ def resampled_models(
         and isinstance(choice, Rule)
         and (plain := traits_of(choice).without_confidence)
     }
-    models = _resampled([*asked, *without_confidence.values()], statistics, resampling)
+    models = _resampled([*asked, *without_confidence.values()], statistics, resampling, known)
     extra = dict(zip(without_confidence, models[len(asked) :], strict=True))
     return [replace(models[k], without_confidence=extra.get(k)) for k in range(len(asked))]
 
@@ -125,9 +126,14 @@ def _resampled(
     asked: list[tuple[Band | Rule | None, Observed]],
     statistics: Mapping[str, Statistic],
     resampling: Resampling,
+    known: Sequence[Band | None],
 ) -> list[BandModel]:
     # Bands and estimates come first, so that what cannot work fails before the long work.
-    bands = [band_by(c, each.tabulated()) if isinstance(c, Rule) else c for c, each in asked]
+    rest = asked[len(known) :]
+    bands = [
+        *known,
+        *(band_by(c, each.tabulated()) if isinstance(c, Rule) else c for c, each in rest),
+    ]
     estimates = [
         estimates_of(statistics, each.ranking.of_cases, band)
         for (_, each), band in zip(asked, bands, strict=True)

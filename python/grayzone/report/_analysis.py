@@ -181,7 +181,7 @@ def _results(
     else:
         choice, observed = arm.rule if is_tuned else band, roster.observed(arm.marker)
         observed = observed if is_tuned else _pooled(observed, arm, band)
-        (model,) = resampled_models([choice], [observed], arm.statistics, resampling)
+        (model,) = resampled_models([choice], [observed], arm.statistics, resampling, [band])
         found = {p: intervals_of(model, arm.statistics, p, resampling) for p in prevalences}
     shown = without_scores if plan.calls else arm.marker.in_own_units
     return {prevalence: shown(result) for prevalence, result in found.items()}

@@ -106,9 +106,10 @@ def summary(voice: Voice) -> Iterator[str]:
     if missed:
         clear = sum(not x.low <= e.arm.traits.goals[k] <= x.high for e, k, x in missed)
         where = listed(dict.fromkeys(entry.roster.name for entry, _, _ in missed))
+        some = "1 target was" if len(missed) == 1 else f"{len(missed)} targets were"
         yield Alert(
-            f"Targets that the thresholds were chosen for, but missed in {where}: {len(missed)}. "
-            f"Missed by more than chance would explain: {clear}. Results names them."
+            f"The thresholds were chosen to meet targets. In {where}, {some} missed, "
+            f"{clear or 'none'} by more than chance would explain. They are named under Results."
         )
 
 
