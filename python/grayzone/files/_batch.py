@@ -129,6 +129,11 @@ class Batch:
         return f"{self.source}, column {name!r}, row {self.rows[index]}: {content}"
 
 
+def release_memory() -> None:
+    """Arrow keeps what batches have freed, which would add to the peak of the work that follows."""
+    pa.default_memory_pool().release_unused()
+
+
 def regrouped(batches: Iterable[Batch], size: float) -> Iterator[Batch]:
     """One file's batches, joined until each but the last has at least `size` rows."""
     pending, rows = [], 0

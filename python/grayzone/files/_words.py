@@ -121,7 +121,9 @@ def read_words(batch: Batch, name: str, *, match_case: bool) -> Words:
 
 def read_ids(batch: Batch, name: str, *, match_case: bool) -> tuple[Array, Array]:
     """A uint64 for each row that only equal ids share, on any machine; and which are missing."""
-    spelled = batch.columns[name].spelled()
+    column = batch.columns[name]
+    is_ready = column.typed is None and not column.text.null_count and _is_plain(column.text)
+    spelled = column.text if is_ready else column.spelled()
     lowered = _all_folded(spelled, match_case=False)
     is_missing = pc.is_in(lowered, pa.array([*MISSING, *FORMULA_ERRORS], TEXT))
     is_missing = is_missing.to_numpy(zero_copy_only=False)
@@ -140,9 +142,8 @@ def merged_spellings(name: str, *, is_warning: bool) -> Remark:
 def _all_folded(text: Any, *, match_case: bool) -> Any:
     """`folded` of each, which for most ids is only a matter of letter case."""
     keys = text if match_case else pc.ascii_lower(text)
-    content = np.frombuffer(text.buffers()[2] or b"", np.uint8)
-    if not np.any((content <= ord(" ")) | (content > ord("~")) | _is_mark(content)):
-        return keys  # no space, accent, point or comma in any, which the pattern is slow to show
+    if _is_plain(text):
+        return keys
     is_hard = pc.match_substring_regex(text, _NEEDS_FULL_FOLDING)
     if not is_hard.true_count:
         return keys
@@ -151,8 +152,14 @@ def _all_folded(text: Any, *, match_case: bool) -> Any:
     return pc.replace_with_mask(keys, is_hard, pa.array(words, TEXT).take(hard.indices))
 
 
-def _is_mark(content: Array) -> Array:
-    return (content == ord(".")) | (content == ord(","))
+def _is_plain(text: Any) -> bool:
+    """Whether no cell has a space, an accent, a point or a comma. A pattern is slow to show it."""
+    content = np.frombuffer(text.buffers()[2] or b"", np.uint8)
+    blocks = (content[k : k + 2**18] for k in range(0, len(content), 2**18))
+    return not any(
+        each.min() <= ord(" ") or each.max() > ord("~") or ord(".") in each or ord(",") in each
+        for each in blocks
+    )
 
 
 def _hashes(text: Any) -> Array:

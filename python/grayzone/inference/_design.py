@@ -128,9 +128,4 @@ def _fingerprints(columns: list[Array]) -> Array:
 
 def _renumbered(groups: Array, prints: Array) -> tuple[Array, Array]:
     """Number the groups by their contents, and add those to the prints of their rows."""
-    of_group = np.zeros(groups.max() + 1, np.uint64)
-    np.add.at(of_group, groups, prints)
-    present = np.flatnonzero(np.bincount(groups))
-    numbers = np.zeros(len(of_group), np.uint32)
-    numbers[present] = _positions(np.argsort(of_group[present]))
-    return numbers[groups], _core.hash_words(prints + _core.hash_words(of_group)[groups])
+    return _core.number_by_contents(groups.astype(np.uint32), int(groups.max()) + 1, prints)

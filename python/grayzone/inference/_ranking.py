@@ -144,7 +144,11 @@ class Ranking:
         products = np.diag(squares)
         if self.is_clustered:
             of_units = self._cells_by(self.units, self.num_units, cell)
-            products = np.einsum("ui,uj->ij", of_units, of_units)
+            # BLAS is quicker, but its order of sums varies, which only whole numbers do not show.
+            is_whole = self.weights is None
+            products = (
+                of_units.T @ of_units if is_whole else np.einsum("ui,uj->ij", of_units, of_units)
+            )
         return Cells(
             weights=weights,
             rows=rows,
@@ -176,7 +180,10 @@ class Ranking:
         return min(unstratified, float(self._within_strata(influence[:, None])[0, 0]))
 
     def _cells_by(self, groups: Any, size: int, cell: Array) -> Floats:
-        return _sum_by(6 * groups.astype(np.intp) + cell, self.weights, 6 * size).reshape(-1, 6)
+        places = np.multiply(groups, 6, dtype=np.intp)
+        places += cell
+        weights = np.ones(len(cell)) if self.weights is None else self.weights  # spares a cast
+        return _sum_by(places, weights, 6 * size).reshape(-1, 6)
 
     def _stratified_products(self, cell: Array) -> Floats:
         units = np.arange(len(cell)) if self.units is None else self.units

@@ -66,7 +66,7 @@ def for_paper(voice: Voice, contrasts: Contrasts, command: str | None) -> Docume
         add(each.key, each.title, terms, each.blocks)
     for column in plan.by:
         tables = _subgroups(voice, contrasts, column, has_predictive=True)
-        forests = _figures.forests(voice, contrasts, column)
+        forests = _figures.forests(voice, contrasts) if column == plan.by[-1] else ()
         add("subgroups", f"By {voice.names.of(column)}", ["p", "band"], tables, forests)
     curves = _figures.over_prevalences(voice)
     add(

@@ -12,6 +12,7 @@ import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import PercentFormatter
 
 import grayzone as gz
@@ -37,8 +38,10 @@ def rendered(picture: Picture, *kinds: str) -> list[bytes]:
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         if kinds == ("svg",):  # the browser sets the text
             warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")
-        figure = Figure((WIDTH, picture.height), layout="constrained")
+        figure = Figure((WIDTH, picture.height))
         picture.draw(figure.subplots())
+        # Left to savefig, the layout would cost one more drawing, and that for each kind.
+        ConstrainedLayoutEngine().execute(figure)
         files = [io.BytesIO() for _ in kinds]
         for file, kind in zip(files, kinds, strict=True):
             figure.savefig(file, format=kind, dpi=300, metadata=_UNDATED[kind])
@@ -126,7 +129,7 @@ def forest(panels: Sequence[Panel], ax: Axes) -> None:
         ax.hlines(places, lows, highs, color=BLUE)
         ax.plot(values, places, "s", color=BLUE, markersize=4.5, clip_on=False)
         for place, row in zip(places.tolist(), rows, strict=True):
-            left[place] = row.name if len(row.name) <= 18 else f"{row.name[:17]}…"
+            left[place] = row.name if len(row.name) <= 22 else f"{row.name[:8]}…{row.name[-13:]}"
             right[place] = ", ".join(filter(None, [counts_text(row.estimate), row.p_value]))
         top += len(rows) + 1.3
     ax.set(xlim=(0, 1), xticks=np.linspace(0, 1, 5), ylim=(top - 0.7, -0.6))

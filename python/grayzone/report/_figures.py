@@ -9,10 +9,11 @@ import numpy as np
 
 import grayzone as gz
 from grayzone import plot
+from grayzone._text import listed
 from grayzone.inference._bootstrap_curve import curve_of
 from grayzone.inference._engine import Resampling
 from grayzone.report import _drawing as drawing
-from grayzone.report._analysis import Calibration
+from grayzone.report._analysis import Calibration, Entry
 from grayzone.report._blocks import Picture, printable
 from grayzone.report._cohort import Marker
 from grayzone.report._contrast_tables import p_clause
@@ -133,35 +134,39 @@ def roc_curves(voice: Voice) -> Iterator[Picture]:
             yield Picture("roc", caption, partial(draw, roster), 4.1 + 0.2 * len(entries))
 
 
-def forests(voice: Voice, contrasts: Contrasts, column: str) -> Iterator[Picture]:
-    for entry in (
-        e
-        for r in voice.study.evaluated
-        for e in voice.analysis.leading(r)
-        if e.band and e.subgroups
-    ):
-        groups = {name: each.sampled for name, each in entry.subgroups[column].items()}
-        family = contrasts.of_subgroups(entry, column)
-        sizes = {name: result["prevalence"].denominator or 0 for name, result in groups.items()}
-        largest = sorted(sizes, key=sizes.__getitem__, reverse=True)[:_MOST_GROUPS_DRAWN]
-        tests = zip(family.contrasts, family.adjusted, strict=True) if family else ()
-        by_group = {contrast.names[0]: (contrast, adjusted) for contrast, adjusted in tests}
-        panels = []
+def forests(voice: Voice, contrasts: Contrasts) -> Iterator[Picture]:
+    """One for each marker and cohort, with the groups of every column."""
+    entries = [each for roster in voice.study.evaluated for each in voice.analysis.leading(roster)]
+    for entry in (each for each in entries if each.band and each.subgroups):
+        groups = [(by, name) for by, named in entry.subgroups.items() for name in named]
+        sizes = {
+            (by, name): sum(entry.subgroups[by][name].roster.cases.sizes) for by, name in groups
+        }
+        largest = sorted(groups, key=sizes.__getitem__, reverse=True)[:_MOST_GROUPS_DRAWN]
+        drawn, panels = [each for each in groups if each in largest], []
         for name in ("sn", "sp", *["indet_frac"] * (not entry.has_one_threshold)):
-            rows = []
-            for group in filter(largest.__contains__, groups):
-                contrast, adjusted = by_group.get(group, (None, {}))
-                p_value = p_clause(contrast.difference[name], adjusted[name]) if contrast else ""
-                rows.append(drawing.Row(printable(group), groups[group][name], p_value))
-            panels.append(drawing.Panel(TITLES[name], entry.result[name].estimate, rows))
-        some = f", for the {len(largest)} largest groups" * (len(groups) > len(largest))
+            rows = [_forest_row(voice, contrasts, entry, *group, name) for group in drawn]
+            panels.append(drawing.Panel(TITLES[name], entry.sampled[name].estimate, rows))
         place = f", for {voice.place(entry)}" * bool(voice.place(entry))
+        some = f", in the {len(drawn)} largest groups" * (len(groups) > len(drawn))
         caption = (
-            f"By {voice.names.of(column)}{place}{some}. The dashed line is the figure for all the "
-            "cases. P is adjusted, and is against the largest group."
+            f"By {listed(map(voice.names.of, entry.subgroups))}{place}{some}. The "
+            "dashed line is the "
+            "figure for all the cases. P is adjusted, and is against a column's largest group."
         )
-        height = 0.7 + 0.22 * len(panels) * (len(largest) + 1.3)
+        height = 0.7 + 0.22 * len(panels) * (len(drawn) + 1.3)
         yield Picture("forest", caption, partial(drawing.forest, panels), height)
+
+
+def _forest_row(
+    voice: Voice, contrasts: Contrasts, entry: Entry, column: str, group: str, name: str
+) -> drawing.Row:
+    family, test = contrasts.of_subgroups(entry, column), ""
+    for contrast, adjusted in zip(family.contrasts, family.adjusted, strict=True) if family else ():
+        if contrast.names[0] == group:
+            test = p_clause(contrast.difference[name], adjusted[name])
+    label = f"{voice.names.of(column)}: {group}" if len(entry.subgroups) > 1 else group
+    return drawing.Row(printable(label), entry.subgroups[column][group].sampled[name], test)
 
 
 def over_prevalences(voice: Voice) -> Iterator[Picture]:

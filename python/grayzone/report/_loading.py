@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from grayzone.files._batch import Batch, regrouped
+from grayzone.files._batch import Batch, regrouped, release_memory
 from grayzone.files._formats import stated_rows
 from grayzone.files._parts import Source
 from grayzone.files._remarks import Remarks
@@ -74,6 +74,8 @@ def _held(source: Source, roles: Roles, workers: Workers) -> Held:
     if len(whole.rows) > most:
         return None
     cases, findings = read_cases(whole, roles)
+    del whole
+    release_memory()
     return cases, findings.concluded(source, roles)
 
 

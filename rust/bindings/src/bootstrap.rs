@@ -40,6 +40,20 @@ pub fn hash_words<'py>(py: Python<'py>, words: Input<u64>) -> PyResult<Output<'p
 }
 
 #[pyfunction]
+pub fn number_by_contents<'py>(
+    py: Python<'py>,
+    groups: Input<u32>,
+    count: usize,
+    prints: Input<u64>,
+) -> PyResult<(Output<'py, u32>, Output<'py, u64>)> {
+    let (groups, prints) = (slice(&groups)?, slice(&prints)?);
+    let found = run(py, |stop| {
+        ids::number_by_contents(groups, count, prints, stop)
+    })?;
+    Ok((found.0.into_pyarray(py), found.1.into_pyarray(py)))
+}
+
+#[pyfunction]
 pub fn hash_texts<'py>(
     py: Python<'py>,
     content: Input<u8>,

@@ -15,8 +15,8 @@ mod _core {
 
     #[pymodule_export]
     use crate::bootstrap::{
-        hash_texts, hash_words, number_ids, order_rows, resample_band, resample_calibration,
-        resample_selective, times_drawn,
+        hash_texts, hash_words, number_by_contents, number_ids, order_rows, resample_band,
+        resample_calibration, resample_selective, times_drawn,
     };
     #[pymodule_export]
     use crate::calibration::{

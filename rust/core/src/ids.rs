@@ -20,6 +20,40 @@ pub fn number(ids: &[u64], stop: &Stop) -> Result<Vec<u32>> {
     Ok(numbers)
 }
 
+/// Numbers the groups in the order of the sums of their rows' `prints`, so by what they hold.
+///
+/// Returns each row's new number, and its print mixed with its group's. `groups` are below `count`.
+pub fn number_by_contents(
+    groups: &[u32],
+    count: usize,
+    prints: &[u64],
+    stop: &Stop,
+) -> Result<(Vec<u32>, Vec<u64>)> {
+    let fits = groups.len() == prints.len() && u32::try_from(count).is_ok();
+    require(fits, "unequal lengths, or too many groups")?;
+    // For each group: its sum, and at first 1 if it has a row, but in the end its number.
+    let mut of_groups = memory::zeros::<[u64; 2]>(count)?;
+    for (&group, &print) in groups.iter().zip(prints) {
+        let found = of_groups.get_mut(group as usize);
+        let found = found.ok_or(Error::Invalid("a group lies beyond the count"))?;
+        *found = [found[0].wrapping_add(print), 1];
+    }
+    let present = (of_groups.iter().zip(0u32..)).filter(|(each, _)| each[1] == 1);
+    let mut order = memory::collect(present.map(|(each, group)| (each[0], group)))?;
+    sort_by_key(&mut order, |each| each.0, stop)?;
+    for (&(sum, group), number) in order.iter().zip(0..) {
+        of_groups[group as usize] = [mixed(sum), number];
+    }
+    let (mut numbers, mut mixes) = (memory::zeros(groups.len())?, memory::zeros(groups.len())?);
+    let rows = (&mut numbers, &mut mixes, groups, prints).into_par_iter();
+    rows.with_min_len(CHUNK)
+        .for_each(|(number, mix, &group, &print)| {
+            let [of_group, own] = of_groups.get(group as usize).copied().unwrap_or_default();
+            (*number, *mix) = (own as u32, mixed(print.wrapping_add(of_group)));
+        });
+    Ok((numbers, mixes))
+}
+
 /// The hash of each text, where text `k` is `bytes[offsets[k]..offsets[k + 1]]`, as in Arrow.
 pub fn hash_texts(bytes: &[u8], offsets: &[u64], stop: &Stop) -> Result<Vec<u64>> {
     let mut hashes = memory::zeros(offsets.len().saturating_sub(1))?;
