@@ -2,7 +2,6 @@
 
 import io
 import json
-import resource
 import subprocess
 import sys
 import tempfile
@@ -14,6 +13,7 @@ import numpy as np
 
 import grayzone as gz
 from harness import Contest, assert_close, scores
+from size_jobs import report
 
 
 def library_calls(data: dict[str, np.ndarray], with_plots: bool) -> gz.Evaluation:
@@ -46,15 +46,12 @@ def ten_million_rows(*options: str) -> Contest:
     import duckdb
 
     def command() -> dict[str, Any]:
-        program = Path(sys.executable).with_name("grayzone")
-        words = "report s.parquet --label y_true --score y_score --budget 0.2 --resamples 200"
-        arguments = [program, *words.split(), "--json", "-", *options]
-        return json.loads(subprocess.check_output(arguments, cwd=folder.name))
+        pages = [part for option in options for part in (option, f"{folder.name}/page.html")]
+        return report(f"{folder.name}/s.parquet", "--resamples", "200", *pages)
 
     def check(printed: dict[str, Any], result: gz.Evaluation) -> None:
         assert_close(printed["statistics"]["sn"]["low"], result["sn"].low)
-        peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6
-        contest.job += f"; its process peaks at {peak:,.0f} MB"
+        contest.job += f"; its process peaks at {printed['megabytes']:,.0f} MB"
 
     data, folder = scores(10_000_000), tempfile.TemporaryDirectory()
     duckdb.connect().register("rows", data).table("rows").write_parquet(f"{folder.name}/s.parquet")
@@ -103,5 +100,5 @@ def whole_paper() -> Contest:
 CONTESTS = {
     "report-paper": whole_paper,
     "report": ten_million_rows,
-    "report-html": partial(ten_million_rows, "--html", "page.html"),
+    "report-html": partial(ten_million_rows, "--html"),
 }

@@ -99,8 +99,8 @@ def two_workers() -> Contest:
         assert two["statistics"] == one["statistics"]
         contest.job += f"; the client peaks at {two['megabytes']:,.0f} MB"
 
-    folder = folder_of_parts(10**9)
-    job = "The same on two local Dask workers of one core each, with their start"
+    folder = folder_of_parts(2 * 10**8)
+    job = "200,000,000 such rows on two local Dask workers of one core each, with their start"
     contest = Contest(job, lambda: run(2), "one such worker", lambda: run(1), check)
     return contest
 

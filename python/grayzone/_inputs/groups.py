@@ -19,7 +19,7 @@ def as_groups(name: str, values: Any, shape: tuple[int, ...], rows_name: str = "
     require_same_rows(**{rows_name: labels, name: ids})
     ids, remedy = ids.ravel(), "give every row an id"
     if ids.dtype.kind in "iu":
-        return _core.number_ids(contiguous(ids, np.uint64)).astype(np.intp)
+        return _core.number_ids(contiguous(ids, np.uint64))
     if ids.dtype.kind not in "OSTU":  # text would sort slowly, and deaf to Ctrl-C
         refuse(name, ids, ids != ids, "is missing", remedy)
         return np.unique(ids, return_inverse=True)[1]

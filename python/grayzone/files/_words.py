@@ -124,12 +124,13 @@ def read_ids(batch: Batch, name: str, *, match_case: bool) -> tuple[Array, Array
     column = batch.columns[name]
     is_ready = column.typed is None and not column.text.null_count and _is_plain(column.text)
     spelled = column.text if is_ready else column.spelled()
-    lowered = _all_folded(spelled, match_case=False)
+    lowered = pc.ascii_lower(spelled) if is_ready else _all_folded(spelled, match_case=False)
     is_missing = pc.is_in(lowered, pa.array([*MISSING, *FORMULA_ERRORS], TEXT))
     is_missing = is_missing.to_numpy(zero_copy_only=False)
     keys = _all_folded(spelled, match_case=True) if match_case else lowered
     ids = _hashes(keys)
-    if not keys.equals(spelled):
+    is_in_one_case = is_ready and pc.ascii_upper(spelled).equals(spelled)
+    if not (is_in_one_case or keys.equals(spelled)):
         _note_merged_ids(batch, name, spelled, ids, is_missing)
     return ids, is_missing
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from grayzone import _core
+from grayzone._inputs.arrays import contiguous
 from grayzone._inputs.binary import Sample, as_whole_multiples
 from grayzone._inputs.groups import as_groups
 from grayzone._types import Array, Floats
@@ -128,4 +129,4 @@ def _fingerprints(columns: list[Array]) -> Array:
 
 def _renumbered(groups: Array, prints: Array) -> tuple[Array, Array]:
     """Number the groups by their contents, and add those to the prints of their rows."""
-    return _core.number_by_contents(groups.astype(np.uint32), int(groups.max()) + 1, prints)
+    return _core.number_by_contents(contiguous(groups, np.uint32), int(groups.max()) + 1, prints)

@@ -17,6 +17,7 @@ from matplotlib.ticker import PercentFormatter
 
 import grayzone as gz
 from grayzone import plot
+from grayzone._types import Floats
 from grayzone.inference._results import counts_text
 from grayzone.plot._style import BLUE, GREY, LIGHT_GREY, LINES, axes, thinned
 from grayzone.report._blocks import Picture
@@ -82,7 +83,8 @@ def mark_band(band: gz.Band, ax: Axes) -> None:
 
 class Roc(NamedTuple):
     name: str
-    table: gz.ScoreTable
+    below: Floats
+    """Each class's weight below each threshold."""
     band: gz.Curve | None
     result: gz.Evaluation | None
     """If the marker has thresholds."""
@@ -91,8 +93,8 @@ class Roc(NamedTuple):
 def roc(curves: Sequence[Roc], ax: Axes) -> None:
     axes(ax, "1 - specificity", "Sensitivity").plot([0, 1], [0, 1], color=GREY, linewidth=0.6)
     lines = []
-    for (_, table, band, result), style in zip(curves, cycle(LINES)):
-        x, y = (np.r_[0, np.cumsum(c[::-1])] / c.sum() for c in (table.negatives, table.positives))
+    for (_, below, band, result), style in zip(curves, cycle(LINES)):
+        x, y = 1 - (below / below[-1]).T[:, ::-1]
         lines += ax.plot(*thinned(x, y), linewidth=1.2, **style)
         if band:
             ax.fill_between(band.x, band.low, band.high, color=style["color"], alpha=0.1, lw=0)

@@ -10,6 +10,7 @@ import numpy as np
 import grayzone as gz
 from grayzone import plot
 from grayzone._text import listed
+from grayzone._types import Floats
 from grayzone.inference._bootstrap_curve import curve_of
 from grayzone.inference._engine import Resampling
 from grayzone.report import _drawing as drawing
@@ -21,6 +22,8 @@ from grayzone.report._contrasts import Contrasts
 from grayzone.report._counted import Counted
 from grayzone.report._study import Roster
 from grayzone.report._voice import TITLES, Voice
+from grayzone.table._contents import Contents
+from grayzone.table._table import contents_of
 
 _MOST_ROWS_FOR_A_BAND = 200_000
 """Beyond this a curve's confidence band is as thin as its line, and would double the time."""
@@ -49,7 +52,7 @@ def distributions(voice: Voice) -> Iterator[Picture]:
             continue
         marker = entry.arm.marker
         table = _table(roster, marker)
-        is_log = marker.name not in voice.plan.risks and _is_skewed(table, marker)
+        is_log = marker.name not in voice.plan.risks and _is_skewed(contents_of(table), marker)
         classes = [printable(f"W{voice.names.having(label)[1:]}") for label in (0, 1)]
         draw = partial(
             drawing.distributions, entry.band, table, marker, is_log, _axis(voice, marker), classes
@@ -68,15 +71,18 @@ def distributions(voice: Voice) -> Iterator[Picture]:
         )
 
 
-def _is_skewed(table: gz.ScoreTable, marker: Marker) -> bool:
-    order = -1 if marker.low_is_positive else 1
-    values, weights = (
-        marker.scores(table.scores)[::order],
-        (table.negatives + table.positives)[::order],
-    )
-    shares = np.cumsum(weights) / weights.sum()
-    low, middle, high = values[shares.searchsorted([0.02, 0.5, 0.98])]
-    is_measured = values[0] >= 0 and len(values) >= 20 and high < 1e300
+def _outline(table: Contents) -> tuple[Floats, Floats]:
+    """Some of the scores, and each class's weight up to each and before the first."""
+    cuts = np.unique(np.linspace(0, len(table.scores), 10 * _GRID).round().astype(int))
+    return table.scores[cuts[1:] - 1], table.sums[0][cuts]
+
+
+def _is_skewed(table: Contents, marker: Marker) -> bool:
+    scores, below = _outline(table)
+    reached, values = below[1:].sum(axis=1), np.sort(marker.scores(table.scores[[0, -1]]))
+    middles = scores[reached.searchsorted(reached[-1] * np.array([0.02, 0.5, 0.98]))]
+    low, middle, high = np.sort(marker.scores(middles))
+    is_measured = values[0] >= 0 and len(scores) >= 20 and high < 1e300
     return bool(
         is_measured and middle > 0 and high - middle > 3 * (middle - low) and high > 8 * low
     )
@@ -114,7 +120,7 @@ def roc_curves(voice: Voice) -> Iterator[Picture]:
                 printable(
                     f"{voice.marker(each)}, AUROC {voice.cell('auroc', each.result['auroc'])}"
                 ),
-                _table(roster, each.arm.marker),
+                _outline(roster.observed(each.arm.marker).contents)[1],
                 _curve(voice, "roc", roster, each.arm.marker) if _has_bands(roster) else None,
                 each.sampled if each.band else None,
             )
