@@ -44,6 +44,9 @@ impl Split {
     #[inline]
     pub fn take(&mut self, rows: [f64; 2]) -> [f64; 2] {
         let total = rows[0] + rows[1];
+        if total == 1.0 {
+            return if self.takes_row() { rows } else { [0.0; 2] };
+        }
         if total > MOST_ROWS_TOSSED_SINGLY {
             return rows.map(|count| draw_once(count as u64, SET_ASIDE, &mut self.0) as f64);
         }

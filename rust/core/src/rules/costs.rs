@@ -2,13 +2,22 @@
 //!
 //! The cost is a term of the lower cut plus a term of the upper. So as the upper cut rises, its best
 //! partner is the minimum over a window that the cap slides along, which a queue keeps in O(m).
+//! In a large table, bounds on blocks of bands first rule out most of the cuts.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use super::mix::{Mix, ROUNDING};
 use super::targets::Allowed;
 use crate::thresholds::counts::{ByClass, Counts, NEG, POS, Pair};
 use crate::{Result, memory};
+
+const BLOCKS: usize = 64;
+const NARROWINGS: usize = 3;
+/// Fewer cuts than this are quicker to try than to narrow down.
+const LEAST_NARROWED: usize = 4 * BLOCKS * BLOCKS;
+/// Far above rounding, so that bands which tie with the cheapest are kept.
+const MARGIN: f64 = 1e-9;
 
 #[derive(Clone, Copy)]
 pub struct Costs {
@@ -22,50 +31,161 @@ pub struct Costs {
 
 impl Costs {
     pub(super) fn cheapest(self, counts: Counts, allowed: &Allowed) -> Result<Option<Pair>> {
-        let mix = Mix::new(counts, self.prevalence);
-        // With no cost above 1, no sum can overflow.
-        let dearest = (self.errors.into_iter()).fold(self.indeterminate, f64::max);
-        let [false_positive, false_negative, review] =
-            [self.errors[NEG], self.errors[POS], self.indeterminate]
-                .map(|cost| cost / dearest.max(f64::MIN_POSITIVE));
-        let pays_to_call_negative = |between: Pair| {
-            let [negatives, positives] = mix.within(between);
-            false_negative * positives <= review * (negatives + positives) * (1.0 + ROUNDING)
-        };
-        let cap = self.cap * (1.0 + mix.slack);
+        let search = Search::new(self, counts, allowed);
+        let mut cuts = [0..counts.cuts(), 0..counts.cuts()];
+        for _ in 0..NARROWINGS {
+            if cuts[NEG].len() + cuts[POS].len() > LEAST_NARROWED {
+                cuts = search.narrowed(cuts);
+            }
+        }
+        search.cheapest_among(cuts)
+    }
+}
 
+struct Search<'a> {
+    mix: Mix<'a>,
+    allowed: &'a Allowed<'a>,
+    errors: ByClass,
+    review: f64,
+    cap: f64,
+}
+
+impl<'a> Search<'a> {
+    fn new(costs: Costs, counts: Counts<'a>, allowed: &'a Allowed) -> Self {
+        let mix = Mix::new(counts, costs.prevalence);
+        // With no cost above 1, no sum can overflow.
+        let dearest = (costs.errors.into_iter()).fold(costs.indeterminate, f64::max);
+        let scaled = |cost: f64| cost / dearest.max(f64::MIN_POSITIVE);
+        Self {
+            mix,
+            allowed,
+            errors: costs.errors.map(scaled),
+            review: scaled(costs.indeterminate),
+            cap: costs.cap * (1.0 + mix.slack),
+        }
+    }
+
+    #[inline]
+    fn cost(&self, lower: usize, upper: usize, width: f64) -> f64 {
+        self.errors[POS] * self.mix.called(NEG, lower)[POS]
+            + self.errors[NEG] * self.mix.called(POS, upper)[NEG]
+            + self.review * width
+    }
+
+    #[inline]
+    fn width(&self, pair: Pair) -> f64 {
+        self.mix.within(pair).iter().sum()
+    }
+
+    /// A share can round to 0, and a cap of 0 must still give one threshold.
+    #[inline]
+    fn is_too_wide(&self, pair: Pair) -> bool {
+        pair.lower < pair.upper && (self.cap == 0.0 || self.mix.indet_frac(pair) > self.cap)
+    }
+
+    /// Ranges of lower and of upper cuts, within those given, that still hold every cheapest band.
+    ///
+    /// No band in a block makes fewer errors than its widest, or reviews less than its narrowest.
+    fn narrowed(&self, cuts: [Range<usize>; 2]) -> [Range<usize>; 2] {
+        let [lowers, uppers] = cuts.map(|side| {
+            let step = side.len().div_ceil(BLOCKS).max(1);
+            let block = |first: usize| [first, side.end.min(first + step) - 1];
+            side.clone().step_by(step).map(block).collect::<Vec<_>>()
+        });
+        let blocks = || {
+            let all = (lowers.iter()).flat_map(|&low| uppers.iter().map(move |&up| (low, up)));
+            all.filter(|(low, up)| low[0] <= up[1])
+                .map(|(low, up)| (low, up, Pair::new(low[1].min(up[0]), up[0])))
+                .filter(|&(.., narrowest)| !self.is_too_wide(narrowest))
+        };
+        let known = (blocks().map(|(.., narrowest)| narrowest))
+            .filter(|pair| self.allowed.has(NEG, pair.lower) && self.allowed.has(POS, pair.upper))
+            .map(|pair| self.cost(pair.lower, pair.upper, self.width(pair)))
+            .fold(f64::INFINITY, f64::min);
+        let open = blocks().filter(|&(low, up, narrowest)| {
+            self.cost(low[0], up[1], self.width(narrowest)) <= known * (1.0 + MARGIN)
+        });
+        let join = |a: [usize; 2], b: [usize; 2]| [a[0].min(b[0]), a[1].max(b[1])];
+        (open.map(|(low, up, _)| [low, up]))
+            .reduce(|a, b| [join(a[0], b[0]), join(a[1], b[1])])
+            .map_or([0..0, 0..0], |sides| sides.map(|[a, b]| a..b + 1))
+    }
+
+    fn cheapest_among(&self, [mut lowers, uppers]: [Range<usize>; 2]) -> Result<Option<Pair>> {
+        let pays_to_call_negative = |between: Pair| {
+            let [negatives, positives] = self.mix.within(between);
+            self.errors[POS] * positives <= self.review * (negatives + positives) * (1.0 + ROUNDING)
+        };
         // Each lower cut in the queue is cheaper than those behind it.
-        let mut lowers = VecDeque::from(memory::with_capacity::<u32>(counts.cuts())?);
+        let mut queue = VecDeque::from(memory::with_capacity::<u32>(lowers.len())?);
         let mut best = (f64::INFINITY, f64::INFINITY, None);
-        for upper in 0..counts.cuts() {
-            let from = |lower: &u32| Pair::new(*lower as usize, upper);
-            if allowed.has(NEG, upper) {
-                while lowers.back().map(from).is_some_and(pays_to_call_negative) {
-                    lowers.pop_back();
+        for upper in uppers.filter(|&cut| self.allowed.has(POS, cut)) {
+            let reached = lowers.start..lowers.end.min(upper + 1);
+            lowers.start = lowers.start.max(reached.end);
+            for lower in reached.filter(|&cut| self.allowed.has(NEG, cut)) {
+                let from = |earlier: &u32| Pair::new(*earlier as usize, lower);
+                while queue.back().map(from).is_some_and(pays_to_call_negative) {
+                    queue.pop_back();
                 }
-                lowers.push_back(upper as u32);
+                queue.push_back(lower as u32);
             }
-            if !allowed.has(POS, upper) {
-                continue;
+            let from = |lower: &u32| Pair::new(*lower as usize, upper);
+            while (queue.front().map(from)).is_some_and(|pair| self.is_too_wide(pair)) {
+                queue.pop_front();
             }
-            // A share can round to 0, and a cap of 0 must still give one threshold.
-            let is_too_wide =
-                |pair: Pair| pair.lower < upper && (cap == 0.0 || mix.indet_frac(pair) > cap);
-            while lowers.front().map(from).is_some_and(is_too_wide) {
-                lowers.pop_front();
-            }
-            let Some(pair) = lowers.front().map(from) else {
+            let Some(pair) = queue.front().map(from) else {
                 continue;
             };
-            let width = mix.within(pair).iter().sum::<f64>();
-            let cost = false_negative * mix.called(NEG, pair.lower)[POS]
-                + false_positive * mix.called(POS, upper)[NEG]
-                + review * width;
+            let width = self.width(pair);
+            let cost = self.cost(pair.lower, upper, width);
             let is_less = |a: f64, b: f64| a < b * (1.0 - ROUNDING);
             if is_less(cost, best.0) || (!is_less(best.0, cost) && is_less(width, best.1)) {
                 best = (cost, width, Some(pair));
             }
         }
         Ok(best.2)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::rules::Targets;
+    use crate::thresholds::tabulate::accumulate;
+
+    #[test]
+    fn narrowing_keeps_the_band_that_all_the_cuts_give() {
+        let (mut rng, mut narrower) = (crate::random::stream([5; 32], 0), 0);
+        for round in 0..600 {
+            let (cells, slope) = (rng.random_range(2..2000), rng.random_range(-0.5..1.5));
+            let weight = [1.0, 0.37][round % 2];
+            let cell = |k: usize| match rng.random::<f64>() - 0.5 {
+                draw if draw < slope * (k as f64 / cells as f64 - 0.5) => [0.0, weight],
+                _ => [1.0, 0.0],
+            };
+            let ends = [[1.0, 1.0]].into_iter();
+            let sums = accumulate(&ends.chain((1..cells).map(cell)).collect::<Vec<_>>()).unwrap();
+            let counts = Counts::new(&sums, cells + 1).unwrap();
+            let mut cost = || f64::from(rng.random_range(0..6));
+            let costs = Costs {
+                errors: [cost(), cost()],
+                indeterminate: cost() / 2.0,
+                cap: [0.0, 0.1, 0.4, 1.0, 1.0][round % 5],
+                prevalence: (round % 7 == 0).then_some(0.1),
+            };
+            let targets = Targets {
+                predictive_values: [None, (round % 3 == 0).then_some(0.7)],
+                ..Targets::default()
+            };
+            let allowed = targets.allowed(counts).unwrap();
+            let (search, all) = (Search::new(costs, counts, &allowed), 0..cells + 1);
+            let few = search.narrowed(search.narrowed([all.clone(), all.clone()]));
+            narrower += usize::from(few[NEG].len() < cells / 2);
+            let expected = search.cheapest_among([all.clone(), all]);
+            assert_eq!(search.cheapest_among(few), expected, "round {round}");
+        }
+        assert!(narrower > 200);
     }
 }

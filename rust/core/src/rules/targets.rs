@@ -28,7 +28,7 @@ pub struct Allowed<'a> {
     counts: Counts<'a>,
     targets: Targets,
     mix: Mix<'a>,
-    /// For each side, the cuts that meet the rate of the other class.
+    /// For each side, the cuts that meet the rate of the other class, up to the last certified one.
     ranges: [Range<usize>; 2],
     /// For each side with a guarantee on its predictive value, whether each cut passed the test.
     certified: [Option<Vec<bool>>; 2],
@@ -48,14 +48,23 @@ impl Targets {
             Some(each) => guarantee::certified(counts, self.predictive_values, each, self.seed)?,
             None => [None, None],
         };
+        let mut ranges = [
+            0..first_where(0, counts.cuts(), misses_too_many),
+            first_where(0, counts.cuts(), clears_enough)..counts.cuts(),
+        ];
+        if let Some(passed) = &certified[NEG] {
+            let last = passed[ranges[NEG].clone()].iter().rposition(|&cut| cut);
+            ranges[NEG].end = last.map_or(0, |last| last + 1);
+        }
+        if let Some(passed) = &certified[POS] {
+            let failed = passed[ranges[POS].clone()].iter().take_while(|&&cut| !cut);
+            ranges[POS].start += failed.count();
+        }
         Ok(Allowed {
             counts,
             targets: self,
             mix: Mix::new(counts, self.prevalence),
-            ranges: [
-                0..first_where(0, counts.cuts(), misses_too_many),
-                first_where(0, counts.cuts(), clears_enough)..counts.cuts(),
-            ],
+            ranges,
             certified,
         })
     }
@@ -92,7 +101,7 @@ impl Allowed<'_> {
     }
 
     /// Predictive values are not monotone in the cut, so every cut in a range is tried.
-    fn cuts(&self, side: usize) -> impl Iterator<Item = usize> {
+    fn cuts(&self, side: usize) -> impl DoubleEndedIterator<Item = usize> {
         (self.ranges[side].clone()).filter(move |&cut| self.has(side, cut))
     }
 
@@ -118,9 +127,9 @@ impl Allowed<'_> {
     }
 
     fn narrowest(&self) -> Option<Pair> {
-        if self.targets.predictive_values == [None; 2] {
-            let (lower, upper) = (self.ranges[NEG].clone().last()?, self.cuts(POS).next()?);
-            return Some(Pair::new(lower, upper));
+        let (highest, lowest) = (self.cuts(NEG).next_back()?, self.cuts(POS).next()?);
+        if highest <= lowest {
+            return Some(Pair::new(highest, lowest));
         }
         let mut lower = None;
         // An upper cut with no new lower one below it only widens the band before.
