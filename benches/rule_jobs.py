@@ -54,6 +54,19 @@ def beside_a_budget(rule: gz.Rule, shift: float) -> Contest:
     return Contest(f"{what}, 1,000,000 scores", ours, "grayzone, `Budget(0.4)`", peer, check)
 
 
+def evaluating_beside_a_budget() -> Contest:
+    def check(result: gz.Evaluation, chosen: gz.Band) -> None:
+        assert chosen == band
+        assert_close(result["indet_frac"].estimate, 0.4, 1e-5)
+        assert_close(result["auroc"].estimate, gz.IndetRocCurve.build(**data).auc())
+
+    data = scores(10 * MILLION)
+    choose = partial(gz.select_band, gz.Budget(0.4), **data)
+    band = choose()
+    job, ours = "`evaluate` of a band, 10,000,000 rows", partial(gz.evaluate, band, **data)
+    return Contest(job, ours, "grayzone, `Budget(0.4)`", choose, check)
+
+
 def guarantee_beside_mapie() -> Contest:
     def check(*bands: gz.Band) -> None:
         for band in bands:
@@ -116,6 +129,7 @@ def aurc_bootstrap() -> Contest:
 CONTESTS = {
     "costs": partial(beside_a_budget, gz.Costs(fp=4, fn=10, indet=1, max_indet=0.4), 1.2),
     "guarantee": partial(beside_a_budget, GUARANTEED, 2),
+    "evaluate": evaluating_beside_a_budget,
     "guarantee-mapie": guarantee_beside_mapie,
     "aurc": aurc_beside_mapie,
     "bootstrap-aurc": aurc_bootstrap,

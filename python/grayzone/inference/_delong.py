@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from grayzone import _core
 from grayzone._band import Band
 from grayzone._inputs.scalars import as_share
 from grayzone._types import Floats
@@ -77,6 +78,17 @@ def paired_test(first: Ranking, second: Ranking, level: float) -> Estimate:
         limits = textbook.difference_bound(difference, pairs, level)
         p_value = math.nan if difference else 1.0
     return replace(estimate_of("Difference in AUROC", difference, limits), p_value=p_value)
+
+
+@np.errstate(all="ignore")
+def area_with_errors(ranking: Ranking) -> tuple[float, float, tuple[float, int, int]]:
+    """The AUROC, the variance that its units' influences give, and `precision_of` it."""
+    if not ranking.is_plain:
+        area, of_rows = ranking.placements()
+        return area, ranking.variance(ranking.by_unit(of_rows)), precision_of(ranking, of_rows)
+    area, squares = _core.placement_moments(*ranking.by_class(ranking.scores))
+    sizes = ranking.cases_in_classes()
+    return area, sum(squares), (_from_sums(squares, sizes), ranking.num_units, min(sizes))
 
 
 def precision_of(ranking: Ranking, of_rows: Floats) -> tuple[float, int, int]:

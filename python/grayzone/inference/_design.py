@@ -5,6 +5,7 @@ So a seed gives the same result however the rows were shuffled and whatever the 
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -47,27 +48,32 @@ def _ranked(
     if weights is not None and weights.min() == weights.max():
         weight_unit, weights = weight_unit * weights[0], None
 
-    ties = None
-    if (
-        len(scores) > 1
-        or values
-        or any(column is not None for column in (weights, cluster, stratum))
-    ):
-        prints = _fingerprints([labels, *scores, *values, *([] if weights is None else [weights])])
-        if cluster is not None:
-            cluster, prints = _renumbered(cluster, prints)
-        if stratum is not None:
-            stratum, prints = _renumbered(stratum, prints)
-        ties = (prints >> np.uint64(32)).astype(np.uint32)
+    ranking_of = partial(
+        Ranking, negatives=len(labels) - int(np.count_nonzero(labels)), weight_unit=weight_unit
+    )
+    if len(scores) == 1 and not values and all(c is None for c in (weights, cluster, stratum)):
+        plain = ranking_of(
+            scores=_core.ordered_scores(scores[0], labels),
+            score_bits=8 * first.score_type.itemsize,
+            weights=None,
+            units=None,
+            strata=np.array([len(labels)], np.uint32),
+        )
+        return [plain], []
+
+    prints = _fingerprints([labels, *scores, *values, *([] if weights is None else [weights])])
+    if cluster is not None:
+        cluster, prints = _renumbered(cluster, prints)
+    if stratum is not None:
+        stratum, prints = _renumbered(stratum, prints)
+    ties = (prints >> np.uint64(32)).astype(np.uint32)
     orders = [_core.order_rows(each, labels, ties) for each in scores]
     units, sizes = _number_units(orders, cluster, stratum)
     rankings = [
-        Ranking(
+        ranking_of(
             scores=each[order],
-            negatives=len(labels) - int(np.count_nonzero(labels)),
             score_bits=8 * sample.score_type.itemsize,
             weights=None if weights is None else weights[order],
-            weight_unit=weight_unit,
             units=None if units is None else _unless_counting_up(units[order]),
             strata=sizes.astype(np.uint32),
         )

@@ -11,11 +11,10 @@ from numpy.typing import ArrayLike
 from grayzone._band import Band
 from grayzone._inputs.binary import as_table_of_counts
 from grayzone._inputs.scalars import as_choice, as_share
-from grayzone._types import Floats
 from grayzone.inference import _notes as notes
 from grayzone.inference import _textbook as textbook
 from grayzone.inference._cells import Cells
-from grayzone.inference._delong import precision_of
+from grayzone.inference._delong import area_with_errors
 from grayzone.inference._limits import NO_LIMITS, Limits, fixed_at
 from grayzone.inference._margins import limits_of_cells
 from grayzone.inference._model import estimates_of
@@ -71,8 +70,8 @@ def evaluate(
     table : ScoreTable, optional
         In place of those three.
     statistics : dict, optional
-        As in `bootstrap_ci`. `FScore`, `Mcc` and `NetBenefit` have intervals in closed form, and
-        the others get only an estimate.
+        As in `bootstrap_ci`. `Cost`, `FScore`, `Mcc` and `NetBenefit` have intervals in closed
+        form, and the others get only an estimate.
     counts : array_like of shape (6,) or dict, optional
         A published 2x3 table, in place of the band and the rows:
         ``tn, fp, indet_neg, fn, tp, indet_pos``, in that order or by those names. The ``table`` of
@@ -133,12 +132,10 @@ def evaluate(
         if limits.method in ("wilson", "koopman") and _events(ratio, cells) < FEW_EVENTS:
             sparse.append(name)
     if observed:
-        area, of_rows = ranking.placements()
-        influence = ranking.by_unit(of_rows)
-        delong = precision_of(ranking, of_rows)
-        limits = _auroc_limits(area, influence, delong[0], ranking, cells, method, level)
+        area, variance, delong = area_with_errors(ranking)
+        limits = _auroc_limits(area, variance, delong[0], cells, method, level)
         estimates["auroc"] = estimate_of(AUROC_LABEL, area, limits)
-        sparse += ["auroc"] if _is_skewed(area, influence, ranking) else []
+        sparse += ["auroc"] if _is_skewed(area, variance, ranking) else []
     if prevalence:
         estimates = at_prevalence(estimates, prevalence)
     estimates |= {k: _added(k, each, observed, band, cells, level) for k, each in added.items()}
@@ -211,23 +208,17 @@ def _events(statistic: Ratio, cells: Cells) -> float:
 
 
 def _auroc_limits(
-    area: float,
-    influence: Floats,
-    error: float,
-    ranking: Ranking,
-    cells: Cells,
-    method: str,
-    level: float,
+    area: float, variance: float, error: float, cells: Cells, method: str, level: float
 ) -> Limits:
     if method == "auto":
-        return mean_limits(area, ranking.variance(influence), CLASSES, cells, level)
+        return mean_limits(area, variance, CLASSES, cells, level)
     if error:
         return textbook.normal_limits(area, error, level, (0, 1), "delong")
     return textbook.auroc_bound(area, cells, level)
 
 
-def _is_skewed(area: float, influence: Floats, ranking: Ranking) -> bool:
+def _is_skewed(area: float, variance: float, ranking: Ranking) -> bool:
     """Whether the AUROC is too near 0 or 1 for a symmetric interval, as the coverage grid shows."""
     room = min(area, 1 - area)
-    is_near = room < _FEW_STANDARD_ERRORS * math.sqrt(ranking.variance(influence))
+    is_near = room < _FEW_STANDARD_ERRORS * math.sqrt(variance)
     return is_near or ranking.units_in_smaller_class() * room < _FEW_MISRANKED

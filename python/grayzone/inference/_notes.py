@@ -86,7 +86,8 @@ def on_axes(ranking: Ranking, shape: tuple[int, ...], what: str) -> Iterator[Not
 
 def on_band(ranking: Ranking, cells: Cells | None, of_model: str = "") -> Iterator[Note]:
     """`of_model` tells two models apart, as in " of model a". Without a band, no `cells`."""
-    if sum(ranking.cases_in_classes()) > 1 and ranking.scores.min() == ranking.scores.max():
+    ends = [end for each in ranking.by_class(ranking.scores) for end in (*each[:1], *each[-1:])]
+    if sum(ranking.cases_in_classes()) > 1 and min(ends) == max(ends):
         yield Note(
             f"Every row has the same score{of_model}, so it cannot tell the classes apart.",
             "constant-score",

@@ -17,6 +17,7 @@ from grayzone.inference._unseen import unseen_rows
 from grayzone.table._grid import Grid
 
 _FEW_SCORES = 20
+_CELLS_IN_ORDER = [0, 2, 1, 3, 5, 4]
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,12 @@ class Ranking:
     @property
     def is_clustered(self) -> bool:
         return self.num_units < len(self.scores)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether each row is one independent case of weight 1."""
+        parts = self.weights, self.units, self.repeats
+        return len(self.strata) == 1 and all(each is None for each in parts)
 
     @property
     def labels(self) -> Array:
@@ -119,21 +126,31 @@ class Ranking:
         """One threshold at the median case, for questions about the classes that name no band."""
         middles = []
         for scores, cases in zip(*map(self.by_class, (self.scores, self.cases())), strict=True):
+            if self.repeats is None:
+                middles += scores[(len(scores) - 1) // 2 :][:1].tolist()
+                continue
             reached = np.cumsum(cases)
             middles += scores[reached.searchsorted(reached[-1:] / 2)].tolist()
         middle = min(middles) / 2 + max(middles) / 2
         return Band(middle, middle)
 
-    def cell_of_row(self, band: Band) -> Array:
+    def _cell_edges(self, band: Band) -> list[int]:
+        """Where the rows of each of `_CELLS_IN_ORDER` start and end."""
         edges = [0]
         for scores in self.by_class(self.scores):
             ends = np.r_[scores.searchsorted([band.lower, band.upper]), len(scores)]
             edges += (edges[-1] + ends).tolist()
-        return _runs_of([0, 2, 1, 3, 5, 4], edges)
+        return edges
+
+    def cell_of_row(self, band: Band) -> Array:
+        return _runs_of(_CELLS_IN_ORDER, self._cell_edges(band))
 
     def cells(self, band: Band) -> Cells:
         cell = self.cell_of_row(band)
-        rows = _sum_by(cell, None if self.repeats is None else self.cases(), 6)
+        if self.repeats is None:
+            rows = _sum_by(np.array(_CELLS_IN_ORDER), np.diff(self._cell_edges(band)) * 1.0, 6)
+        else:
+            rows = _sum_by(cell, self.cases(), 6)
         weights = squares = fourth_powers = rows
         unseen = np.ones(6)
         if self.weights is not None:

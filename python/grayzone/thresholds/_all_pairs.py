@@ -1,4 +1,4 @@
-"""Every pair of a set of cuts, without storing the pairs."""
+"""Every pair of a set of cuts, or some of them, without storing their columns."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,6 +13,27 @@ from grayzone._types import Array, Floats
 
 FieldValues = tuple[Array, ...]
 """lower_thresh, upper_thresh, sn, sp and indet_frac."""
+
+
+@dataclass(frozen=True, eq=False)
+class SomePairs:
+    """Rows as the positions of their cuts, which take a fifth of the room of their columns."""
+
+    cuts: Callable[[], Array]
+    sums: Floats
+    positions: Array | None = None
+    """Shape (rows, 2). None stands for each cut with itself, from the highest down."""
+
+    def columns(self) -> FieldValues:
+        cuts, rates = self.cuts(), _core.rates_at_cuts(self.sums, self.positions)
+        if self.positions is None:
+            return cuts[::-1].copy(), cuts[::-1].copy(), *rates
+        return *map(cuts.take, self.positions.T), *rates
+
+    def area(self) -> float | None:
+        """That under the ROC curve, or None if rounding has put the rows out of order."""
+        area, in_order = _core.area_at_cuts(self.sums, self.positions)
+        return area if in_order else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,27 +69,26 @@ class AllPairs:
             if rows.size and not -self.size <= int(rows.min()) <= int(rows.max()) < self.size:
                 raise IndexError(f"index {item} is out of bounds for {self.size:,} pairs")
             rows = rows.astype(np.int64) % self.size
-        columns = self._columns_at(*self._pairs_at(rows.ravel()))
+        columns = self._listed(np.transpose(self._pairs_at(rows.ravel()))).columns()
         return tuple(column.reshape(rows.shape)[()] for column in columns)
 
-    def roc_curve(self, budget: float) -> FieldValues:
+    def roc_curve(self, budget: float) -> SomePairs:
         return self._search(lambda sums: _core.roc_frontier(sums, budget))
 
-    def sn_eq_sp_graph(self) -> FieldValues:
+    def sn_eq_sp_graph(self) -> SomePairs:
         return self._search(_core.sn_eq_sp_graph)
 
-    def _search(self, find: Callable[[Floats], list[Array]]) -> FieldValues:
+    def _search(self, find: Callable[[Floats], Array]) -> SomePairs:
         if not self.has_empty_cells:
-            return self._columns_at(*find(self.sums))
+            return self._listed(find(self.sums))
         # Cuts with no weight between them tie, and the first wins.
         differs = np.any(self.sums[:, 1:] != self.sums[:, :-1], axis=(0, 2))
         kept = np.flatnonzero(np.r_[True, differs])
-        lower, upper = find(self.sums.take(kept, axis=1))
-        return self._columns_at(kept[lower], kept[upper])
+        return self._listed(kept[find(self.sums.take(kept, axis=1))])
 
-    def _columns_at(self, lower: Array, upper: Array) -> FieldValues:
-        rates = _core.rates_at_cuts(self.sums, lower, upper)
-        return self.cuts.take(lower), self.cuts.take(upper), *rates
+    def _listed(self, positions: Array) -> SomePairs:
+        pairs = contiguous(positions, np.uint32).reshape(-1, 2)
+        return SomePairs(lambda: self.cuts, self.sums, pairs)
 
     def _pairs_at(self, rows: Array) -> tuple[Array, Array]:
         # Counted from the end, the runs of one lower cut have lengths 1, 2, 3, ...

@@ -14,8 +14,8 @@ from grayzone._messages import warn
 from grayzone._types import Array
 from grayzone.table._contents import Contents, midpoints
 from grayzone.table._table import ScoreTable, rows_or_table
-from grayzone.thresholds._all_pairs import AllPairs, FieldValues
-from grayzone.thresholds._fields import PairFields
+from grayzone.thresholds._all_pairs import AllPairs, FieldValues, SomePairs
+from grayzone.thresholds._fields import DeferredFields, PairFields
 from grayzone.thresholds._functions import pareto_2d_indices
 
 
@@ -146,7 +146,7 @@ class IndetSnSpArray(PairFields):
         """
         budget = as_number("indet_budget", as_budgets("indet_budget", indet_budget))
         if pairs := self._untouched_pairs():
-            return IndetRocCurve(*pairs.roc_curve(budget))
+            return IndetRocCurve._deferred(pairs.roc_curve(budget))
         sn, sp, indet_frac = self._flat("sn", "sp", "indet_frac")
         rows = np.flatnonzero(indet_frac <= _reachable_budgets(budget, indet_frac))
         return IndetRocCurve(*self._take_flat(rows[pareto_2d_indices(sn[rows], sp[rows])]))
@@ -167,13 +167,13 @@ class IndetSnSpArray(PairFields):
         ([0.0, 0.5], [0.5, 1.0])
         """
         if pairs := self._untouched_pairs():
-            return IndetSnEqSpGraph(*pairs.sn_eq_sp_graph())
+            return IndetSnEqSpGraph(*pairs.sn_eq_sp_graph().columns())
         sn, sp, indet_frac = self._flat("sn", "sp", "indet_frac")
         rows = pareto_2d_indices(np.minimum(sn, sp), -contiguous(indet_frac))
         return IndetSnEqSpGraph(*self._take_flat(rows))
 
 
-class IndetRocCurve(IndetSnSpArray):
+class IndetRocCurve(DeferredFields, IndetSnSpArray):
     """The rows of a ROC curve.
 
     Examples
@@ -213,8 +213,9 @@ class IndetRocCurve(IndetSnSpArray):
             # A score with no weight is not in the table, but still gets its threshold.
             cuts = midpoints(np.unique(as_scores("y_score", y_score)[0]), contents.score_type)[::-1]
         else:
-            cuts = contents.thresholds()[::-1]
-            return cls(cuts.copy(), cuts.copy(), *_core.rates_down_diagonal(contents.sums))
+            diagonal = SomePairs(contents.thresholds, contents.sums)
+            # A subclass may do more in its constructor.
+            return cls._deferred(diagonal) if cls is IndetRocCurve else cls(*diagonal.columns())
         return cls(*_fields_at(contents, cuts.copy(), cuts.copy()))
 
     def sn_eq_sp(self) -> IndetSnSpArray:
@@ -243,6 +244,8 @@ class IndetRocCurve(IndetSnSpArray):
         >>> gz.IndetRocCurve.build(**data).auc(), gz.IndetSnSpArray.build(**data).roc_curve().auc()
         (0.75, 0.875)
         """
+        if (pairs := self._unread_pairs()) and (area := pairs.area()) is not None:
+            return area
         sn, sp = map(contiguous, self._flat("sn", "sp"))
         area, in_order = _core.trapezoids(sn, sp)
         if not in_order:

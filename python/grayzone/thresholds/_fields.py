@@ -7,7 +7,7 @@ import numpy as np
 
 from grayzone._inputs.arrays import as_ordered, contiguous
 from grayzone._types import Array
-from grayzone.thresholds._all_pairs import AllPairs, FieldValues
+from grayzone.thresholds._all_pairs import AllPairs, FieldValues, SomePairs
 
 _PICKLE_VERSION = 1
 _ROWS_COMPARED_AT_ONCE = 1 << 18
@@ -97,6 +97,41 @@ class PairFields:
         if table := vars(self).pop("_table", None):
             cuts, sums, has_empty_cells = table
             vars(self)["_all_pairs"] = AllPairs(cuts, contiguous(sums), has_empty_cells)
+
+
+class DeferredFields(PairFields):
+    """Makes all five fields when anything looks at one, so an area alone costs no columns."""
+
+    @classmethod
+    def _deferred(cls, pairs: SomePairs) -> Self:
+        rows = cls.__new__(cls)
+        vars(rows)["_some_pairs"] = pairs
+        return rows
+
+    def _unread_pairs(self) -> SomePairs | None:
+        stored = super().__dict__
+        return stored.get("_some_pairs") if stored.keys().isdisjoint(FIELDS) else None
+
+    if not TYPE_CHECKING:
+
+        @property
+        def __dict__(self) -> dict[str, Any]:
+            # `vars`, copies and pickles come through here, so none of them meets a deferred field.
+            stored = super().__dict__
+            if pairs := stored.get("_some_pairs"):
+                for name, column in zip(FIELDS, pairs.columns(), strict=True):
+                    stored.setdefault(name, column)
+                stored.pop("_some_pairs", None)
+            return stored
+
+        @__dict__.setter
+        def __dict__(self, attributes: dict[str, Any]) -> None:
+            vars(PairFields)["__dict__"].__set__(self, attributes)
+
+        def __getattr__(self, name: str) -> Array:
+            if name in FIELDS and name in vars(self):
+                return vars(self)[name]
+            return super().__getattr__(name)
 
 
 FIELDS = tuple(field.name for field in fields(PairFields))

@@ -8,7 +8,7 @@ use grayzone_core::bootstrap::selective::SelectiveJob;
 use grayzone_core::bootstrap::{self, Draw, Job, Plan, Rows};
 use grayzone_core::random::Key;
 use grayzone_core::thresholds::cuts::Precision;
-use grayzone_core::{Result, Stop, ids, memory};
+use grayzone_core::{Result, Stop, ids, memory, stats};
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
@@ -21,10 +21,30 @@ pub fn order_rows<'py>(
     py: Python<'py>,
     scores: Input<f64>,
     labels: Input<u8>,
-    ties: Option<Input<u32>>,
+    ties: Input<u32>,
 ) -> PyResult<Output<'py, u32>> {
-    let (scores, labels, ties) = (slice(&scores)?, slice(&labels)?, optional_slice(&ties)?);
+    let (scores, labels, ties) = (slice(&scores)?, slice(&labels)?, slice(&ties)?);
     Ok(run(py, |stop| bootstrap::order(scores, labels, ties, stop))?.into_pyarray(py))
+}
+
+#[pyfunction]
+pub fn ordered_scores<'py>(
+    py: Python<'py>,
+    scores: Input<f64>,
+    labels: Input<u8>,
+) -> PyResult<Output<'py, f64>> {
+    let (scores, labels) = (slice(&scores)?, slice(&labels)?);
+    Ok(run(py, |stop| bootstrap::ordered_scores(scores, labels, stop))?.into_pyarray(py))
+}
+
+#[pyfunction]
+pub fn placement_moments(
+    py: Python,
+    negatives: Input<f64>,
+    positives: Input<f64>,
+) -> PyResult<(f64, [f64; 2])> {
+    let classes = [slice(&negatives)?, slice(&positives)?];
+    run(py, |stop| stats::placement_moments(classes, stop))
 }
 
 #[pyfunction]

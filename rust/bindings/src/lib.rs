@@ -15,8 +15,8 @@ mod _core {
 
     #[pymodule_export]
     use crate::bootstrap::{
-        hash_texts, hash_words, number_by_contents, number_ids, order_rows, resample_band,
-        resample_calibration, resample_selective, times_drawn,
+        hash_texts, hash_words, number_by_contents, number_ids, order_rows, ordered_scores,
+        placement_moments, resample_band, resample_calibration, resample_selective, times_drawn,
     };
     #[pymodule_export]
     use crate::calibration::{
@@ -35,9 +35,9 @@ mod _core {
     };
     #[pymodule_export]
     use crate::thresholds::{
-        accumulate, auroc, confusion_matrix, floor_to_grid, frontier_rows, midpoints,
-        rates_at_cuts, rates_at_thresholds, rates_down_diagonal, record_rows, roc_frontier,
-        sn_eq_sp_graph, sweep, tabulate_unweighted, tabulate_weighted, trapezoids,
+        accumulate, area_at_cuts, auroc, confusion_matrix, floor_to_grid, frontier_rows, midpoints,
+        rates_at_cuts, rates_at_thresholds, record_rows, roc_frontier, sn_eq_sp_graph, sweep,
+        tabulate_unweighted, tabulate_weighted, trapezoids,
     };
 
     #[pymodule_export]

@@ -58,7 +58,7 @@ pub fn risk_figure(
 #[pyfunction]
 pub fn risk_areas(py: Python, sums: Input<f64>) -> PyResult<[f64; 2]> {
     let sums = slice(&sums)?.as_chunks().0;
-    let areas = py.detach(|| areas_under(sums, &Harmonics::default()));
+    let areas = run(py, |_| Ok(areas_under(sums, &Harmonics::default())))?;
     Ok([areas.aurc, areas.augrc])
 }
 

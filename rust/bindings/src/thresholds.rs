@@ -2,30 +2,22 @@
 
 use std::collections::HashMap;
 
-use grayzone_core::thresholds::counts::{Counts, Pair};
+use grayzone_core::thresholds::counts::{Counts, Pair, ShortPair};
 use grayzone_core::thresholds::cuts::{self, Precision};
 use grayzone_core::thresholds::grid::Grid;
 use grayzone_core::thresholds::tabulate;
 use grayzone_core::thresholds::{area, confusion, pairs, roc_search, walk};
-use grayzone_core::{Error, memory, pareto};
+use grayzone_core::{Error, pareto};
 use numpy::{IntoPyArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
-use crate::buffers::{Input, Output, outputs, slice};
+use crate::buffers::{Input, Output, optional_slice, outputs, slice};
 use crate::runtime::{run, to_python};
 
 /// Views an array of shape (planes, cuts, 2).
 pub fn counts<'a>(sums: &'a Input<f64>) -> PyResult<Counts<'a>> {
     let cuts = sums.shape().get(1).copied().unwrap_or(0);
     Counts::new(slice(sums)?.as_chunks().0, cuts).map_err(to_python)
-}
-
-fn pair_columns(pairs: &[Pair]) -> grayzone_core::Result<[Vec<i64>; 2]> {
-    let (lower, upper) = rayon::join(
-        || memory::collect(pairs.iter().map(|pair| pair.lower as i64)),
-        || memory::collect(pairs.iter().map(|pair| pair.upper as i64)),
-    );
-    Ok([lower?, upper?])
 }
 
 #[pyfunction]
@@ -95,30 +87,41 @@ pub fn midpoints<'py>(
     Ok(cuts.into_pyarray(py))
 }
 
+/// The number of rows and each one's pair: those listed, or else the diagonal from the top.
+fn pairs_at<'a>(
+    counts: Counts,
+    listed: &'a Option<Input<u32>>,
+) -> PyResult<(usize, impl Fn(usize) -> Pair + Sync + use<'a>)> {
+    let listed: Option<&[ShortPair]> = optional_slice(listed)?.map(|cuts| cuts.as_chunks().0);
+    let last = counts.cuts() - 1;
+    let pair_at = move |row: usize| match listed {
+        Some(pairs) => pairs[row].map(|cut| cut.min(last as u32)).into(),
+        None => Pair::new(last - row, last - row),
+    };
+    Ok((listed.map_or(last + 1, <[_]>::len), pair_at))
+}
+
 #[pyfunction]
 pub fn rates_at_cuts<'py>(
     py: Python<'py>,
     sums: Input<f64>,
-    lower: Input<i64>,
-    upper: Input<i64>,
+    cuts: Option<Input<u32>>,
 ) -> PyResult<[Output<'py, f64>; 3]> {
-    let (counts, lower, upper) = (counts(&sums)?, slice(&lower)?, slice(&upper)?);
-    let rows = lower.len().min(upper.len());
-    let pair_at = |row: usize| Pair::new(lower[row] as usize, upper[row] as usize);
-    let rates = run(py, |stop| pairs::rates(counts, rows, pair_at, stop))?;
+    let counts = counts(&sums)?;
+    let (rows, pair_at) = pairs_at(counts, &cuts)?;
+    let rates = run(py, |stop| pairs::rates(counts, rows, &pair_at, stop))?;
     Ok(outputs(py, rates))
 }
 
 #[pyfunction]
-pub fn rates_down_diagonal<'py>(
-    py: Python<'py>,
+pub fn area_at_cuts(
+    py: Python,
     sums: Input<f64>,
-) -> PyResult<[Output<'py, f64>; 3]> {
+    cuts: Option<Input<u32>>,
+) -> PyResult<(f64, bool)> {
     let counts = counts(&sums)?;
-    let rows = counts.cuts();
-    let pair_at = |row: usize| Pair::new(rows - 1 - row, rows - 1 - row);
-    let rates = run(py, |stop| pairs::rates(counts, rows, pair_at, stop))?;
-    Ok(outputs(py, rates))
+    let (rows, pair_at) = pairs_at(counts, &cuts)?;
+    run(py, |_| Ok(area::under_pairs(counts, rows, &pair_at)))
 }
 
 #[pyfunction]
@@ -163,10 +166,10 @@ pub fn sweep<'py>(
 }
 
 #[pyfunction]
-pub fn sn_eq_sp_graph<'py>(py: Python<'py>, sums: Input<f64>) -> PyResult<[Output<'py, i64>; 2]> {
+pub fn sn_eq_sp_graph<'py>(py: Python<'py>, sums: Input<f64>) -> PyResult<Output<'py, u32>> {
     let counts = counts(&sums)?;
-    let columns = run(py, |_| pair_columns(&walk::sn_eq_sp_graph(counts)?))?;
-    Ok(outputs(py, columns))
+    let pairs = run(py, |_| walk::sn_eq_sp_graph(counts))?;
+    Ok(pairs.into_flattened().into_pyarray(py))
 }
 
 #[pyfunction]
@@ -174,12 +177,10 @@ pub fn roc_frontier<'py>(
     py: Python<'py>,
     sums: Input<f64>,
     budget: f64,
-) -> PyResult<[Output<'py, i64>; 2]> {
+) -> PyResult<Output<'py, u32>> {
     let counts = counts(&sums)?;
-    let columns = run(py, |stop| {
-        pair_columns(&roc_search::roc_frontier(counts, budget, stop)?)
-    })?;
-    Ok(outputs(py, columns))
+    let pairs = run(py, |stop| roc_search::roc_frontier(counts, budget, stop))?;
+    Ok(pairs.into_flattened().into_pyarray(py))
 }
 
 #[pyfunction]

@@ -12,6 +12,7 @@ pub mod calibration;
 mod certify;
 mod error;
 pub mod ids;
+mod labelled;
 pub mod memory;
 pub mod pareto;
 mod radix;

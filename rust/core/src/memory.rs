@@ -44,8 +44,19 @@ pub fn push<T>(values: &mut Vec<T>, value: T) -> Result<()> {
 
 pub fn collect<T>(items: impl IntoIterator<Item = T>) -> Result<Vec<T>> {
     let mut items = items.into_iter();
-    let mut values = with_capacity(items.size_hint().0)?;
+    let (least, most) = items.size_hint();
+    let mut values = with_capacity(least)?;
+    if most == Some(least) {
+        values.extend(items);
+        return Ok(values);
+    }
     items.try_for_each(|item| push(&mut values, item))?;
+    Ok(values)
+}
+
+pub fn concatenate<T>(parts: Vec<Vec<T>>) -> Result<Vec<T>> {
+    let mut values = with_capacity(parts.iter().map(Vec::len).sum())?;
+    parts.into_iter().for_each(|part| values.extend(part));
     Ok(values)
 }
 

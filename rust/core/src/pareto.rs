@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::error::require;
 use crate::sort::{key_of, sort_by_key, value_of};
 use crate::staircase::Staircase;
-use crate::{CHUNK, Result, Stop, memory};
+use crate::{CHUNK, Result, Stop, memory, radix};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Point {
@@ -35,48 +35,58 @@ impl Point {
 
 /// Reduces `points` to their frontier, with x rising.
 pub(crate) fn keep_frontier(points: &mut Vec<Point>, stop: &Stop) -> Result<()> {
-    sort_by_key(points, |point| !point.x_key, stop)?;
+    let mut sorted = by_falling_x(points, stop)?;
     let mut last = 0;
-    for next in 1..points.len() {
-        let (best, point) = (points[last], points[next]);
-        if point.x_key == best.x_key {
-            if (point.y_key, best.row) > (best.y_key, point.row) {
-                points[last] = point;
-            }
-        } else if point.y_key > best.y_key {
-            last += 1;
-            points[last] = point;
+    for next in 1..sorted.len() {
+        let (best, point) = (sorted[last], sorted[next]);
+        if point.x_key != best.x_key {
+            sorted[last + 1] = point;
+            last += usize::from(point.y_key > best.y_key);
+        } else if (point.y_key, best.row) > (best.y_key, point.row) {
+            sorted[last] = point;
         }
     }
-    points.truncate(last + 1);
-    points.reverse();
+    points.clear();
+    points.extend(sorted.iter().take(last + 1).rev());
     Ok(())
 }
 
-/// Joins the points that parallel tasks found.
-pub(crate) fn concatenate(parts: Vec<Vec<Point>>) -> Result<Vec<Point>> {
-    let total: usize = parts.iter().map(Vec::len).sum();
-    let mut parts = parts.into_iter();
-    let mut points = parts.next().unwrap_or_default();
-    let missing = total - points.len();
-    memory::reserve(&mut points, missing)?;
-    parts.for_each(|part| points.extend(part));
-    Ok(points)
+/// Sorts words that hold the leading bits of x and a position, and then what those leave tied.
+fn by_falling_x(points: &[Point], stop: &Stop) -> Result<Vec<Point>> {
+    require(u32::try_from(points.len()).is_ok(), "too many points")?;
+    let keys = || points.iter().map(|point| point.x_key);
+    let (least, greatest) = (keys().min().unwrap_or(0), keys().max().unwrap_or(0));
+    let position_bits = points.len().max(1).ilog2() + 1;
+    let shift = position_bits.saturating_sub((greatest - least).leading_zeros());
+    let leading = |key: u64| (greatest - key) >> shift;
+    let mut words = memory::with_capacity(points.len())?;
+    words.extend((keys().zip(0..)).map(|(key, at)| leading(key) << position_bits | at));
+    radix::sort(&mut words, &mut memory::zeros(points.len())?, stop)?;
+
+    let mut sorted = memory::with_capacity(points.len())?;
+    sorted.extend((words.iter()).map(|word| points[(word % (1 << position_bits)) as usize]));
+    for tied in sorted.chunk_by_mut(|a, b| leading(a.x_key) == leading(b.x_key)) {
+        if tied.iter().any(|point| point.x_key != tied[0].x_key) {
+            sort_by_key(tied, |point| !point.x_key, stop)?;
+        }
+    }
+    Ok(sorted)
 }
 
 /// The rows of the frontier, with x rising.
 pub fn frontier_rows(x: &[f64], y: &[f64], stop: &Stop) -> Result<Vec<i64>> {
     require(x.len() == y.len(), "x and y differ in length")?;
     let staircase = staircase_of_sample(x, y, stop)?;
+    let is_open = |x, y| y == f64::NEG_INFINITY || !staircase.beats(x, y);
     let survivors = (x.par_chunks(CHUNK).zip(y.par_chunks(CHUNK)).enumerate())
         .map(|(chunk, (x, y))| {
             stop.check()?;
             let rows = (chunk * CHUNK) as u64..;
-            let open = (x.iter().zip(y).zip(rows)).filter(|((x, y), _)| !staircase.beats(**x, **y));
+            let open = (x.iter().zip(y).zip(rows)).filter(|((x, y), _)| is_open(**x, **y));
             memory::collect(open.map(|((&x, &y), row)| Point::new(x, y, row)))
         })
         .collect::<Result<_>>()?;
-    let mut points = concatenate(survivors)?;
+    let mut points = memory::concatenate(survivors)?;
     keep_frontier(&mut points, stop)?;
     memory::collect(points.iter().map(|point| point.row as i64))
 }
@@ -90,8 +100,9 @@ fn staircase_of_sample(x: &[f64], y: &[f64], stop: &Stop) -> Result<Staircase> {
     // One bucket's margin, so that the sample's first point beats what lies to its left.
     let buckets = 16 * sample.len() + 1;
     let margin = ((x_max - x_min) / buckets as f64).max(x_min.abs() * 1e-9);
-    let staircase = Staircase::new(x_min - 2.0 * margin, x_max, buckets)?;
+    let mut staircase = Staircase::new(x_min - 2.0 * margin, x_max, buckets)?;
     sample.iter().for_each(|p| staircase.add(p.x(), p.y()));
+    staircase.settle();
     Ok(staircase)
 }
 

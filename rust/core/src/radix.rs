@@ -6,19 +6,20 @@
 
 use rayon::prelude::*;
 
+use crate::simd::vectorized;
 use crate::{CHUNK, Result, Stop, memory};
 
 const MOST_BUCKET_BITS: u32 = 16;
 const MOST_INSERTED: usize = 24;
 
-/// Sorts `keys` into `sorted`, which is as long, and leaves `keys` in any state.
-pub fn sort_into(keys: &mut [u64], sorted: &mut [u64], stop: &Stop) -> Result<()> {
+/// Sorts `keys`, and leaves `spare`, which is as long, in any state.
+pub fn sort(keys: &mut [u64], spare: &mut [u64], stop: &Stop) -> Result<()> {
     stop.check()?;
-    let (least, greatest) = keys
-        .iter()
-        .fold((u64::MAX, 0), |(a, b), &key| (a.min(key), b.max(key)));
-    if keys.len() <= MOST_INSERTED || least == greatest {
-        insert_all(keys, sorted);
+    let (least, greatest) = vectorized(
+        #[inline(always)]
+        || (keys.iter()).fold((u64::MAX, 0), |(a, b), &key| (a.min(key), b.max(key))),
+    );
+    if least >= greatest {
         return Ok(());
     }
     let bits = (keys.len().ilog2() + 1).min(MOST_BUCKET_BITS);
@@ -39,26 +40,26 @@ pub fn sort_into(keys: &mut [u64], sorted: &mut [u64], stop: &Stop) -> Result<()
         stop.check()?;
         for &key in chunk {
             let slot = &mut next[bucket_of(key)];
-            sorted[*slot as usize] = key;
+            spare[*slot as usize] = key;
             *slot += 1;
         }
     }
 
     // Each piece is a run of sparse buckets, then a crowded one, in both buffers.
     let (mut pieces, mut done) = (memory::with_capacity(crowded.len() + 1)?, 0);
-    let (mut spread, mut spare) = (sorted, keys);
+    let (mut spread, mut sorted) = (spare, keys);
     for bucket in crowded.into_iter().chain(std::iter::once(start..start)) {
-        let taken = [&mut spread, &mut spare]
+        let taken = [&mut spread, &mut sorted]
             .map(|rest| rest.split_off_mut(..bucket.end - done).unwrap_or_default());
         pieces.push((taken, bucket.start - done));
         done = bucket.end;
     }
-    let finish = |([spread, spare], sparse): ([&mut [u64]; 2], usize)| {
-        spare.copy_from_slice(spread);
-        insert_all(&spare[..sparse], &mut spread[..sparse]);
-        sort_into(&mut spare[sparse..], &mut spread[sparse..], stop)
+    let finish = |([spread, sorted], sparse): ([&mut [u64]; 2], usize)| {
+        insert_all(&spread[..sparse], &mut sorted[..sparse]);
+        sorted[sparse..].copy_from_slice(&spread[sparse..]);
+        sort(&mut sorted[sparse..], &mut spread[sparse..], stop)
     };
-    if start > CHUNK {
+    if start > 16 * CHUNK {
         pieces.into_par_iter().try_for_each(finish)
     } else {
         pieces.into_iter().try_for_each(finish)
@@ -106,10 +107,10 @@ mod tests {
         for shape in shapes {
             for len in [0, 1, 2, 24, 25, 1000, 100_000] {
                 let mut keys: Vec<u64> = (0..len).map(|_| shape(rng.next_u64())).collect();
-                let (mut expected, mut sorted) = (keys.clone(), vec![0; len]);
+                let (mut expected, mut spare) = (keys.clone(), vec![0; len]);
                 expected.sort();
-                sort_into(&mut keys, &mut sorted, &Stop::default()).unwrap();
-                assert_eq!(sorted, expected);
+                sort(&mut keys, &mut spare, &Stop::default()).unwrap();
+                assert_eq!(keys, expected);
             }
         }
     }

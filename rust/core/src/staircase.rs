@@ -2,53 +2,90 @@
 //!
 //! The x axis is cut into equal buckets. Each holds the y of some known point in a later bucket,
 //! so a point that is no higher is strictly beaten. The test misses some beaten points and never
-//! rejects a point of the frontier, or one that ties with it. Threads share a staircase without
-//! locks: a lost update leaves the y of another real point, which is merely a weaker test.
+//! rejects a point of the frontier, or one that ties with it.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
+use crate::simd::low_bits;
 use crate::{Result, memory};
 
+const NEAREST: usize = 8;
+
 pub struct Staircase {
-    /// Bits of a float; NaN where no later point is known.
-    heights: Vec<AtomicU64>,
+    /// Minus infinity where no later point is known, so that is no y to test.
+    heights: Vec<f64>,
     x_min: f64,
     buckets_per_unit: f64,
+    last_bucket: f64,
+    unsettled: usize,
 }
 
 impl Staircase {
     /// Points outside `x_min..x_max` fall into the first or the last bucket.
     pub fn new(x_min: f64, x_max: f64, buckets: usize) -> Result<Self> {
+        let buckets = buckets.min(1 << 30);
         let scale = buckets as f64 / (x_max - x_min);
         let usable = scale.is_finite() && scale > 0.0;
+        let mut heights = memory::with_capacity(buckets + 2)?;
+        heights.resize(buckets + 2, f64::NEG_INFINITY);
         Ok(Self {
-            heights: memory::collect((0..buckets + 2).map(|_| f64::NAN.to_bits().into()))?,
+            heights,
             x_min,
             buckets_per_unit: if usable { scale } else { 0.0 },
+            last_bucket: (buckets + 1) as f64,
+            unsettled: 0,
         })
     }
 
-    #[inline]
-    fn bucket(&self, x: f64) -> usize {
+    #[inline(always)]
+    pub fn bucket(&self, x: f64) -> usize {
         let position = (x - self.x_min) * self.buckets_per_unit;
-        (position as u32 as usize).min(self.heights.len() - 1)
+        let position = if position > 0.0 { position } else { 0.0 };
+        let last = self.last_bucket;
+        low_bits(if position < last { position } else { last })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn beats(&self, x: f64, y: f64) -> bool {
-        f64::from_bits(self.heights[self.bucket(x)].load(Relaxed)) >= y
+        self.beats_in(self.bucket(x), y)
     }
 
-    /// Costs one step for each bucket that rises, so it is cheapest in order of rising x.
-    #[inline]
-    pub fn add(&self, x: f64, y: f64) {
-        for height in self.heights[..self.bucket(x)].iter().rev() {
-            if f64::from_bits(height.load(Relaxed)) >= y {
-                break;
-            }
-            height.store(y.to_bits(), Relaxed);
+    #[inline(always)]
+    pub fn beats_in(&self, bucket: usize, y: f64) -> bool {
+        self.heights[bucket] >= y
+    }
+
+    /// Raises the nearest buckets at once. The others follow at the next [`Self::settle`].
+    #[inline(always)]
+    pub fn add(&mut self, x: f64, y: f64) {
+        let bucket = self.bucket(x);
+        match self.heights[..bucket].last_chunk_mut::<NEAREST>() {
+            Some(nearest) => nearest.iter_mut().for_each(|height| raise(height, y)),
+            None => (self.heights[..bucket].iter_mut()).for_each(|height| raise(height, y)),
+        }
+        self.unsettled += 1;
+        if self.unsettled * NEAREST > self.heights.len() {
+            self.settle();
         }
     }
+
+    /// Adds a point whose x is above all that will be tested.
+    pub fn add_beyond(&mut self, y: f64) {
+        (self.heights.last_mut().into_iter()).for_each(|height| raise(height, y));
+    }
+
+    /// Lets each point raise all the buckets before it.
+    pub fn settle(&mut self) {
+        let mut highest = f64::NEG_INFINITY;
+        for height in self.heights.iter_mut().rev() {
+            raise(&mut highest, *height);
+            *height = highest;
+        }
+        self.unsettled = 0;
+    }
+}
+
+#[inline(always)]
+fn raise(height: &mut f64, y: f64) {
+    *height = if *height > y { *height } else { y };
 }
 
 #[cfg(test)]
@@ -57,8 +94,9 @@ mod tests {
 
     #[test]
     fn rejects_only_points_that_are_strictly_beaten() {
-        let staircase = Staircase::new(0.0, 1.0, 10).unwrap();
+        let mut staircase = Staircase::new(0.0, 1.0, 10).unwrap();
         staircase.add(0.55, 0.5);
+        staircase.settle();
         assert!(staircase.beats(0.3, 0.5) && staircase.beats(-7.0, 0.1));
         assert!(!staircase.beats(0.55, 0.5));
         assert!(!staircase.beats(0.3, 0.6) && !staircase.beats(0.7, 0.0));

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::Rows;
 use crate::error::require;
 use crate::random::{Key, draw_runs, draw_units, stream};
+use crate::simd::vectorized;
 use crate::{Result, memory};
 
 /// Up to this many repeats of the average row, drawing every case is faster than a binomial a row.
@@ -84,11 +85,10 @@ impl<'a> Draw<'a> {
     /// Sets `sums[k]` to the drawn weight of the first `k + 1` of `rows`.
     pub(super) fn accumulate(&self, rows: Range<usize>, sums: &mut [f64]) {
         if self.rows.are_plain() {
-            let mut sum = 0i64; // an integer sum does not wait on the float adder
-            for (slot, &count) in sums.iter_mut().zip(&self.of_units[rows]) {
-                sum += i64::from(count);
-                *slot = sum as f64;
-            }
+            vectorized(
+                #[inline(always)]
+                || running_sums(&self.of_units[rows], sums),
+            );
         } else {
             let mut sum = 0.0;
             for (slot, row) in sums.iter_mut().zip(rows) {
@@ -123,6 +123,25 @@ impl<'a> Draw<'a> {
     pub(super) fn with_times(mut self, times: &[u8]) -> Self {
         self.of_units = times.to_vec();
         self
+    }
+}
+
+/// One product sums eight counts in place. The chance that eight pass 255 is below 1e-270.
+#[inline(always)]
+fn running_sums(times: &[u8], sums: &mut [f64]) {
+    const BLOCK: usize = 512;
+    let (mut before, mut sum) = ([0; BLOCK], 0);
+    for (times, sums) in times.chunks(BLOCK).zip(sums.chunks_mut(BLOCK)) {
+        let mut within = [[0; 8]; BLOCK / 8];
+        within.as_flattened_mut()[..times.len()].copy_from_slice(times);
+        for (eight, before) in within.iter_mut().zip(before.as_chunks_mut::<8>().0) {
+            let summed = u64::from_le_bytes(*eight).wrapping_mul(u64::MAX / 255);
+            (*eight, *before) = (summed.to_le_bytes(), [sum; 8]);
+            sum += (summed >> 56) as u32;
+        }
+        for ((slot, &within), before) in sums.iter_mut().zip(within.as_flattened()).zip(&before) {
+            *slot = f64::from(before + u32::from(within));
+        }
     }
 }
 

@@ -19,7 +19,7 @@ use rayon::prelude::*;
 use crate::random::Key;
 use crate::{CHUNK, Result, Stop, memory};
 pub use draw::Draw;
-pub use rows::{Rows, order};
+pub use rows::{Rows, order, ordered_scores};
 
 /// What is computed on each resample.
 pub trait Job: Sync {

@@ -3,13 +3,18 @@
 use std::ops::Range;
 
 use crate::error::require;
-use crate::sort::{key_of, sort_by_key};
-use crate::{Result, Stop, memory};
+use crate::sort::{key_of, sort_by_key, value_of};
+use crate::{Result, Stop, labelled, memory};
+
+/// The scores in the sequence that [`order`] gives, for rows that have nothing else to carry.
+pub fn ordered_scores(scores: &[f64], labels: &[u8], stop: &Stop) -> Result<Vec<f64>> {
+    labelled::sort(scores, labels, key_of, stop)?.by_class(value_of, stop)
+}
 
 /// The positions of the negatives by rising score, then those of the positives.
-pub fn order(scores: &[f64], labels: &[u8], ties: Option<&[u32]>, stop: &Stop) -> Result<Vec<u32>> {
+pub fn order(scores: &[f64], labels: &[u8], ties: &[u32], stop: &Stop) -> Result<Vec<u32>> {
     let rows = scores.len();
-    let same_length = labels.len() == rows && ties.is_none_or(|ties| ties.len() == rows);
+    let same_length = labels.len() == rows && ties.len() == rows;
     require(
         same_length && u32::try_from(rows).is_ok(),
         "unequal lengths, or too many rows",
@@ -17,11 +22,7 @@ pub fn order(scores: &[f64], labels: &[u8], ties: Option<&[u32]>, stop: &Stop) -
     let mut items = memory::zeros::<(u64, u32, u32)>(rows)?;
     let (mut front, mut back) = (0, rows);
     for row in 0..rows {
-        let item = (
-            key_of(scores[row]),
-            ties.map_or(0, |ties| ties[row]),
-            row as u32,
-        );
+        let item = (key_of(scores[row]), ties[row], row as u32);
         let positive = usize::from(labels[row] != 0);
         (items[front], items[back - 1]) = (item, item);
         (front, back) = (front + 1 - positive, back - positive);
@@ -92,6 +93,11 @@ impl<'a> Rows<'a> {
         self.weights.is_none() && self.units.is_none() && self.repeats.is_none()
     }
 
+    /// Whether each case has weight 1, so that a resample's sums are whole.
+    pub(super) fn count_once(&self) -> bool {
+        self.weights.is_none()
+    }
+
     /// That of one case.
     #[inline]
     pub(super) fn weight(&self, row: usize) -> f64 {
@@ -113,7 +119,7 @@ mod tests {
         let found = order(
             &[2.0, 1.0, 2.0, 0.0],
             &[0, 1, 0, 1],
-            Some(&[9, 0, 4, 0]),
+            &[9, 0, 4, 0],
             &Stop::default(),
         );
         assert_eq!(found, Ok(vec![2, 0, 3, 1]));

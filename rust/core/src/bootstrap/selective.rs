@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::{Draw, Job, Rows};
 use crate::error::require;
-use crate::selective::areas::{Harmonics, Step, areas};
+use crate::selective::areas::{Harmonics, Step, Totals};
 use crate::selective::curve::{Curve, Figure, Sums, areas_under};
 use crate::{Result, memory};
 
@@ -80,6 +80,23 @@ impl<'a> SelectiveJob<'a> {
         (draw.weight(row) * self.unit, loss.copied().unwrap_or(0.0))
     }
 
+    fn totals(&self, answered: &[f64], total: f64) -> Totals {
+        let (harmonics, mut totals) = (&self.harmonics, Totals::default());
+        let are_listed = self.rows.count_once() && self.unit == 1.0 && harmonics.lists(total);
+        let cases = |rows: u32| answered[rows as usize] * self.unit;
+        for LossyRow { row, tie, loss } in &self.lossy {
+            if are_listed && tie.end - tie.start == 1 {
+                let ends = [tie.start, tie.end].map(|rows| answered[rows as usize]);
+                totals.add_listed(*loss, ends, harmonics);
+            } else {
+                let loss = (cases(row + 1) - cases(*row)) * loss;
+                let (from, to) = (cases(tie.start), cases(tie.end));
+                totals.add(Step { loss, from, to }, harmonics);
+            }
+        }
+        totals
+    }
+
     fn sum_by_score(&self, draw: &Draw, by_score: &mut [Sums]) {
         let (mut sums, mut start) = ([0.0; 2], 0);
         for (point, &end) in by_score.iter_mut().zip(&self.ends) {
@@ -135,14 +152,8 @@ impl Job for SelectiveJob<'_> {
             by_loss,
         } = scratch;
         draw.accumulate(0..self.rows.len(), &mut answered[1..]);
-        let cases = |rows: u32| answered[rows as usize] * self.unit;
-        let steps = self.lossy.iter().map(|each| Step {
-            loss: (cases(each.row + 1) - cases(each.row)) * each.loss,
-            from: cases(each.tie.start),
-            to: cases(each.tie.end),
-        });
-        let total = cases(self.rows.len() as u32);
-        let found = areas(steps, total, &self.harmonics);
+        let total = answered[self.rows.len()] * self.unit;
+        let found = self.totals(answered, total).areas(total);
         self.sum_by_loss(draw, [total, total * found.mean_loss], by_loss);
         let perfect = areas_under(by_loss, &self.harmonics).aurc;
         values[..4].copy_from_slice(&[found.aurc, found.augrc, found.mean_loss, perfect]);

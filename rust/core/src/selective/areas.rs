@@ -4,6 +4,7 @@
 //! it, where H is the harmonic number. Tied rows share the mean of that over their ranks, and
 //! H(0) + ... + H(k - 1) is k H(k) - k.
 
+use crate::simd::low_bits;
 use crate::{Result, memory};
 
 /// Some loss within a tie that takes the answered weight `from` one value `to` another.
@@ -22,20 +23,47 @@ pub struct Areas {
     pub mean_loss: f64,
 }
 
-#[inline]
-pub fn areas(steps: impl Iterator<Item = Step>, total: f64, harmonics: &Harmonics) -> Areas {
-    let (mut all, mut by_rank, mut by_place) = (0.0, 0.0, 0.0);
-    for Step { loss, from, to } in steps {
+/// What the steps add up to, in any order.
+#[derive(Clone, Copy, Default)]
+pub struct Totals {
+    all: f64,
+    by_rank: f64,
+    by_place: f64,
+}
+
+impl Totals {
+    #[inline]
+    pub fn add(&mut self, Step { loss, from, to }: Step, harmonics: &Harmonics) {
         // A tie with no weight has no loss either. Adding 1 to its size saves a branch.
         let mean = loss / (to - from + f64::from(to == from));
-        all += loss;
-        by_rank += mean * (harmonics.times_count(to) - harmonics.times_count(from));
-        by_place += loss * (from + to);
+        self.all += loss;
+        self.by_rank += mean * harmonics.rise(from, to);
+        self.by_place += loss * (from + to);
     }
-    Areas {
-        aurc: (all * (digamma(total + 1.0) + 1.0) - by_rank) / total,
-        augrc: (all - by_place / total / 2.0) / total,
-        mean_loss: all / total,
+
+    /// A step whose cases each have the loss `each`. Its ends must be ones that `harmonics` lists.
+    #[inline]
+    pub fn add_listed(&mut self, each: f64, [from, to]: [f64; 2], harmonics: &Harmonics) {
+        let loss = each * (to - from);
+        self.all += loss;
+        self.by_rank += each * (harmonics.listed(to) - harmonics.listed(from));
+        self.by_place += loss * (from + to);
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            all: self.all + other.all,
+            by_rank: self.by_rank + other.by_rank,
+            by_place: self.by_place + other.by_place,
+        }
+    }
+
+    pub fn areas(self, total: f64) -> Areas {
+        Areas {
+            aurc: (self.all * (digamma(total + 1.0) + 1.0) - self.by_rank) / total,
+            augrc: (self.all - self.by_place / total / 2.0) / total,
+            mean_loss: self.all / total,
+        }
     }
 }
 
@@ -48,6 +76,25 @@ impl Harmonics {
     pub fn tabulated(most: usize) -> Result<Self> {
         let values = (0..=most).map(|count| Self::default().times_count(count as f64));
         Ok(Self(memory::collect(values)?))
+    }
+
+    /// Whether all whole numbers up to `count` are looked up.
+    pub fn lists(&self, count: f64) -> bool {
+        count < self.0.len() as f64
+    }
+
+    #[inline]
+    fn listed(&self, count: f64) -> f64 {
+        self.0[low_bits(count)]
+    }
+
+    #[inline]
+    fn rise(&self, from: f64, to: f64) -> f64 {
+        // For one case the difference has a closed form, which saves a logarithm.
+        if self.0.is_empty() && to - from == 1.0 {
+            return digamma(to) + 1.0;
+        }
+        self.times_count(to) - self.times_count(from)
     }
 
     #[inline]

@@ -1,6 +1,9 @@
 //! The figures of a risk-coverage curve. An estimate and its resamples both come from here.
 
-use super::areas::{Areas, Harmonics, Step, areas};
+use rayon::prelude::*;
+
+use super::areas::{Areas, Harmonics, Step, Totals};
+use crate::CHUNK;
 
 /// The weight of the rows from one score up, and the weighted sum of their losses.
 pub type Sums = [f64; 2];
@@ -67,18 +70,22 @@ impl Curve<'_> {
 }
 
 pub fn areas_under(sums: &[Sums], harmonics: &Harmonics) -> Areas {
-    let before = std::iter::once(&[0.0; 2]).chain(sums);
-    let steps = before.zip(sums).map(|(before, after)| Step {
-        loss: after[1] - before[1],
-        from: before[0],
-        to: after[0],
-    });
-    let total = sums.last().map_or(0.0, |last| last[0]);
-    areas(
-        steps.filter(|step| step.loss != 0.0 && step.to > step.from),
-        total,
-        harmonics,
-    )
+    let of_chunk = |start: usize| {
+        let mut totals = Totals::default();
+        let mut before = sums[..start].last().copied().unwrap_or_default();
+        for &after in sums[start..].iter().take(CHUNK) {
+            let (loss, from, to) = (after[1] - before[1], before[0], after[0]);
+            if loss != 0.0 && to > from {
+                totals.add(Step { loss, from, to }, harmonics);
+            }
+            before = after;
+        }
+        totals
+    };
+    let starts = (0..sums.len()).into_par_iter().step_by(CHUNK);
+    let chunks: Vec<Totals> = starts.map(of_chunk).collect();
+    let totals = chunks.into_iter().fold(Totals::default(), Totals::plus);
+    totals.areas(sums.last().map_or(0.0, |last| last[0]))
 }
 
 #[cfg(test)]

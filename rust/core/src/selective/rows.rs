@@ -1,13 +1,13 @@
 //! From rows to the points of their risk-coverage curve, or to a guaranteed threshold.
 
+use rayon::prelude::*;
+
 use super::curve::Sums;
 use crate::certify::{Split, Tally, Test, Zone};
 use crate::error::require;
 use crate::sort::{key_of, sort_by_key, value_of};
 use crate::sum::PreciseSum;
-use crate::thresholds::counts::{NEG, POS};
-use crate::thresholds::tabulate::unweighted;
-use crate::{Result, Stop, memory};
+use crate::{CHUNK, Result, Stop, labelled, memory};
 
 #[derive(Clone, Copy)]
 pub struct Losses<'a> {
@@ -19,7 +19,9 @@ pub struct Losses<'a> {
 
 impl Losses<'_> {
     fn are_binary(self) -> bool {
-        (self.losses.iter()).fold(true, |all, &loss| all & ((loss == 0.0) | (loss == 1.0)))
+        self.losses.par_chunks(CHUNK).all(|losses| {
+            (losses.iter()).fold(true, |all, &loss| all & ((loss == 0.0) | (loss == 1.0)))
+        })
     }
 
     /// The keys of each row's score, loss and weight, with the highest score first.
@@ -52,18 +54,11 @@ pub fn tabulate(rows: Losses, stop: &Stop) -> Result<(Vec<f64>, Vec<Sums>)> {
     Ok((scores, sums))
 }
 
-/// Errors are labels, which the count table sorts several times as fast.
+/// Errors are labels, which sort several times as fast as other losses.
 fn tabulate_errors(rows: Losses, stop: &Stop) -> Result<(Vec<f64>, Vec<Sums>)> {
-    let labels = memory::collect(rows.losses.iter().map(|&loss| u8::from(loss != 0.0)))?;
-    let mut table = unweighted(rows.scores, &labels, stop)?;
-    let totals = table.sums.pop().unwrap_or_default();
-    for sums in &mut table.sums {
-        let above = [NEG, POS].map(|class| totals[class] - sums[class]);
-        *sums = [above[NEG] + above[POS], above[POS]];
-    }
-    table.scores.reverse();
-    table.sums.reverse();
-    Ok((table.scores, table.sums))
+    let sorted = labelled::sort(rows.scores, rows.losses, |score| !key_of(score), stop)?;
+    let sums = |[right, wrong]: [f64; 2]| [right + wrong, wrong];
+    sorted.tabulate(|key| value_of(!key), sums, 0, stop)
 }
 
 /// The lowest threshold that [`Test`] certifies. Weights are ignored.

@@ -3,8 +3,10 @@
 
 mod of_cells;
 mod of_ranks;
+mod placements;
 mod ranked;
 
 pub use of_cells::{Cells, OfCells};
 pub use of_ranks::{OfRanks, auroc};
+pub use placements::placement_moments;
 pub use ranked::{Ranked, Span, of_table};

@@ -76,7 +76,9 @@ impl OfRanks {
 #[inline]
 pub fn auroc(positives: impl Iterator<Item = (f64, [f64; 2])>, totals: ByClass) -> f64 {
     let wins = positives.map(|(weight, [below, not_above])| weight * (below + not_above));
-    (wins.fold(0.0, |sum, term| sum + term) / (totals[NEG] * totals[POS]) / 2.0).clamp(0.0, 1.0)
+    // Two sums take turns, so that neither waits for the adder.
+    let [first, second] = wins.fold([0.0; 2], |[first, second], term| [second, first + term]);
+    ((first + second) / (totals[NEG] * totals[POS]) / 2.0).clamp(0.0, 1.0)
 }
 
 fn average_precision(ranked: &Ranked) -> f64 {

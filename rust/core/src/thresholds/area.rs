@@ -12,14 +12,33 @@ const ROUNDING: f64 = 1e-14;
 /// Trapezoids from (0, 0) through the points in their order to (1, 1), and whether the curve rises.
 pub fn trapezoids(sn: &[f64], sp: &[f64]) -> Result<(f64, bool)> {
     require(sn.len() == sp.len(), "sn and sp differ in length")?;
-    let point = |row: Option<usize>| row.map_or((0.0, 1.0), |row| (sn[row], sp[row]));
-    let chunks: Vec<(f64, bool)> = (0..sn.len().div_ceil(CHUNK))
-        .into_par_iter()
-        .map(|chunk| {
-            let rows = chunk * CHUNK..sn.len().min((chunk + 1) * CHUNK);
-            let (mut last_sn, mut last_sp) = point(rows.start.checked_sub(1));
+    Ok(under_points(sn.len(), |row| (sn[row], sp[row])))
+}
+
+/// The same, to the last bit, for the rates of pairs, without storing those.
+pub fn under_pairs(
+    counts: Counts,
+    rows: usize,
+    pair_at: impl Fn(usize) -> Pair + Sync,
+) -> (f64, bool) {
+    under_points(
+        rows,
+        #[inline(always)]
+        |row| {
+            let pair = pair_at(row);
+            (counts.sn(pair), counts.sp(pair))
+        },
+    )
+}
+
+fn under_points(rows: usize, point_at: impl Fn(usize) -> (f64, f64) + Sync) -> (f64, bool) {
+    let before = |row: usize| row.checked_sub(1).map_or((0.0, 1.0), &point_at);
+    let chunks: Vec<(f64, bool)> = ((0..rows).into_par_iter().step_by(CHUNK))
+        .map(|start| {
+            let (mut last_sn, mut last_sp) = before(start);
             let (mut area, mut rises) = (0.0, true);
-            for (&sn, &sp) in sn[rows.clone()].iter().zip(&sp[rows]) {
+            for row in start..rows.min(start + CHUNK) {
+                let (sn, sp) = point_at(row);
                 area += (last_sp - sp) * (last_sn + sn);
                 rises &= (sn >= last_sn - ROUNDING) & (sp <= last_sp + ROUNDING);
                 (last_sn, last_sp) = (sn, sp);
@@ -27,9 +46,9 @@ pub fn trapezoids(sn: &[f64], sp: &[f64]) -> Result<(f64, bool)> {
             (area, rises)
         })
         .collect();
-    let (last_sn, last_sp) = point(sn.len().checked_sub(1));
+    let (last_sn, last_sp) = before(rows);
     let doubled = chunks.iter().map(|chunk| chunk.0).sum::<f64>() + last_sp * (last_sn + 1.0);
-    Ok((doubled / 2.0, chunks.iter().all(|chunk| chunk.1)))
+    (doubled / 2.0, chunks.iter().all(|chunk| chunk.1))
 }
 
 /// The AUROC of a score table. NaN for one class alone.

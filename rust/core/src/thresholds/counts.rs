@@ -25,6 +25,23 @@ impl Pair {
     }
 }
 
+/// A [`Pair`] as long lists hold it.
+pub type ShortPair = [u32; 2];
+
+impl From<ShortPair> for Pair {
+    #[inline]
+    fn from([lower, upper]: ShortPair) -> Self {
+        Self::new(lower as usize, upper as usize)
+    }
+}
+
+impl From<Pair> for ShortPair {
+    #[inline]
+    fn from(pair: Pair) -> Self {
+        [pair.lower as u32, pair.upper as u32]
+    }
+}
+
 /// A view of one plane of sums (whole weights) or of three (any weights), each with a row a cut.
 ///
 /// Plane 0 is the weight below the cut. With whole weights its differences are exact. Otherwise a
@@ -37,7 +54,7 @@ pub struct Counts<'a> {
     totals: ByClass,
 }
 
-#[inline]
+#[inline(always)]
 pub fn ratio(right: f64, wrong: f64) -> f64 {
     if right > 0.0 {
         right / (right + wrong)
@@ -65,6 +82,12 @@ impl<'a> Counts<'a> {
 
     pub fn total(&self) -> f64 {
         self.totals[NEG] + self.totals[POS]
+    }
+
+    /// Whether one case more or less always changes a rate that lies strictly between 0 and 1.
+    #[inline]
+    pub fn rates_show_every_step(&self) -> bool {
+        self.above_and_residue.is_none() && self.total() < f64::from(1 << 26)
     }
 
     /// A power of two that keeps products of weights finite, and ties between whole ones exact.

@@ -3,7 +3,7 @@
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::counts::{ByClass, Counts, Pair};
+use super::counts::{ByClass, Counts, Pair, ShortPair};
 use super::{pairs, roc_search, tabulate, walk};
 use crate::pareto::frontier_rows;
 use crate::{Error, Stop};
@@ -24,16 +24,22 @@ fn random_sums(seed: u64, most_cells: usize) -> Vec<ByClass> {
     tabulate::accumulate(&cells.collect::<Vec<_>>()).unwrap()
 }
 
-fn dense_frontier(counts: Counts, budget: f64, point: impl Fn(Pair) -> (f64, f64)) -> Vec<Pair> {
+fn dense_frontier(
+    counts: Counts,
+    budget: f64,
+    point: impl Fn(Pair) -> (f64, f64),
+) -> Vec<ShortPair> {
     let all = (0..counts.cuts()).flat_map(|i| (i..counts.cuts()).map(move |j| Pair::new(i, j)));
     let allowed: Vec<Pair> = all.filter(|&p| counts.indet_frac(p) <= budget).collect();
     let (x, y): (Vec<f64>, Vec<f64>) = allowed.iter().map(|&pair| point(pair)).unzip();
     let rows = frontier_rows(&x, &y, &Stop::default()).unwrap();
-    rows.iter().map(|&row| allowed[row as usize]).collect()
+    rows.iter()
+        .map(|&row| allowed[row as usize].into())
+        .collect()
 }
 
 fn for_random_tables(check: impl Fn(Counts, u64)) {
-    for (tables, most_cells) in [(6000, 8), (3000, 40), (30, 1500)] {
+    for (tables, most_cells) in [(6000, 8), (3000, 40), (30, 1500), (3, 6000)] {
         for seed in 0..tables {
             let sums = random_sums(seed, most_cells);
             check(Counts::new(&sums, sums.len()).unwrap(), seed);

@@ -8,7 +8,7 @@
 
 use rayon::prelude::*;
 
-use super::counts::{Counts, Pair};
+use super::counts::{Counts, Pair, ShortPair};
 use crate::{CHUNK, Result, memory};
 
 /// More rounds than this in one leap mean a level that is hardly better than chance.
@@ -16,7 +16,7 @@ const MOST_ROUNDS: usize = 48;
 const MOST_STRETCHES: usize = 32;
 
 /// The pairs of the frontier, narrowest first.
-pub fn sn_eq_sp_graph(counts: Counts) -> Result<Vec<Pair>> {
+pub fn sn_eq_sp_graph(counts: Counts) -> Result<Vec<ShortPair>> {
     // Leaps find where each stretch of the walk starts, so that threads can share them out.
     let mut starts = vec![on_diagonal(counts)];
     let (lowest, stretches) = (
@@ -54,7 +54,7 @@ pub fn sn_eq_sp_graph(counts: Counts) -> Result<Vec<Pair>> {
             graph.pop();
         }
         last_share = share;
-        graph.push(pair);
+        graph.push(pair.into());
     }
     Ok(graph)
 }

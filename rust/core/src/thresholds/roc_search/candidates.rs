@@ -1,0 +1,165 @@
+//! The pairs and the cuts from which every point of the frontier comes.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::slab::LANES;
+use crate::thresholds::counts::{Counts, NEG, POS, Pair, ShortPair};
+use crate::thresholds::walk::first_where;
+use crate::{CHUNK, Result, memory};
+
+pub struct Candidates<'a> {
+    counts: Counts<'a>,
+    budget: f64,
+    corners: Vec<u32>,
+    /// With sn rising.
+    widest: Vec<ShortPair>,
+}
+
+/// The sums at each corner, as columns. Each has [`LANES`] spare zeros, for whole vectors to load.
+pub struct Corners {
+    pub cuts: Vec<u32>,
+    /// The end of the run of corners that the budget allows as upper cuts for this one.
+    pub reach: Vec<u32>,
+    pub below: [Vec<f64>; 2],
+    pub above: [Vec<f64>; 2],
+}
+
+impl<'a> Candidates<'a> {
+    pub fn new(counts: Counts<'a>, budget: f64) -> Result<Self> {
+        let (classes, last) = (classes_between_cuts(counts)?, counts.cuts() as u32 - 1);
+        let is_corner = |cut: usize| classes[cut - 1][NEG] & classes[cut][POS];
+        let mut corners = in_chunks(1..classes.len(), |cuts| {
+            let (mut found, mut count) = (memory::zeros(cuts.len())?, 0);
+            for cut in cuts {
+                found[count] = cut as u32;
+                count += usize::from(is_corner(cut));
+            }
+            memory::collect(found[..count].iter().copied())
+        })?;
+        let mut widest = if budget > 0.0 {
+            in_chunks(1..counts.cuts(), |uppers| {
+                widest_pairs(counts, &classes, budget, uppers)
+            })?
+        } else {
+            // Without a budget, a corner can only be paired with itself.
+            memory::collect(corners.drain(..).map(|cut| [cut; 2]))?
+        };
+        memory::reserve(&mut widest, 2)?;
+        widest.push([last; 2]);
+        widest.reverse();
+        widest.push([0; 2]);
+        Ok(Self {
+            counts,
+            budget,
+            corners,
+            widest,
+        })
+    }
+
+    pub fn len(&self) -> usize {
+        self.corners.len().max(self.widest.len())
+    }
+
+    /// One in every `step` of the pairs that cannot widen, and of the two ends of the diagonal.
+    pub fn widest(&self, step: usize) -> Result<Cow<'_, [ShortPair]>> {
+        Ok(match step {
+            1 => Cow::Borrowed(&self.widest[..]),
+            _ => memory::collect(self.widest.iter().copied().step_by(step))?.into(),
+        })
+    }
+
+    /// One in every `step`.
+    pub fn corners(&self, step: usize) -> Result<Corners> {
+        let (counts, cuts) = (self.counts, self.corners.iter().copied().step_by(step));
+        let cuts = memory::collect(cuts)?;
+        let column = || memory::zeros::<f64>(cuts.len() + LANES);
+        let (mut below, mut above) = ([column()?, column()?], [column()?, column()?]);
+        let describe = || {
+            for (corner, &cut) in cuts.iter().enumerate() {
+                [below[NEG][corner], below[POS][corner]] = counts.below(cut as usize);
+                [above[NEG][corner], above[POS][corner]] = counts.above(cut as usize);
+            }
+        };
+        let reach_of = |lowers: Range<usize>| {
+            let is_too_wide = |lower: usize, upper: usize| {
+                counts.indet_frac([cuts[lower], cuts[upper]].into()) > self.budget
+            };
+            let first = lowers.start;
+            let mut reach = first_where(first, cuts.len(), |upper| is_too_wide(first, upper));
+            memory::collect(lowers.map(|lower| {
+                reach = reach.max(lower + 1);
+                while reach < cuts.len() && !is_too_wide(lower, reach) {
+                    reach += 1;
+                }
+                reach as u32
+            }))
+        };
+        let ((), reach) = rayon::join(describe, || in_chunks(0..cuts.len(), reach_of));
+        Ok(Corners {
+            reach: reach?,
+            cuts,
+            below,
+            above,
+        })
+    }
+}
+
+/// Joins what `find` gives for the chunks of a range.
+fn in_chunks<T: Send>(
+    all: Range<usize>,
+    find: impl Fn(Range<usize>) -> Result<Vec<T>> + Sync,
+) -> Result<Vec<T>> {
+    let parts: Vec<Vec<T>> = (all.clone().into_par_iter().step_by(CHUNK))
+        .map(|start| find(start..all.end.min(start + CHUNK)))
+        .collect::<Result<_>>()?;
+    memory::concatenate(parts)
+}
+
+/// Which classes lie between each cut and the next. Weight too small to show counts as both.
+fn classes_between_cuts(counts: Counts) -> Result<Vec<[bool; 2]>> {
+    let mut classes = memory::zeros::<[bool; 2]>(counts.cuts() - 1)?;
+    (classes.par_chunks_mut(CHUNK).enumerate()).for_each(|(chunk, classes)| {
+        for (between, cut) in classes.iter_mut().zip(chunk * CHUNK..) {
+            let [neg, pos] = [NEG, POS].map(|class| {
+                (counts.below(cut + 1)[class] != counts.below(cut)[class])
+                    | (counts.above(cut + 1)[class] != counts.above(cut)[class])
+            });
+            *between = [neg | !pos, pos | !neg];
+        }
+    });
+    Ok(classes)
+}
+
+/// In row order, the pairs that the budget keeps from widening on some side, and that would lose by
+/// narrowing on either.
+fn widest_pairs(
+    counts: Counts,
+    classes: &[[bool; 2]],
+    budget: f64,
+    uppers: Range<usize>,
+) -> Result<Vec<ShortPair>> {
+    let is_allowed = |lower, upper| counts.indet_frac(Pair::new(lower, upper)) <= budget;
+    let lowest_for = |upper| match upper {
+        _ if upper == counts.cuts() => upper - 1,
+        _ => first_where(0, upper, |lower| is_allowed(lower, upper)),
+    };
+    let (mut lower, mut upper) = (lowest_for(uppers.start), uppers.start);
+    let steps = uppers.len() + lowest_for(uppers.end).saturating_sub(lower) + 1;
+    let (mut found, mut count) = (memory::zeros::<ShortPair>(steps)?, 0);
+    while upper < uppers.end && count < steps {
+        found[count] = Pair::new(lower, upper).into();
+        if lower < upper {
+            count += usize::from(classes[lower][POS] & classes[upper - 1][NEG]);
+        }
+        if lower <= upper && (upper + 1 == counts.cuts() || !is_allowed(lower, upper + 1)) {
+            lower += 1;
+            upper = upper.max(lower);
+        } else {
+            upper += 1;
+        }
+    }
+    memory::collect(found[..count].iter().copied())
+}
