@@ -1,17 +1,16 @@
 """`make_report` and `Report`. What they need is imported on first use, as it is heavy."""
 
 import os
-import re
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from grayzone._band import Band
-from grayzone._inputs.scalars import Rng
+from grayzone._inputs.scalars import Rng, as_choice, as_seed
 from grayzone.inference._results import Evaluation, estimate_record
+from grayzone.report._roles import Roles
 from grayzone.rules._rule import Rule
 from grayzone.stats._given import GivenStatistics
 
@@ -194,25 +193,41 @@ def make_report(
     >>> report.results["crp", 0, "All rows"]["indet_frac"]
     Indeterminate share: 0.333 (0.227 to 0.459, wilson)
     """
-    arguments = dict(locals())
-    from grayzone.report._arguments import analysed
+    from grayzone.report import _arguments as given
 
-    with tempfile.TemporaryDirectory() as scratch, _naming_arguments():
-        return Report(analysed(arguments, Path(scratch)))
-
-
-@contextmanager
-def _naming_arguments() -> Iterator[None]:
-    """The errors are worded for the command, whose options have the names of the arguments."""
-    try:
-        yield
-    except ValueError as error:
-        if type(error) is not ValueError or " --" not in f" {error}":
-            raise
-        text = (
-            str(error)
-            .replace("--probabilities or --risk", "--risk")
-            .replace("--probabilities", "--risk")
+    roles = Roles(
+        label=str(label),
+        scores=given.scores(score),
+        positive=given.words(positive),
+        negative=given.words(negative),
+        exclude=given.words(exclude),
+        calls=given.calls(calls),
+        weight=given.word("weight", weight),
+        cluster=given.word("cluster", cluster),
+        by=given.words(by),
+        split=given.word("split", split),
+        test_value=given.word("test_value", test_value) or "",
+        tune_value=given.word("tune_value", tune_value),
+        risks=given.words(risk),
+        censored=censored,
+        drop_incomplete=drop_incomplete,
+        match_case=match_case,
+        decimal=decimal and as_choice("decimal", decimal, (".", ",")),
+        sheet=given.word("sheet", sheet),
+        encoding=encoding,
+    )
+    with tempfile.TemporaryDirectory() as scratch, given.in_place_of_options(make_report):
+        sources = given.sources(data, test, roles, Path(scratch))
+        plan = given.plan(
+            roles,
+            given.arms(roles, rules, cutoffs or {}, low, statistics, prevalence),
+            given.names(roles, test, title, classes, names or {}, units or {}),
+            method=method,
+            num_bins=num_bins,
+            bin_strategy=bin_strategy,
+            num_bootstrap=num_bootstrap,
+            confidence_level=confidence_level,
+            rng=as_seed(rng),
+            executor=executor,
         )
-        named = re.sub(r"(?<!\S)--([a-z-]+)", lambda m: f"`{m[1].replace('-', '_')}`", text)
-        raise ValueError(named) from None
+        return Report(given.outputs(plan.requiring(given.words(require)), roles, sources))

@@ -57,7 +57,7 @@ def _held(source: Source, roles: Roles, workers: Workers) -> Held:
     if needs_rows and not source.is_one_file:
         raise ValueError(
             "calibration with --cluster needs each row's probability, which the tables of many "
-            "files do not keep; leave out --probabilities, or give the rows as one file"
+            "files do not keep; leave out --probabilities or --risk, or give the rows as one file"
         )
     part = source.parts[0]
     most = math.inf if needs_rows or part.frame is not None else MOST_ROWS_HELD
