@@ -149,7 +149,6 @@ _WORDING = [
     ),
     repeated("--name", "COLUMN TEXT", "What to call a column or a cohort.", nargs=2),
     repeated("--unit", "COLUMN UNIT", "A score's unit.", nargs=2),
-    option("--percent", None, "Print percentages, as the page and the other files do."),
 ]
 _OUTPUTS = [
     option("--html", "FILE", "Write a self-contained page.", type=_OUTPUT),

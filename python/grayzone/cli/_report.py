@@ -72,7 +72,7 @@ def report(context: click.Context, /, **values: Any) -> None:
     check_outputs(files, options.export)
 
     outputs = _analysed(options, context, list(files.values()))
-    shown = getattr(outputs, printed[0])() if printed else outputs.text(in_percent=options.percent)
+    shown = getattr(outputs, printed[0])() if printed else outputs.text()
     outputs.write(files, options.export)
     encoding = sys.stdout.encoding or "utf-8"  # on Windows, a pipe's may lack a name's letters
     click.echo(shown.rstrip().encode(encoding, "backslashreplace").decode(encoding))

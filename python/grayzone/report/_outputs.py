@@ -33,9 +33,8 @@ class Outputs:
         with needs_extra("report", "a page, a Word file or an export"):
             return for_paper(self.voice.with_percent(), self.contrasts, self.command)
 
-    def text(self, *, in_percent: bool = False) -> str:
-        voice = self.voice.with_percent() if in_percent else self.voice
-        return terminal_text(for_terminal(voice, self.contrasts))
+    def text(self) -> str:
+        return terminal_text(for_terminal(self.voice, self.contrasts))
 
     def json(self) -> str:
         return json_text(self.voice, self.contrasts, self.command)
