@@ -88,6 +88,8 @@ def test_a_prevalence_that_did_not_choose_the_band_gets_a_warning(report, option
         (f"{COSTS} --sn 0.9 --sn 0.8", "so give each as often"),
         ("--cost-fp 1 --cost-fn 1 --thresholds 0 1", "to price a band with indeterminate cases"),
         ("--cost-fp 1", "both --cost-fp and --cost-fn"),
+        ("--sn 90", "90 is not a fraction; for 90%, give 0.9."),
+        ("--budget 0.5%", "for 0.5%, give 0.005."),
         ("--cost-fp -1 --cost-fn 1", "'--cost-fp': -1.0 is not in the range"),
         ("--cost-fp 1 --cost-fn nan", "'--cost-fn': nan is not a finite number"),
         ("--sn nan", "'--sn': nan is not a finite number"),

@@ -14,9 +14,13 @@ from grayzone.files._parts import exists
 
 
 class Range(click.FloatRange):
-    """Click's lets NaN through, as it fails no comparison."""
+    """It refuses NaN, which fails none of Click's comparisons, and helps with a percentage."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        typed = re.fullmatch(r"(\d+\.?\d*)(%?)", str(value))
+        if self.max == 1 and typed and float(typed[1]) <= 100 and (typed[2] or float(typed[1]) > 1):
+            share = f"{float(typed[1]) / 100:g}"
+            self.fail(f"{value} is not a fraction; for {typed[1]}%, give {share}.", param, ctx)
         number = super().convert(value, param, ctx)
         if not math.isfinite(number):
             self.fail(f"{value} is not a finite number.", param, ctx)

@@ -221,9 +221,8 @@ def arms_of(
         if not titles:
             arms.append(Arm(marker, None, "", without_band(statistics)))
     if arms[0].source is None:
-        raise ValueError(
-            f"{markers[0].name} has no band; give it a rule or cut-offs, or put it later"
-        )
+        later = ", or put it after a score that has one" * bool(choices)
+        raise ValueError(f"{markers[0].name} has no band; give it a rule or cut-offs{later}")
     return arms
 
 
