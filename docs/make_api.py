@@ -16,7 +16,8 @@ RESULTS = "Curve", "Estimate", "Evaluation", "Reliability", "Report", "RiskCover
 def signature(thing: Any) -> str:
     if isinstance(thing, property) or inspect.isabstract(thing):
         return ""
-    parameters = inspect.signature(thing.__init__ if inspect.isclass(thing) else thing).parameters
+    has_init = inspect.isclass(thing) and not issubclass(thing, tuple)
+    parameters = inspect.signature(thing.__init__ if has_init else thing).parameters
     plain = [p.replace(annotation=p.empty) for name, p in parameters.items() if name != "self"]
     return "" if thing.__name__ in RESULTS else str(inspect.Signature(plain))
 
@@ -32,7 +33,8 @@ def members(kind: type, listed: list[Any]) -> Iterator[tuple[str, Any]]:
     for name in dict.fromkeys(name for base in bases for name in vars(base)):
         member = getattr(kind, name)
         is_member = inspect.isroutine(member) or isinstance(member, property)
-        if is_member and not name.startswith("_") and member.__doc__:
+        is_scikit_learns = name.startswith("set_") and name.endswith("_request")
+        if is_member and member.__doc__ and not (name.startswith("_") or is_scikit_learns):
             yield name, member
 
 

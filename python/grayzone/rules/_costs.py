@@ -89,7 +89,7 @@ class Costs(BuiltInRule):
 
     @property
     def held_at_target(self) -> tuple[str, ...] | None:
-        """None with a cap or targets, as only the resamples show whether those bind."""
+        # Only the resamples show whether a cap or a target binds.
         return None if self.max_indet or self.targets else ()
 
     @property
