@@ -57,4 +57,6 @@ def examples_pass(module):
 def page_passes(name):
     text = (ROOT / name).read_text(encoding="utf-8").replace("```\n", "\n")
     examples = doctest.DocTestParser().get_doctest(text, {}, name, name, 0)
-    return not doctest.DocTestRunner().run(examples).failed
+    failed, attempted = doctest.DocTestRunner().run(examples)
+    assert attempted, f"{name} has no examples"
+    return not failed

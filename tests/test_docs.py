@@ -6,10 +6,13 @@ Those that need Keras run with its other checks, once for each backend.
 import pkgutil
 import re
 from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
 import grayzone as gz
+from grayzone.cli import main
 from helpers import ROOT, examples_pass, page_passes, run_python
 
 NEEDS = {
@@ -26,6 +29,16 @@ NEEDS = {
     "serving.md": "torchmetrics",
 }
 PAGES = ["README.md", *(f"docs/{page.name}" for page in sorted((ROOT / "docs").glob("*.md")))]
+RUN_ELSEWHERE = "api", "keras", "paper", "review-queue"
+WITHOUT_EXAMPLES = (
+    "algorithms",
+    "benchmarks",
+    "command-line",
+    "contributing",
+    "files",
+    "large-data",
+    "limits",
+)
 
 
 def modules(folder, prefix):
@@ -55,11 +68,20 @@ def test_public_names_have_examples(module):
     assert [name for name in names if ">>>" not in getattr(module, name).__doc__] == []
 
 
-@pytest.mark.parametrize(
-    "page", sorted(set(PAGES) - {"docs/keras.md", "docs/api.md", "docs/paper.md"})
-)
+@pytest.mark.parametrize("page", [p for p in PAGES if Path(p).stem not in RUN_ELSEWHERE])
 def test_page_examples(page):
+    if Path(page).stem in WITHOUT_EXAMPLES:
+        assert ">>>" not in (ROOT / page).read_text("utf-8")
+    else:
+        assert page_passes(page)
+
+
+def test_the_review_queue_ends_in_a_report_that_meets_its_requirements():
+    pytest.importorskip("pandas")
+    page = "docs/review-queue.md"
     assert page_passes(page)
+    (command,) = re.findall(r"(?m)^grayzone (.*)", (ROOT / page).read_text("utf-8"))
+    assert CliRunner().invoke(main, command).exit_code == 0
 
 
 def test_the_api_reference_is_current():

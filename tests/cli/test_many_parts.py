@@ -161,7 +161,9 @@ def test_one_file_keeps_the_row_bootstrap_up_to_the_limit_and_where_it_must(data
     monkeypatch.setattr(_loading, "MOST_ROWS_HELD", 10)
     options = "--youden --score p --probabilities --cluster id"
     assert run("all.parquet", options)["calibration"]
-    assert "leave out --probabilities or --risk, or give the rows as one file" in error("parts", options)
+    assert "leave out --probabilities or --risk, or give the rows as one file" in error(
+        "parts", options
+    )
 
 
 @pytest.mark.parametrize("design", ["--cluster id", "--cluster id --weight w", ""])
