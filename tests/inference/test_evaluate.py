@@ -149,3 +149,18 @@ def test_results_print_and_convert():
         result["sensitivity"]
     pytest.importorskip("pandas")
     assert result.to_dataframe().loc["auroc", "high"] == result["auroc"].high
+
+
+@pytest.mark.parametrize("digits", [0, 3, 9])
+@pytest.mark.parametrize("prevalence", [0.01, 0.8])
+def test_delong_on_many_rows_agrees_with_midranks(digits, prevalence):
+    rng = np.random.default_rng(digits)
+    y = rng.random(70_000) < prevalence
+    s = np.round(rng.normal(size=len(y)) + y, digits)
+    placed = [
+        (stats.rankdata(s)[side] - stats.rankdata(s[side])) / np.sum(~side) for side in (~y, y)
+    ]
+    error = np.sqrt(sum(each.var(ddof=1) / len(each) for each in placed))
+    area = gz.evaluate(y_true=y, y_score=s)["auroc"]
+    expected = stats.norm(placed[1].mean(), error).interval(0.95)
+    assert (area.low, area.high) == pytest.approx(expected, abs=1e-13)

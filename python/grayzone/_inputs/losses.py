@@ -5,7 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from grayzone._inputs.arrays import as_ordered, contiguous, refuse, require_rows, require_same_rows
+from grayzone._inputs.arrays import (
+    as_numbers,
+    contiguous,
+    extremes,
+    refuse,
+    require_rows,
+    require_same_rows,
+)
 from grayzone._inputs.binary import as_row_weights, as_scores, as_whole_multiples
 from grayzone._types import Floats
 
@@ -40,8 +47,10 @@ def as_losses(
     score: Any, loss: Any, weights: Any, names: tuple[str, str] = ("score", "loss")
 ) -> Losses:
     scores, _ = as_scores(names[0], score, ranked=True)
+    numbers = as_numbers(names[1], loss)
+    least, greatest = extremes(names[1], numbers)
     with np.errstate(over="ignore"):
-        losses = contiguous(as_ordered(names[1], loss))
+        losses = contiguous(numbers)
     if (
         scores.ndim == losses.ndim + 1
         and scores.shape[:-1] == losses.shape
@@ -53,7 +62,7 @@ def as_losses(
         )
     require_same_rows(**{names[1]: losses, names[0]: scores})
     require_rows(names[1], losses)
-    if max(-losses.min(), losses.max()) > _LARGEST_LOSS:
+    if max(-float(least), float(greatest)) > _LARGEST_LOSS:
         is_huge = np.abs(losses) > _LARGEST_LOSS
         refuse(names[1], losses, is_huge, "is too large", "pass finite losses under 1e100")
     given = as_row_weights(weights, losses, rows_name=names[1])

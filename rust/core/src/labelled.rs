@@ -186,10 +186,12 @@ fn share_out<'a>(
 }
 
 fn sort_run(words: &mut [u64], run: &mut Run, spare: &mut Vec<u64>, stop: &Stop) -> Result<()> {
-    if spare.len() < words.len() {
-        *spare = memory::zeros(words.len().max(2 * spare.len()))?;
+    if !sort_by_counting(words)? {
+        if spare.len() < words.len() {
+            *spare = memory::zeros(words.len().max(2 * spare.len()))?;
+        }
+        radix::sort(words, &mut spare[..words.len()], stop)?;
     }
-    radix::sort(words, &mut spare[..words.len()], stop)?;
     let steps = words.iter().zip(words.get(1..).unwrap_or_default());
     (run.positives, run.distinct) = vectorized(
         #[inline(always)]
@@ -200,6 +202,39 @@ fn sort_run(words: &mut [u64], run: &mut Run, spare: &mut Vec<u64>, stop: &Stop)
         },
     );
     Ok(())
+}
+
+/// Sorts, and says so, if the keys are so coarse that there are more rows than possible words.
+fn sort_by_counting(words: &mut [u64]) -> Result<bool> {
+    let first = words.first().map_or(0, |word| word >> 1);
+    let (least, greatest, varying) = vectorized(
+        #[inline(always)]
+        || {
+            let (mut least, mut greatest, mut varying) = (first, first, 0);
+            for key in words.iter().map(|word| word >> 1) {
+                (least, greatest) = (least.min(key), greatest.max(key));
+                varying |= key ^ first;
+            }
+            (least, greatest, varying)
+        },
+    );
+    let shift = varying.trailing_zeros() % u64::BITS;
+    let steps = (greatest - least) >> shift;
+    if steps >= words.len() as u64 / 2 {
+        return Ok(false);
+    }
+    let mut counts = memory::zeros::<[u32; 2]>(steps as usize + 1)?;
+    for &word in &*words {
+        counts[(((word >> 1) - least) >> shift) as usize][(word & 1) as usize] += 1;
+    }
+    let mut rest = words;
+    for (step, counts) in (0..).zip(counts) {
+        for (label, count) in (0..).zip(counts) {
+            let tied = rest.split_off_mut(..count as usize).unwrap_or_default();
+            tied.fill((least + (step << shift)) << 1 | label);
+        }
+    }
+    Ok(true)
 }
 
 fn split<T>(mut items: &mut [T], lengths: impl Iterator<Item = usize>) -> Vec<&mut [T]> {
@@ -291,7 +326,8 @@ mod tests {
     #[test]
     fn agrees_with_an_ordered_map_for_keys_of_any_spread() {
         let (mut rng, stop) = (crate::random::stream([2; 32], 0), Stop::default());
-        let shapes: [fn(u64) -> u64; 6] = [
+        let shapes: [fn(u64) -> u64; 7] = [
+            |x| (x % 300) << 40 | 5,
             |x| x,
             |x| TOP_BIT - 3 + x % 7,
             |x| x >> (x % 64),

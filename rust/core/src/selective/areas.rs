@@ -37,7 +37,7 @@ impl Totals {
         // A tie with no weight has no loss either. Adding 1 to its size saves a branch.
         let mean = loss / (to - from + f64::from(to == from));
         self.all += loss;
-        self.by_rank += mean * harmonics.rise(from, to);
+        self.by_rank += mean * (harmonics.times_count(to) - harmonics.times_count(from));
         self.by_place += loss * (from + to);
     }
 
@@ -48,6 +48,19 @@ impl Totals {
         self.all += loss;
         self.by_rank += each * (harmonics.listed(to) - harmonics.listed(from));
         self.by_place += loss * (from + to);
+    }
+
+    /// Steps of one case each, the first of which starts at `from`.
+    pub fn add_singles(&mut self, losses: impl Iterator<Item = f64>, mut from: f64) {
+        // Such a step adds H(from) + 1 to k H(k). Summed apart, the small terms of H keep their digits.
+        let (first, mut further) = (digamma(from + 1.0) + 1.0, 0.0);
+        for loss in losses {
+            self.all += loss;
+            self.by_rank += loss * (first + further);
+            self.by_place += loss * (2.0 * from + 1.0);
+            from += 1.0;
+            further += 1.0 / from;
+        }
     }
 
     pub fn plus(self, other: Self) -> Self {
@@ -86,15 +99,6 @@ impl Harmonics {
     #[inline]
     fn listed(&self, count: f64) -> f64 {
         self.0[low_bits(count)]
-    }
-
-    #[inline]
-    fn rise(&self, from: f64, to: f64) -> f64 {
-        // For one case the difference has a closed form, which saves a logarithm.
-        if self.0.is_empty() && to - from == 1.0 {
-            return digamma(to) + 1.0;
-        }
-        self.times_count(to) - self.times_count(from)
     }
 
     #[inline]

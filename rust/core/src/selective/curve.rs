@@ -11,6 +11,9 @@ pub type Sums = [f64; 2];
 /// A mean of equal losses can round to this much above them.
 const ROUNDING: f64 = 4.0 * f64::EPSILON;
 
+/// This many points in a row with no tie among them share one logarithm.
+const PIECE: usize = 256;
+
 /// In a resample, a point may repeat the sums of the one before, or have none.
 #[derive(Clone, Copy)]
 pub struct Curve<'a> {
@@ -71,14 +74,20 @@ impl Curve<'_> {
 
 pub fn areas_under(sums: &[Sums], harmonics: &Harmonics) -> Areas {
     let of_chunk = |start: usize| {
-        let mut totals = Totals::default();
-        let mut before = sums[..start].last().copied().unwrap_or_default();
-        for &after in sums[start..].iter().take(CHUNK) {
-            let (loss, from, to) = (after[1] - before[1], before[0], after[0]);
-            if loss != 0.0 && to > from {
-                totals.add(Step { loss, from, to }, harmonics);
+        let (mut totals, end) = (Totals::default(), sums.len().min(start + CHUNK));
+        for (first, points) in (start..).step_by(PIECE).zip(sums[start..end].chunks(PIECE)) {
+            let before = sums[..first].last().copied().unwrap_or_default();
+            let steps = points.iter().scan(before, |before, &after| {
+                let [from, earlier] = std::mem::replace(before, after);
+                let (loss, to) = (after[1] - earlier, after[0]);
+                Some(Step { loss, from, to })
+            });
+            if steps.clone().all(|step| step.to - step.from == 1.0) {
+                totals.add_singles(steps.map(|step| step.loss), before[0]);
+            } else {
+                let lossy = steps.filter(|step| step.loss != 0.0 && step.to > step.from);
+                lossy.for_each(|step| totals.add(step, harmonics));
             }
-            before = after;
         }
         totals
     };

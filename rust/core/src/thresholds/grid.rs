@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use crate::error::require;
+use crate::simd::vectorized;
 use crate::{CHUNK, Result, Stop, memory};
 
 #[derive(Clone, Copy)]
@@ -21,31 +22,32 @@ impl Grid<'_> {
         let mut floored = memory::zeros(scores.len())?;
         let chunks = floored.par_chunks_mut(CHUNK).zip(scores.par_chunks(CHUNK));
         chunks.try_for_each(|(floored, scores)| {
-            for (slot, &score) in floored.iter_mut().zip(scores) {
-                *slot = self.floor(score);
-            }
+            vectorized(
+                #[inline(always)]
+                || self.floor(scores, floored),
+            );
             stop.check()
         })?;
         Ok(floored)
     }
 
-    #[inline]
-    fn floor(self, score: f64) -> f64 {
-        let is_near_one = self.is_fine_near_one & (score > 0.5) & (score < 1.0);
-        let origin = f64::from(u8::from(is_near_one));
-        let floored = origin + floor_to_bits(score - origin, self.bits);
-        let reached = |best: f64, &value: &f64| {
-            if value <= score {
-                best.max(value)
-            } else {
-                best
+    #[inline(always)]
+    fn floor(self, scores: &[f64], floored: &mut [f64]) {
+        for (slot, &score) in floored.iter_mut().zip(scores) {
+            let is_near_one = self.is_fine_near_one & (score > 0.5) & (score < 1.0);
+            let origin = if is_near_one { 1.0 } else { 0.0 };
+            *slot = origin + floor_to_bits(score - origin, self.bits);
+        }
+        for &value in self.kept {
+            for (slot, &score) in floored.iter_mut().zip(scores) {
+                let is_nearer = (*slot < value) & (value <= score);
+                *slot = if is_nearer { value } else { *slot };
             }
-        };
-        self.kept.iter().fold(floored, reached)
+        }
     }
 }
 
-#[inline]
+#[inline(always)]
 fn floor_to_bits(value: f64, bits: u32) -> f64 {
     let (pattern, magnitude) = (value.to_bits(), value.abs().to_bits());
     // A subnormal number has fewer than 53 bits to begin with.
