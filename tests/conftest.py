@@ -1,6 +1,65 @@
+"""Settings are restored after each test, and `pytest --quick` runs a sample of every area."""
+
+from pathlib import Path
+
 import pytest
 
 import grayzone as gz
+
+TESTS = Path(__file__).parent
+FRAMEWORKS = [TESTS / "test_keras.py", TESTS / "torch_metrics"]
+"""The quick run does not collect these, since the imports alone are slow."""
+
+SLOW = [
+    # Imports every framework
+    "test_docs.py::test_the_api_reference_is_current",
+    # Dask clusters, a browser and large child processes
+    "dask",
+    "workers",
+    "scheduler",
+    "cli/test_page.py",
+    "test_hardening.py::test_under_any_memory_cap",
+    "test_hardening.py::test_arrays_that_change",
+    "cli/test_many_parts.py::test_ctrl_c",
+    "cli/test_many_parts.py::test_progress",
+    # Simulations
+    "inference/test_coverage.py",
+    "inference/test_heavy_rows.py::test_a_zones_own_rows",
+    "cli/test_many_parts.py::test_buckets_give",
+    "core/test_curves.py::test_a_band_holds",
+    "seldom",
+    "no_more_often",
+    "keep_their_coverage",
+    # Whole papers
+    "cli/test_manuscript.py",
+    "cli/test_paper.py::test_the_main_table",
+    "cli/test_paper.py::test_several_test_files",
+]
+"""The quick run leaves out each test whose id holds one of these."""
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--quick",
+        action="store_true",
+        help="the first case of each test, without Keras, torch and the slowest tests",
+    )
+
+
+def pytest_ignore_collect(collection_path, config):
+    return True if config.getoption("quick") and collection_path in FRAMEWORKS else None
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("quick"):
+        return
+    first_cases = {}
+    for item in items:
+        if not any(words in item.nodeid for words in SLOW):
+            first_cases.setdefault(item.nodeid.partition("[")[0], item)
+    kept = set(first_cases.values())
+    config.hook.pytest_deselected(items=[item for item in items if item not in kept])
+    items[:] = first_cases.values()
 
 
 @pytest.fixture(autouse=True)
