@@ -26,12 +26,16 @@ SLOW = [
     "inference/test_coverage.py",
     "inference/test_heavy_rows.py::test_a_zones_own_rows",
     "cli/test_many_parts.py::test_buckets_give",
+    "cli/test_many_parts.py::test_how_the_rows_are_split",
+    "inference/test_bootstrap.py::test_intervals_agree_with_scipy",
+    "inference/test_study.py::test_whole_simulated_studies",
     "core/test_curves.py::test_a_band_holds",
     "seldom",
     "no_more_often",
     "keep_their_coverage",
     # Whole papers
     "cli/test_manuscript.py",
+    "cli/test_paper.py::test_differences",
     "cli/test_paper.py::test_the_main_table",
     "cli/test_paper.py::test_several_test_files",
 ]
