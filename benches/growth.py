@@ -3,15 +3,16 @@
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 from matplotlib import pyplot
 
 import dense
 import threshold_jobs
-from harness import best_times, measured, scores
+from harness import best_times, measured, scores, timed
 
-SIZES = [1000, 10_000, 100_000, 1_000_000, 10_000_000]
+SIZES = [1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000]
 DENSE_SIZES = [300, 1000, 3000]
 JOBS = {
     "Epoch job": threshold_jobs.epoch_against_sklearn,
@@ -23,11 +24,12 @@ JOBS = {
 def costs(job: str, rows: int) -> tuple[float, float, float]:
     """Our seconds and megabytes, and the peer's seconds."""
     contest = JOBS[job](rows)
-    _, memory, answer = measured(contest.ours)
+    ours, memory, answer = measured(contest.ours)
+    peer, their_answer = timed(contest.peer)
     if rows >= 100_000:  # the check of the best single threshold is approximate
-        contest.check(answer, contest.peer())
-    del answer
-    ours, peer = best_times(contest.ours, contest.peer)
+        contest.check(answer, their_answer)
+    del answer, their_answer
+    ours, peer = best_times(contest.ours, contest.peer, first=(ours, peer))
     return ours, memory, peer
 
 
@@ -38,11 +40,12 @@ def in_new_process(job: str, rows: int) -> tuple[float, float, float]:
 
 if __name__ == "__main__":
     found = {job: [in_new_process(job, rows) for rows in SIZES] for job in JOBS}
-    print("| Job | 10,000,000 scores | Time grows | Memory grows | The peer's time grows |")
-    print("|---|---|---|---|---|")
-    for job, (*_, small, large) in found.items():
-        growth = " | ".join(f"{a / b:.1f}x" for a, b in zip(large, small, strict=True))
-        print(f"| {job} | {large[0]:.2f} s, {large[1]:,.0f} MB | {growth} |")
+    print("| Job | Scores | Cost | Time grows | Memory grows | The peer's time grows |")
+    print("|---" * 6 + "|")
+    for job, of_sizes in found.items():
+        for rows, (small, large) in zip(SIZES[-2:], pairwise(of_sizes[-3:]), strict=True):
+            growth = " | ".join(f"{a / b:.1f}x" for a, b in zip(large, small, strict=True))
+            print(f"| {job} | {rows:,} | {large[0]:.2f} s, {large[1]:,.0f} MB | {growth} |")
 
     figure, ax = pyplot.subplots(figsize=(7.5, 4), layout="constrained")
     times = best_times(*(partial(dense.epoch_job, **scores(rows)) for rows in DENSE_SIZES))
