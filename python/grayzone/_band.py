@@ -3,6 +3,8 @@
 import json
 import math
 import os
+import reprlib
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -158,7 +160,13 @@ class BandRecord(NamedTuple):
 def band_file_text(band: Band, negated_scores: bool, about: BandRecord) -> str:
     record = file_header(_FORMAT, negated_scores) | threshold_record(band, negated_scores)
     record |= about._asdict() | {"grayzone": _core.VERSION}
-    return json.dumps(for_json(record), indent=2, default=repr) + "\n"
+    text = json.dumps(for_json(record), indent=2, default=repr) + "\n"
+    if len(text) > _LARGEST_FILE // 2:  # half, as Windows lengthens each line
+        raise ValueError(
+            f"rule and score take {len(text):,} characters, too many for a band file; leave them "
+            "out, or give the rule a shorter to_dict"
+        )
+    return text
 
 
 def read_band(path: str | os.PathLike[str], negated_scores: bool | None) -> tuple[Band, BandRecord]:
@@ -166,7 +174,7 @@ def read_band(path: str | os.PathLike[str], negated_scores: bool | None) -> tupl
 
     def parse(record: dict[str, Any]) -> tuple[Band, BandRecord]:
         if not isinstance(score := record.get("score"), str | None):
-            raise ValueError(f"score is {score!r}; it must be a name or null")
+            raise ValueError(f"score is {reprlib.repr(score)}; it must be a name or null")
         band = band_from(record, bool(record.get("low_is_positive")))
         return band, BandRecord(score, record.get("rule"))
 
@@ -213,13 +221,29 @@ def read_band_file(
     parse: Callable[[dict[str, Any]], _Parsed],
 ) -> _Parsed:
     with open(path, "rb") as file:
-        content = file.read(_LARGEST_FILE)
+        content = file.read(_LARGEST_FILE + 1)
     try:
-        record = json.loads(content)
+        record = _json_in(content, kind)
         _check_header(record, kind, negated_scores)
         return parse(record)
-    except (ValueError, RecursionError, OverflowError) as error:
+    except ValueError as error:
         raise ValueError(f"{os.fspath(path)} is not a usable band file: {error}") from None
+
+
+def _json_in(content: bytes, kind: str) -> Any:
+    def once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        """Python would take the last of two, and another reader may take the first."""
+        for name, count in Counter(name for name, _ in pairs).items():
+            if count > 1:
+                raise ValueError(f"it has {reprlib.repr(name)} twice")
+        return dict(pairs)
+
+    try:
+        if len(content) > _LARGEST_FILE:
+            raise ValueError(f"it is over {_LARGEST_FILE:,} bytes")
+        return json.loads(content, object_pairs_hook=once_each)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{error}; write it with {_CLASS_OF_FORMAT[kind]}.save") from None
 
 
 def _check_header(record: Any, kind: str, negated_scores: bool | None) -> None:
@@ -229,14 +253,15 @@ def _check_header(record: Any, kind: str, negated_scores: bool | None) -> None:
         if found in _CLASS_OF_FORMAT:
             remedy = f"read it with {_CLASS_OF_FORMAT[found]}.load"
         raise ValueError(f'it lacks "format": "{kind}"; {remedy}')
-    if record.get("version") not in range(1, _VERSIONS[kind] + 1):
+    version, is_low = record.get("version"), record.get("low_is_positive", False)
+    if isinstance(version, bool) or version not in range(1, _VERSIONS[kind] + 1):
         raise ValueError(
-            f"its version is {record.get('version')!r} and this grayzone reads up to "
+            f"its version is {reprlib.repr(version)} and this grayzone reads up to "
             f"{_VERSIONS[kind]}; upgrade grayzone"
         )
-    if negated_scores is not None and record.get("low_is_positive", False) is not bool(
-        negated_scores
-    ):
+    if not isinstance(is_low, bool):
+        raise ValueError(f"low_is_positive is {reprlib.repr(is_low)}; it must be true or false")
+    if negated_scores is not None and is_low != bool(negated_scores):
         side, remedy = ("high", "leave out") if negated_scores else ("low", "add")
         raise ValueError(
             f"it is for {side} scores meaning positive; {remedy} --low-is-positive, "
@@ -245,12 +270,15 @@ def _check_header(record: Any, kind: str, negated_scores: bool | None) -> None:
 
 
 def band_from(record: dict[str, Any], negated_scores: bool) -> Band:
-    for name in ("lower", "upper"):
-        value = record.get(name)
-        if type(value) not in (int, float) and value not in ("inf", "-inf"):
-            raise ValueError(f'{name} is {value!r}; it must be a number, "inf" or "-inf"')
-    band = Band(float(record["lower"]), float(record["upper"]))
+    band = Band(number_from(record, "lower"), number_from(record, "upper"))
     return negated(band) if negated_scores else band
+
+
+def number_from(record: dict[str, Any], name: str) -> float:
+    value: Any = record.get(name)
+    if type(value) in (int, float) or value in ("inf", "-inf"):
+        return as_number(name, float(value) if isinstance(value, str) else value)
+    raise ValueError(f'{name} is {reprlib.repr(value)}; it must be a number, "inf" or "-inf"')
 
 
 def require_band(band: Any) -> Band:

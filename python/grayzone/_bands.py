@@ -14,6 +14,7 @@ from grayzone._band import (
     Band,
     band_from,
     file_header,
+    number_from,
     read_band_file,
     require_band,
     threshold_record,
@@ -117,9 +118,11 @@ class Bands(Sequence[Band]):
         def parse(record: dict[str, Any]) -> Any:
             listed = record.get("bands")
             if not isinstance(listed, list) or not all(isinstance(each, dict) for each in listed):
-                raise ValueError('"bands" must be a list of objects with cut, lower and upper')
+                raise ValueError(
+                    '"bands" must be a list of objects; give each a cut, lower and upper'
+                )
             bands = [band_from(each, negated_scores) for each in listed]
-            return cls(bands, [each.get("cut") for each in listed])
+            return cls(bands, [number_from(each, "cut") for each in listed])
 
         return read_band_file(path, _FORMAT, bool(negated_scores), parse)
 
@@ -127,7 +130,7 @@ class Bands(Sequence[Band]):
 def as_cuts(cuts: Any) -> tuple[float, ...]:
     values = as_ordered("cuts", cuts).astype(np.float64)
     is_list = values.ndim == 1 and 0 < len(values) <= _MOST_CUTS
-    if not (is_list and np.isfinite(values).all() and np.all(np.diff(values) > 0)):
+    if not (is_list and np.isfinite(values).all() and np.all(values[1:] > values[:-1])):
         raise ValueError(
             f"cuts = {values}; pass a list of 1 to {_MOST_CUTS:,} finite, rising grades, "
             "such as [9, 14]"
