@@ -3,7 +3,7 @@
 import math
 import operator
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import TYPE_CHECKING
@@ -15,7 +15,7 @@ from grayzone.stats._ratios import advice_on
 if TYPE_CHECKING:
     from grayzone.report._analysis import Entry
 
-_FORM = re.compile(r"\s*(\w+)\s*(>=|<=|>|<)\s*(-?(?:\d+\.?\d*|\.\d+))(e-?\d{1,3})?\s*(%?)\s*")
+_FORM = re.compile(r"(?s)(.+)([<>]=?)\s*+(-?(?:\d++\.?\d*+|\.\d++))([eE][-+]?\d{1,3})?\s*+(%?)")
 _COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 
 
@@ -28,29 +28,36 @@ class Requirement:
     @classmethod
     def parse(cls, text: str, ranges: Mapping[str, tuple[float, float]]) -> "Requirement":
         """`ranges` has the statistics that the report will give, each with its range."""
-        typed = text.lower().replace("≥", ">=").replace("≤", "<=")
-        if not (match := _FORM.fullmatch(typed)):
+        match = _FORM.fullmatch(text.replace("≥", ">=").replace("≤", "<=").strip())
+        shown = repr(text[:200])
+        if not match or match[1].rstrip().endswith(("<", ">", "=")):
             raise ValueError(
-                f'--require {text!r} is not like "ppv>=0.99"; keep the quotes, or the shell takes '
+                f'--require {shown} is not like "ppv>=0.99"; keep the quotes, or the shell takes '
                 "the > for itself"
             )
         name, sign, digits, exponent, percent = match.groups()
-        if name not in ranges:
+        if (name := _as_spelled_in(ranges, name.strip())) not in ranges:
             raise ValueError(
-                f"--require {text!r}: this report has no {name!r}; choose from "
+                f"--require {shown}: this report has no {name[:200]!r}; choose from "
                 f"{', '.join(ranges)}{advice_on(name)}"
             )
         goal = float(f"{digits}e{int((exponent or 'e0')[1:]) - 2 * len(percent)}")
         least, greatest = ranges[name]
         if not (least <= goal <= greatest and math.isfinite(goal)):
             raise ValueError(
-                f"--require {text!r}: {name} lies from {least:g} to {greatest:g}; write a share as "
+                f"--require {shown}: {name} lies from {least:g} to {greatest:g}; write a share as "
                 "0.99 or 99%"
             )
         return cls(name, sign, goal)
 
     def __str__(self) -> str:
-        return f"{self.statistic} {self.sign} {self.goal:.15g}"
+        return f"{self.statistic} {self.sign} {str(self.goal).removesuffix('.0')}"
+
+
+def _as_spelled_in(names: Collection[str], name: str) -> str:
+    """Letter case does not count, unless two names differ only in that."""
+    alike = [each for each in names if each.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else name
 
 
 @dataclass(frozen=True)
