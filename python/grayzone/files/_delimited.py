@@ -5,6 +5,7 @@ import csv
 import gzip
 import io
 import logging
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -35,8 +36,8 @@ _LONGEST_CELL = 2**24
 _HEAD = 2_000_000
 """The characters in which the header and any row names are looked for."""
 _ROWS_IN_A_BATCH = 50_000
-_END = "\0end"
-"""A line that is put after the last. An open quote takes it into a cell."""
+_END = f"\0{os.urandom(16).hex()}"
+"""A line that is put after the last, and that no file has. An open quote takes it into a cell."""
 _NAME_OF_AN_ID = re.compile(
     r"^$|id$|^id|\b(no|nr|n)\b|num|index|#|^(row|case|pat|par|per|sub|sam|rec|obs|code|seq|key)"
 )

@@ -32,10 +32,12 @@ class Header(NamedTuple):
     names: list[str]
     row: int
     """Counted from 1."""
+    first_alike: int = 0
+    """The first row that has as many of the wanted columns."""
 
 
 def best_header(rows: Iterable[Sequence[Any]], wanted: Collection[str]) -> Header:
-    """The first row with the most wanted names, which skips any title."""
+    """The row with the most wanted names, and then the most words, which skips any title."""
     candidates = [Header(0, 0, [], 0)]
     for number, row in enumerate(rows, start=1):
         names = ["" if cell is None else str(cell) for cell in row]
@@ -43,12 +45,20 @@ def best_header(rows: Iterable[Sequence[Any]], wanted: Collection[str]) -> Heade
         words = sum(bool(re.search(r"[^\W\d]", name)) for name in filter(None, names))
         found = sum(folded(name) in present for name in wanted)
         candidates.append(Header(found, words, names, number))
-    return max(candidates, key=lambda each: (each.found, each.words))
+    best = max(candidates, key=lambda each: (each.found, each.words))
+    return best._replace(first_alike=next(c.row for c in candidates if c.found == best.found))
 
 
 def note_title(header: Header, remarks: Remarks) -> None:
-    if header.row > 1:
-        remarks.add(Remark(f"The header is row {header.row}, and the rows above it were left out"))
+    subject = f"The header is row {header.row}, and the rows above it were left out"
+    if 0 < header.first_alike < header.row - 1:  # as where two tables were joined
+        advice = (
+            f"Row {header.first_alike} has those columns too. If it heads more of the data, give "
+            "each table a file of its own."
+        )
+        remarks.add(Remark(subject, advice, is_warning=True))
+    elif header.row > 1:
+        remarks.add(Remark(subject))
 
 
 def position_of(name: str, names: Sequence[str], source: str) -> int | None:

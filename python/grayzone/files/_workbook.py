@@ -4,15 +4,17 @@ openpyxl reads .xlsx, though calamine is faster: calamine stores every cell of a
 box, which one stray cell can make gigabytes, and it gives an error such as #DIV/0! as empty.
 """
 
+import io
 import re
 import warnings
+import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -31,6 +33,9 @@ from grayzone.files._remarks import Remark, Remarks
 Rows = Iterable[Sequence[Any]]
 Merged = Iterable[tuple[int, int, int]]
 """For each merged cell: its first column, and its first and last row, all counted from 0."""
+_ODS_ERROR = b' calcext:value-type="error"'
+_ODS_CELL = re.compile(rb"<table:table-cell\s[^<]*?>(?=\s*<)")
+_ODS_VALUE = re.compile(rb'\soffice:(?:[a-z]+-)?value(?:-type)?="[^"]*"')
 
 
 @dataclass(frozen=True)
@@ -140,5 +145,26 @@ def _other_sheets(part: Part) -> Iterator[dict[str, _Sheet]]:
         ranges = workbook.get_sheet_by_name(name).merged_cell_ranges or ()
         return [(column, first, last) for (first, column), (last, _) in ranges]
 
-    with part.path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
+    with (
+        part.path.open("rb") as file,
+        CalamineWorkbook.from_filelike(_with_errors_as_text(file)) as workbook,
+    ):
         yield {n: _Sheet(partial(rows, n), partial(merged, n)) for n in workbook.sheet_names}
+
+
+def _with_errors_as_text(file: BinaryIO) -> BinaryIO:
+    """In .ods, a formula's error has the value "" or 0, and only its text says what it is."""
+
+    def as_text(cell: re.Match[bytes]) -> bytes:
+        if _ODS_ERROR not in cell[0]:
+            return cell[0]
+        return _ODS_VALUE.sub(b"", cell[0]).replace(_ODS_ERROR, b' office:value-type="string"')
+
+    with suppress(zipfile.BadZipFile, KeyError), zipfile.ZipFile(file) as book:  # or it is no .ods
+        if _ODS_ERROR in (content := book.read("content.xml")):
+            with zipfile.ZipFile(file := io.BytesIO(), "w") as copy:
+                for name in ("mimetype", "META-INF/manifest.xml"):
+                    copy.writestr(name, book.read(name))
+                copy.writestr("content.xml", _ODS_CELL.sub(as_text, content))
+    file.seek(0)
+    return file
