@@ -18,10 +18,13 @@ def as_groups(name: str, values: Any, shape: tuple[int, ...], rows_name: str = "
         ids, labels = ids.ravel(), labels.ravel()
     require_same_rows(**{rows_name: labels, name: ids})
     ids, remedy = ids.ravel(), "give every row an id"
-    if ids.dtype.kind in "iu":
+    if ids.dtype.kind in "biu":
         return _core.number_ids(contiguous(ids, np.uint64))
     if ids.dtype.kind not in "OSTU":  # text would sort slowly, and deaf to Ctrl-C
         refuse(name, ids, ids != ids, "is missing", remedy)
+        if ids.dtype.kind in "fMm" and ids.itemsize <= 8:  # NumPy's sort is deaf to it too
+            bits = ids.astype(np.int64) if ids.dtype.kind != "f" else contiguous(ids) + 0.0
+            return _core.number_ids(bits.view(np.uint64))
         return np.unique(ids, return_inverse=True)[1]
     numbers: dict[Any, int] = {}
     codes = np.empty(len(ids), np.intp)

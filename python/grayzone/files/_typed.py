@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -15,6 +16,7 @@ from grayzone.files._parts import Format, Part
 
 _ROWS_IN_A_BATCH = 2**20
 _ROWS_IN_A_PIECE = 2**24
+_TEXTS_BETWEEN_SIGNALS = 2**18
 _OBJECTS_SEARCHED = 10_000
 _OFFLINE: dict[str, Any] = {
     "autoinstall_known_extensions": False,
@@ -130,6 +132,9 @@ def read_frame(part: Part, request: Request) -> Iterator[Batch]:
     names = list(map(str, keys))
 
     def column(values: Any) -> Column:
+        if isinstance(values, np.ndarray) and values.dtype.kind == "U" and values.ndim == 1:
+            pieces = np.array_split(values, 1 + len(values) // _TEXTS_BETWEEN_SIGNALS)
+            return Column.of_arrow(pa.chunked_array([pa.array(each).cast(TEXT) for each in pieces]))
         try:
             return Column.of_arrow(pa.array(values, from_pandas=True))
         except (pa.ArrowInvalid, pa.ArrowTypeError):  # numbers and text together
