@@ -1,6 +1,7 @@
 """What holds for every public function of rows, whatever form they come in."""
 
 import dataclasses
+import itertools
 import json
 import pickle
 import warnings
@@ -26,6 +27,38 @@ def logits(s):
     return np.stack([np.zeros_like(s), s], axis=-1).reshape(-1, 2)
 
 
+def centred(s):
+    """Logits that favour the first class for a low score."""
+    return np.stack([np.full(np.shape(s), 0.5), s], axis=-1).reshape(-1, 2)
+
+
+def in_chunks(y, s, w, **options):
+    """The table of three uneven batches, one of them empty."""
+    columns = {name: np.ravel(each) for name, each in rows(y, s, w).items() if each is not None}
+    parts = slice(7), slice(0), slice(7, None)
+    chunks = ({name: each[part] for name, each in columns.items()} for part in parts)
+    return gz.ScoreTable.from_chunks(chunks, weights=None if w is None else "weights", **options)
+
+
+def revived(table):
+    table = pickle.loads(pickle.dumps(table))
+    return table.scores, table.negatives, table.positives
+
+
+def curve(kind):
+    return lambda *d: gz.bootstrap_curve(kind, **rows(*d), **SEEDED)
+
+
+ADDED = {
+    "f2": gz.stats.FScore(2),
+    "mcc": gz.stats.Mcc(),
+    "cost": gz.stats.Cost(fp=4, fn=9, indet=1),
+    "benefit": gz.stats.NetBenefit(0.3),
+    "partial": gz.stats.PartialAuc(sp=(0.7, 1)),
+    "sn_at": gz.stats.SensitivityAt(sp=0.8),
+    "sp_at": gz.stats.SpecificityAt(sn=0.8),
+}
+OTHER_GROUP = gz.evaluate(counts=[45, 5, 10, 14, 56, 8])
 # Each takes labels, scores from 0 to 1, and weights.
 WEIGHTED = {
     "graph": lambda *d: gz.IndetSnEqSpGraph.build(**rows(*d)),
@@ -49,11 +82,32 @@ WEIGHTED = {
     ),
     "curve": lambda *d: gz.bootstrap_curve("roc", **rows(*d), **SEEDED),
     "reliability": lambda y, s, w: gz.reliability(y_true=y, y_prob=s, weights=w),
+    **{kind: curve(kind) for kind in ("precision_recall", "net_benefit", "calibration")},
+    "youden": lambda *d: gz.select_band(gz.Youden(), **rows(*d)),
+    "predictive": lambda *d: gz.select_band(gz.Targets(npv=0.6, prevalence=0.2), **rows(*d)),
+    "select_bands": lambda *d: gz.select_bands(gz.Budget(0.3), **rows(*d), cuts=[0, 0.5]),
+    "labeled": lambda y, s, w: gz.BinaryLabeledScores(s, y, w).indet_sn_sp_array().roc_curve(0.3),
+    "chunks": lambda *d: revived(in_chunks(*d)),
+    "coarse": lambda *d: revived(in_chunks(*d, bits=2, keep=BAND, probabilities=True)),
+    "table_ci": lambda *d: gz.bootstrap_ci(gz.Youden(), table=in_chunks(*d), **SEEDED),
+    "auto": lambda *d: gz.bootstrap_ci(gz.Budget(0.3), **rows(*d), statistics=ADDED, **SEEDED),
+    "evaluate_auto": lambda *d: gz.evaluate(BAND, **rows(*d), statistics=ADDED, method="auto"),
+    "groups": lambda *d: gz.compare_groups(gz.evaluate(BAND, **rows(*d)), OTHER_GROUP),
+    "threshold": lambda y, s, w: gz.selective.select_threshold(
+        score=s, loss=y, risk=0.8, weights=w
+    ),
+    "temperature": lambda y, s, w: gz.selective.fit_temperature(centred(s), y_true=y, weights=w),
+    "selective_difference": lambda y, s, w: gz.selective.bootstrap_difference(
+        score_a=s, score_b=y, loss=y, weights=w, coverage=0.5, **SEEDED
+    ),
 }
 UNWEIGHTED = {
     "confusion": lambda y, s, _: gz.binary_indet_confusion_matrix(s, y, 0.25, 0.75),
     "scores": lambda y, s, _: np.sort(gz.selective.scores_from_logits(logits(s))),
     "selective": lambda y, s, _: gz.selective.bootstrap_ci(score=s, loss=y, risk=0.5, **SEEDED),
+    "guarantee": lambda y, s, _: gz.select_band(
+        gz.Targets(sn=0.5, sp=0.5, confidence=0.6), y_true=y, y_score=s
+    ),
     "midpoints": lambda y, s, _: gz.midpoints_with_infs(s),
     "ece": lambda y, s, _: gz.expected_calibration_error(7, logits(s), y),
     "decomposition": lambda y, s, _: gz.brier_decomposition(y, logits(s)),
@@ -63,6 +117,7 @@ UNWEIGHTED = {
 }
 BY_POSITION = {
     "decide": lambda y, s, _: BAND.decide(s),
+    "levels": lambda y, s, _: gz.Bands([BAND, gz.Band(0.5, 0.9)], [1, 2]).decide(np.ravel(s)),
     "pareto": lambda y, s, w: gz.pareto_2d_indices(s, w),
     "records": lambda y, s, _: gz.running_argmax_indices(s),
     "brier": lambda y, s, _: gz.brier_score(y, logits(s)),
@@ -138,6 +193,25 @@ def test_whole_weights_give_the_estimates_of_repeated_rows(call):
         np.testing.assert_allclose(weighted, repeated, atol=1e-8)
 
 
+def from_table(table):
+    return [
+        revived(table),
+        gz.select_band(gz.Costs(fp=4, fn=9, indet=1), table=table),
+        gz.bootstrap_ci(gz.Budget(0.3), table=table, statistics=ADDED, **SEEDED),
+        gz.bootstrap_curve("roc", table=table, **SEEDED),
+        gz.bootstrap_calibration(table=table, **SEEDED),
+    ]
+
+
+@pytest.mark.parametrize("scale", [None, 1, 0.1, 1e-30, 1e30])
+def test_batches_change_no_estimate_or_seeded_limit(scale):
+    for seed in range(5):
+        y, s, w, _ = problem(seed)
+        w = scale and w * scale
+        whole = from_table(gz.ScoreTable.from_rows(**rows(y, s, w)))
+        np.testing.assert_allclose(numbers(from_table(in_chunks(y, s, w))), numbers(whole), 1e-7)
+
+
 ODD_VALUES = [np.nan, np.inf, -np.inf, -1, -0.0, 0.5, 2, 5e-324, 1e-200, 1e200, 1.7e308, 2**70]
 ODD_COLUMNS = [[], [1], 1, "ab", [None] * 42, ["1"] * 42, np.ones((2, 21)), np.ones(42, complex)]
 
@@ -201,3 +275,49 @@ def test_absurd_counts_are_refused(call):
     for count in (-1, 10**10, 10**30, 2.5):
         with pytest.raises(ValueError, match="pass a whole number"):
             call(count)
+
+
+@pytest.mark.parametrize("kind", ["f2", ">f8", "g", "M8[s]", ">m8[D]", "U2"])
+def test_the_type_of_the_ids_changes_nothing(kind):
+    y, s, _, rng = problem(0)
+    ids = rng.integers(-5, 6, 42)
+    given = ids.astype(kind)
+    if given.dtype.kind == "f":
+        given[np.flatnonzero(ids == 0)[0]] = -0.0
+    found, expected = (
+        numbers(gz.bootstrap_ci(BAND, y_true=y, y_score=s, clusters=each, **SEEDED))
+        for each in (given, ids)
+    )
+    np.testing.assert_array_equal(found, expected)
+
+
+def report(y, s, w):
+    pytest.importorskip("duckdb")
+    data = {"y": y, "s": s, "w": w, "site": np.array(["north", "south"])[np.equal(w, 1) * 1]}
+    roles = {"label": "y", "score": "s", "weight": "w", "by": "site", "risk": "s"}
+    return gz.make_report(data, **roles, rules=gz.Budget(0.3), **SEEDED)
+
+
+def test_a_report_ignores_the_order_of_rows():
+    for seed in range(3):
+        *columns, rng = problem(seed)
+        order = rng.permutation(42)
+        found, expected = (
+            json.loads(each.to_json(), parse_float=lambda text: round(float(text), 7))
+            for each in (report(*(column[order] for column in columns)), report(*columns))
+        )
+        assert found == expected
+
+
+def test_odd_values_give_a_report_or_an_error_with_a_remedy():
+    outcomes = set()
+    for column, value in itertools.product(range(3), ODD_VALUES):
+        columns = [each.astype(float) for each in problem(0)[:3]]
+        columns[column][::9] = value
+        try:
+            made = report(*columns)
+        except ValueError as error:
+            outcomes.add("error" if "; " in str(error) else str(error))
+        else:
+            outcomes.add("report" if str(made) and json.loads(made.to_json()) else "empty")
+    assert outcomes == {"report", "error"}

@@ -9,7 +9,7 @@ from helpers import run_code
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals and limits")
 
 SETUP = """
-        import numpy as np, grayzone as gz, os, resource, signal, threading, time
+        import numpy as np, grayzone as gz, os, pickle, resource, signal, threading, time
         from concurrent.futures import ThreadPoolExecutor
         from helpers import binormal
         band, data = gz.Band(0, 1), binormal(200_000)
@@ -25,6 +25,11 @@ ENDLESS = {
     "executor": "gz.bootstrap_ci(band, **data, **many, executor=ThreadPoolExecutor(2))",
     "calibration": "gz.bootstrap_calibration(y_true=y, y_prob=y, **many)",
     "selective": "gz.selective.bootstrap_ci(score=data['y_score'], loss=y, **many)",
+    "curve": "gz.bootstrap_curve('roc', **data, num_bootstrap=100_000)",
+    "table": "gz.bootstrap_ci(gz.Youden(), table=gz.ScoreTable.from_rows(**data), **many)",
+    "own_statistic": "gz.bootstrap_ci(**data, statistics={'mean': lambda y, s: s.mean()}, **many)",
+    "chunks": "gz.ScoreTable.from_chunks(iter(lambda: data, None), bits=14)",
+    "sample_size": "gz.sample_size([45, 5, 10, 14, 56, 8], goal={'sn': 0.795})",
     "multinomial": "gz.bootstrap_confusion_matrix([10**15] * 6, 5 * 10**7)",
     "sweep": "gz.IndetSnSpArray.build(**binormal(19_000)).sn",
     "sort": "gz.IndetSnEqSpGraph.build(**large, weights=large['y_score'] ** 2)",
@@ -49,11 +54,43 @@ def test_ctrl_c_stops_within_a_second(call):
     assert run_code(code) == "True True\n"
 
 
-def test_under_any_memory_cap_a_call_answers_or_raises_memory_error():
+TEXT_IDS = "np.arange(10**7).astype('U7')"
+STEPS = {
+    "text_ids": (TEXT_IDS, "as_groups('clusters', given, given.shape)"),
+    "float_ids": ("binormal(10**7)['y_score']", "as_groups('clusters', given, given.shape)"),
+    "text_column": (
+        TEXT_IDS,
+        "list(read_frame(Part('data', None, frame={'id': given}), Request(['id'])))",
+    ),
+}
+
+
+@pytest.mark.parametrize(("given", "call"), STEPS.values(), ids=STEPS)
+def test_ten_million_ids_are_never_deaf_to_ctrl_c_for_a_second(given, call):
+    # One signal would try one moment. Processor time does not grow on a busy machine.
+    pytest.importorskip("pyarrow")
+    code = f"""{SETUP}
+        from grayzone._inputs.groups import as_groups
+        from grayzone.files._typed import Part, Request, read_frame
+        gz.set_num_threads(1)
+        given = {given}
+        heard = [time.process_time()]
+        signal.signal(signal.SIGALRM, lambda *_: heard.append(time.process_time()))
+        signal.setitimer(signal.ITIMER_REAL, 0.02, 0.02)
+        {call}
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        print(np.diff([*heard, time.process_time()]).max())
+        """
+    assert float(run_code(code)) < 1
+
+
+def test_under_any_memory_cap_a_call_answers_or_raises_memory_error(tmp_path):
     code = f"""{SETUP}
         y, s = binormal(1_000_000).values()
         data, logits, p = dict(y_true=y, y_score=s), np.c_[s, -s], 1 / (1 + np.exp(-s))
         sure = gz.Targets(ppv=0.7, confidence=0.9)
+        table, added = gz.ScoreTable.from_rows(**data), dict(ap=gz.stats.AveragePrecision())
+        table.save({str(tmp_path / "t.npz")!r})
         calls = [
             lambda: gz.IndetSnSpArray.build(**data).roc_curve(0.2).auc(),
             lambda: gz.IndetSnEqSpGraph.build(**data, weights=p),
@@ -66,6 +103,13 @@ def test_under_any_memory_cap_a_call_answers_or_raises_memory_error():
             lambda: gz.select_band(gz.Costs(fp=4, fn=9, indet=1, targets=sure), **data),
             lambda: gz.selective.select_threshold(score=s, loss=1 - p, risk=0.3, confidence=0.9),
             lambda: gz.brier_score(y, logits),
+            lambda: pickle.loads(pickle.dumps(table + table.coarsen(30))),
+            lambda: gz.ScoreTable.load({str(tmp_path / "t.npz")!r}),
+            lambda: gz.bootstrap_ci(gz.Youden(), table=table, statistics=added, num_bootstrap=2),
+            lambda: gz.bootstrap_curve("roc", **data, num_bootstrap=4),
+            lambda: gz.selective.risk_coverage(score=s, loss=p).aurc,
+            lambda: gz.selective.bootstrap_ci(score=s, loss=y, clusters=p, num_bootstrap=2),
+            lambda: gz.selective.scores_from_logits(logits),
             lambda: gz.expected_calibration_error_quantiles(y, np.log(p), 1_000_000),
         ]
         for call in calls:  # so that imports and threads are in place
@@ -116,6 +160,9 @@ def test_arrays_that_change_during_a_call_cannot_crash_it():
             lambda: gz.expected_calibration_error(15, logits, y, y),
             lambda: gz.brier_decomposition(y, logits),
             lambda: gz.expected_calibration_error_quantiles(w, logs),
+            lambda: gz.ScoreTable.from_chunks([data], bits=9),
+            lambda: gz.selective.risk_coverage(score=s, loss=y, weights=w),
+            lambda: gz.selective.scores_from_logits(logits),
         ]
         answered = 0
         for call in calls * 80:
