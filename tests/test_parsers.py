@@ -179,6 +179,16 @@ def test_no_cell_ends_a_text_file(tmp_path):
     assert (table["fn"], table["fp"]) == (1, 1)
 
 
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [("1\n2\n", "no header"), ("0,1\n1,2\n", "no header"), ("\t\n\t\n", "it is empty")],
+)
+def test_a_text_file_without_a_header_says_so(tmp_path, content, message):
+    (path := tmp_path / "a.csv").write_text(content)
+    with pytest.raises(ValueError, match=message):
+        report_on(path)
+
+
 def test_a_table_above_a_wider_one_is_not_passed_over_as_a_title(tmp_path):
     path, lower = tmp_path / "a.csv", "y,s,note\n0,0,\n1,3,\n"
     for upper, count in (("y,s\n0,3\n1,0\n", 1), ("y,s\n", 0), ("A title\nfor y\n\n", 0)):

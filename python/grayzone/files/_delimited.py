@@ -26,6 +26,7 @@ from grayzone.files._names import (
     best_header,
     folded,
     note_title,
+    quoted,
 )
 from grayzone.files._parts import Part
 from grayzone.files._remarks import Remark, Remarks
@@ -135,9 +136,14 @@ def _layout(part: Part, head: str, request: Request, remarks: Remarks) -> _Layou
     delimiter = max(headers, key=lambda d: (headers[d].found, d != " ", headers[d].words))
     header = headers[delimiter]
     body = [row for row in islice(rows(delimiter, 10_000), header.row, None) if any(row)]
+    if not header.names and any(cell.strip() for row in body for cell in row):
+        raise ValueError(
+            f"{part.name} has no header in its first {ROWS_SEARCHED} rows; start it with a row "
+            f"that names the columns, among them {quoted(request.wanted)}"
+        )
     note_title(header, remarks)
     layout = _Layout(header, delimiter, has_row_names=False)
-    if len(body) < 2 or any(len(row) != layout.width + 1 for row in body):
+    if not header.names or len(body) < 2 or any(len(row) != layout.width + 1 for row in body):
         return layout
     firsts, ends_empty = [row[0].strip() for row in body], not any(row[-1].strip() for row in body)
     is_quoted = f'\n"{firsts[0]}"{delimiter}' in head
