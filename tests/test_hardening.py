@@ -27,7 +27,7 @@ ENDLESS = {
     "selective": "gz.selective.bootstrap_ci(score=data['y_score'], loss=y, **many)",
     "curve": "gz.bootstrap_curve('roc', **data, num_bootstrap=100_000)",
     "table": "gz.bootstrap_ci(gz.Youden(), table=gz.ScoreTable.from_rows(**data), **many)",
-    "own_statistic": "gz.bootstrap_ci(**data, statistics={'mean': lambda y, s: s.mean()}, **many)",
+    "own_statistic": "gz.bootstrap_ci(**data, statistics={'m': lambda y, s, **_: 0}, **many)",
     "chunks": "gz.ScoreTable.from_chunks(iter(lambda: data, None), bits=14)",
     "sample_size": "gz.sample_size([45, 5, 10, 14, 56, 8], goal={'sn': 0.795})",
     "multinomial": "gz.bootstrap_confusion_matrix([10**15] * 6, 5 * 10**7)",
@@ -42,6 +42,8 @@ ENDLESS = {
 def test_ctrl_c_stops_within_a_second(call):
     code = f"""{SETUP}
         large = binormal(10_000_000) if "large" in {call!r} else None
+        if "sample_size" in {call!r}:  # its import runs exec, and Ctrl-C there sets the exit status
+            import scipy.stats
         due = time.monotonic() + 0.5
         signal.signal(signal.SIGALRM, signal.default_int_handler)
         try:
