@@ -92,7 +92,9 @@ def table(draw):
     content = packed.getvalue()
     FILE.write_bytes(spliced(content, draw, pieces) if damaged == "zip" else content)
     with refusal_allowed():
-        found = gz.ScoreTable.load(FILE)
+        if not (found := gz.ScoreTable.load(FILE)).scores.size:
+            assert found.num_rows == 0
+            return
         weights, cuts = found.negatives + found.positives, found.thresholds.astype(float)
         assert np.isfinite(weights.sum())
         assert np.all(weights >= 0)
