@@ -5,6 +5,7 @@ import csv
 import gzip
 import io
 import logging
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -25,6 +26,7 @@ from grayzone.files._names import (
     best_header,
     folded,
     note_title,
+    quoted,
 )
 from grayzone.files._parts import Part
 from grayzone.files._remarks import Remark, Remarks
@@ -35,8 +37,8 @@ _LONGEST_CELL = 2**24
 _HEAD = 2_000_000
 """The characters in which the header and any row names are looked for."""
 _ROWS_IN_A_BATCH = 50_000
-_END = "\0end"
-"""A line that is put after the last. An open quote takes it into a cell."""
+_END = f"\0{os.urandom(16).hex()}"
+"""A line that is put after the last, and that no file has. An open quote takes it into a cell."""
 _NAME_OF_AN_ID = re.compile(
     r"^$|id$|^id|\b(no|nr|n)\b|num|index|#|^(row|case|pat|par|per|sub|sam|rec|obs|code|seq|key)"
 )
@@ -134,9 +136,14 @@ def _layout(part: Part, head: str, request: Request, remarks: Remarks) -> _Layou
     delimiter = max(headers, key=lambda d: (headers[d].found, d != " ", headers[d].words))
     header = headers[delimiter]
     body = [row for row in islice(rows(delimiter, 10_000), header.row, None) if any(row)]
+    if not header.names and any(cell.strip() for row in body for cell in row):
+        raise ValueError(
+            f"{part.name} has no header in its first {ROWS_SEARCHED} rows; start it with a row "
+            f"that names the columns, among them {quoted(request.wanted)}"
+        )
     note_title(header, remarks)
     layout = _Layout(header, delimiter, has_row_names=False)
-    if len(body) < 2 or any(len(row) != layout.width + 1 for row in body):
+    if not header.names or len(body) < 2 or any(len(row) != layout.width + 1 for row in body):
         return layout
     firsts, ends_empty = [row[0].strip() for row in body], not any(row[-1].strip() for row in body)
     is_quoted = f'\n"{firsts[0]}"{delimiter}' in head
