@@ -321,3 +321,18 @@ def test_odd_values_give_a_report_or_an_error_with_a_remedy():
         else:
             outcomes.add("report" if str(made) and json.loads(made.to_json()) else "empty")
     assert outcomes == {"report", "error"}
+
+
+@pytest.mark.parametrize("name", ["expected", "goal", "half_width", "prevalence", "power", "alpha"])
+def test_odd_values_give_a_sample_size_or_an_error_with_a_remedy(name):
+    pilot = {"expected": [40, 1, 2, 1, 40, 2], "goal": {"sn": 0.5}}
+    for usual in ({"expected": 0.9, "goal": 0.6}, {"expected": 0.9, "half_width": 0.1}, pilot):
+        for value in [*ODD_VALUES, *ODD_COLUMNS, 1 - 1e-16, [1.7e308] * 6]:
+            try:
+                with warnings.catch_warnings():
+                    warnings.simplefilter("ignore", UserWarning)
+                    size = gz.sample_size(**usual | {name: value})
+            except ValueError as error:
+                assert "pass " in str(error) or "; " in str(error), value  # noqa: PT017
+            else:
+                assert (type(size), size > 0) == (int, True), (usual, value)

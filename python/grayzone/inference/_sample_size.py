@@ -68,9 +68,9 @@ def sample_size(
     >>> gz.sample_size(pilot, goal={"sn": 0.85, "sp": 0.8, "indet_frac": 0.3})
     359
     """
-    power, alpha = as_share("power", power), as_share("alpha", alpha)
+    power, alpha = _as_plausible("power", power), as_share("alpha", alpha)
     method = as_choice("method", method, ("wilson", "clopper-pearson"))
-    prevalence = None if prevalence is None else as_share("prevalence", prevalence)
+    prevalence = None if prevalence is None else _as_plausible("prevalence", prevalence)
     if not 1e-12 < alpha < 0.5 or power > 0.999:
         raise ValueError(
             f"alpha = {alpha} and power = {power}; pass a one-sided alpha such as 0.025, and a "
@@ -82,9 +82,9 @@ def sample_size(
         if not isinstance(goal, Mapping) or not goal:
             raise ValueError(f'goal = {goal!r}; for a table, pass a dict such as {{"sn": 0.85}}')
         return _for_table(_shares(expected, prevalence), goal, power, alpha, method)
-    rate = as_share("expected", expected)
+    rate = _as_plausible("expected", expected)
     if half_width is not None:
-        z, width = normal_quantile(1 - 2 * alpha), as_share("half_width", half_width)
+        z, width = normal_quantile(1 - 2 * alpha), _as_plausible("half_width", half_width)
         cases = z**2 * rate * (1 - rate) / width**2
         if cases * min(rate, 1 - rate) < _FEWEST_ERRORS:
             low, high = wilson_at(rate, cases, z)
@@ -96,6 +96,13 @@ def sample_size(
     if isinstance(goal, Mapping):
         raise ValueError(f"goal = {goal!r} needs a table as expected; for one rate, pass a number")
     return _for_rate(rate, as_share("goal", goal), power, alpha, prevalence)
+
+
+def _as_plausible(name: str, value: Any) -> float:
+    """A smaller share overflows the formulas, and no study has one."""
+    if (share := as_share(name, value)) < 1e-12:
+        raise ValueError(f"{name} = {share} is too near 0; pass a fraction of at least 1e-12")
+    return share
 
 
 def _for_rate(rate: float, goal: float, power: float, alpha: float, share: float | None) -> int:
@@ -129,6 +136,7 @@ def _shares(expected: Any, prevalence: float | None) -> Floats:
             "as the keys of a dict"
         )
     cells = as_weights("expected", expected).reshape(2, 3)
+    cells = np.ldexp(cells, -math.frexp(cells.max())[1])  # exact, and then no sum overflows
     if not (classes := cells.sum(axis=1, keepdims=True)).all():
         raise ValueError("expected lacks a class; pass a table with both")
     if prevalence is not None:
