@@ -78,3 +78,27 @@ def test_tables_of_many_runs_agree_with_scikit_learn(digits, dtype):
     curve = gz.IndetRocCurve.build(**data)
     assert curve.auc() == pytest.approx(roc_auc_score(**data), abs=1e-13)
     assert len(curve.sn) == len(np.unique(data["y_score"])) + 1
+
+
+def test_a_field_can_be_deleted_before_it_is_read(new_curve):
+    curve = new_curve()
+    del curve.sn
+    assert list(vars(curve)) == [name for name in FIELDS if name != "sn"]
+
+
+def test_a_pickle_whose_cuts_outnumber_its_counts_is_refused():
+    state = gz.IndetSnSpArray.build(y_true=[0, 1], y_score=[1, 2]).__getstate__()
+    cuts, sums, has_empty_cells = state["_table"]
+    state["_table"] = cuts, sums[:, :-1], has_empty_cells
+    with pytest.raises(ValueError, match="pickle is damaged"):
+        gz.IndetSnSpArray.__new__(gz.IndetSnSpArray).__setstate__(state)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_frontier_of_many_slabs_is_strict_with_weights_of_every_size(seed):
+    rng = np.random.default_rng(seed)
+    weights = 10 ** rng.uniform(-20, 0, 6000)
+    curve = gz.IndetSnSpArray.build(**rows(6000), weights=weights).roc_curve(0.3)
+    assert len(curve.sn) > 500
+    assert np.all(np.diff(curve.sn) > 0)
+    assert np.all(np.diff(curve.sp) < 0)

@@ -128,9 +128,9 @@ class Ranking:
         for scores, cases in zip(*map(self.by_class, (self.scores, self.cases())), strict=True):
             if self.repeats is None:
                 middles += scores[(len(scores) - 1) // 2 :][:1].tolist()
-                continue
-            reached = np.cumsum(cases)
-            middles += scores[reached.searchsorted(reached[-1:] / 2)].tolist()
+            else:
+                reached = np.cumsum(cases)
+                middles += scores[reached.searchsorted(reached[-1:] / 2)].tolist()
         middle = min(middles) / 2 + max(middles) / 2
         return Band(middle, middle)
 

@@ -20,6 +20,7 @@ class SomePairs:
     """Rows as the positions of their cuts, which take a fifth of the room of their columns."""
 
     cuts: Callable[[], Array]
+    """A call, because an area needs no thresholds and they take a pass to make."""
     sums: Floats
     positions: Array | None = None
     """Shape (rows, 2). None stands for each cut with itself, from the highest down."""

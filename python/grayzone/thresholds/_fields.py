@@ -96,6 +96,8 @@ class PairFields:
             raise ValueError("this pickle comes from a later grayzone; upgrade to open it")
         if table := vars(self).pop("_table", None):
             cuts, sums, has_empty_cells = table
+            if np.shape(sums)[1:] != (len(cuts), 2):
+                raise ValueError("this pickle is damaged: its cuts and its counts do not match")
             vars(self)["_all_pairs"] = AllPairs(cuts, contiguous(sums), has_empty_cells)
 
 
@@ -132,6 +134,10 @@ class DeferredFields(PairFields):
             if name in FIELDS and name in vars(self):
                 return vars(self)[name]
             return super().__getattr__(name)
+
+        def __delattr__(self, name: str) -> None:
+            vars(self)  # a field must be made before it can be deleted
+            super().__delattr__(name)
 
 
 FIELDS = tuple(field.name for field in fields(PairFields))

@@ -2,8 +2,7 @@
 
 use grayzone_core::Error;
 use grayzone_core::calibration::Logits;
-use grayzone_core::selective::areas::Harmonics;
-use grayzone_core::selective::curve::{Curve, areas_under};
+use grayzone_core::selective::curve::{Curve, areas_under_in_parallel};
 use grayzone_core::selective::logits::{self, Score};
 use grayzone_core::selective::{self, Losses};
 use numpy::{IntoPyArray, PyUntypedArrayMethods};
@@ -58,7 +57,7 @@ pub fn risk_figure(
 #[pyfunction]
 pub fn risk_areas(py: Python, sums: Input<f64>) -> PyResult<[f64; 2]> {
     let sums = slice(&sums)?.as_chunks().0;
-    let areas = run(py, |_| Ok(areas_under(sums, &Harmonics::default())))?;
+    let areas = run(py, |_| Ok(areas_under_in_parallel(sums)))?;
     Ok([areas.aurc, areas.augrc])
 }
 

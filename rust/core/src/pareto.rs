@@ -10,6 +10,9 @@ use crate::sort::{key_of, sort_by_key, value_of};
 use crate::staircase::Staircase;
 use crate::{CHUNK, Result, Stop, memory, radix};
 
+/// More points than this are quicker to sort in place, on all threads.
+const MOST_SORTED_IN_CACHE: usize = 8 * CHUNK;
+
 #[derive(Clone, Copy)]
 pub(crate) struct Point {
     x_key: u64,
@@ -35,25 +38,28 @@ impl Point {
 
 /// Reduces `points` to their frontier, with x rising.
 pub(crate) fn keep_frontier(points: &mut Vec<Point>, stop: &Stop) -> Result<()> {
-    let mut sorted = by_falling_x(points, stop)?;
+    if points.len() <= MOST_SORTED_IN_CACHE {
+        *points = by_falling_x(points, stop)?;
+    } else {
+        sort_by_key(points, |point| !point.x_key, stop)?;
+    }
     let mut last = 0;
-    for next in 1..sorted.len() {
-        let (best, point) = (sorted[last], sorted[next]);
+    for next in 1..points.len() {
+        let (best, point) = (points[last], points[next]);
         if point.x_key != best.x_key {
-            sorted[last + 1] = point;
+            points[last + 1] = point;
             last += usize::from(point.y_key > best.y_key);
         } else if (point.y_key, best.row) > (best.y_key, point.row) {
-            sorted[last] = point;
+            points[last] = point;
         }
     }
-    points.clear();
-    points.extend(sorted.iter().take(last + 1).rev());
+    points.truncate(last + 1);
+    points.reverse();
     Ok(())
 }
 
 /// Sorts words that hold the leading bits of x and a position, and then what those leave tied.
 fn by_falling_x(points: &[Point], stop: &Stop) -> Result<Vec<Point>> {
-    require(u32::try_from(points.len()).is_ok(), "too many points")?;
     let keys = || points.iter().map(|point| point.x_key);
     let (least, greatest) = (keys().min().unwrap_or(0), keys().max().unwrap_or(0));
     let position_bits = points.len().max(1).ilog2() + 1;
@@ -97,10 +103,7 @@ fn staircase_of_sample(x: &[f64], y: &[f64], stop: &Stop) -> Result<Staircase> {
     keep_frontier(&mut sample, stop)?;
     let x_min = sample.first().map_or(0.0, Point::x);
     let x_max = sample.last().map_or(0.0, Point::x);
-    // One bucket's margin, so that the sample's first point beats what lies to its left.
-    let buckets = 16 * sample.len() + 1;
-    let margin = ((x_max - x_min) / buckets as f64).max(x_min.abs() * 1e-9);
-    let mut staircase = Staircase::new(x_min - 2.0 * margin, x_max, buckets)?;
+    let mut staircase = Staircase::new(x_min, x_max, 16 * sample.len() + 1)?;
     sample.iter().for_each(|p| staircase.add(p.x(), p.y()));
     staircase.settle();
     Ok(staircase)

@@ -30,7 +30,7 @@ pub fn vectorized_with<T>(arch: Arch, kernel: impl FnOnce() -> T) -> T {
 
 /// A number from 0 to 2^32, rounded. A cast checks its range, which is slower and stays scalar.
 #[inline(always)]
-pub fn low_bits(value: f64) -> usize {
+pub fn rounded_index(value: f64) -> usize {
     (value + (1u64 << 52) as f64).to_bits() as u32 as usize
 }
 

@@ -4,13 +4,14 @@
 //! so a point that is no higher is strictly beaten. The test misses some beaten points and never
 //! rejects a point of the frontier, or one that ties with it.
 
-use crate::simd::low_bits;
+use crate::simd::rounded_index;
 use crate::{Result, memory};
 
+/// The buckets that one vector instruction raises.
 const NEAREST: usize = 8;
 
 pub struct Staircase {
-    /// Minus infinity where no later point is known, so that is no y to test.
+    /// Minus infinity where no later point is known, so callers must not test such a y.
     heights: Vec<f64>,
     x_min: f64,
     buckets_per_unit: f64,
@@ -22,6 +23,8 @@ impl Staircase {
     /// Points outside `x_min..x_max` fall into the first or the last bucket.
     pub fn new(x_min: f64, x_max: f64, buckets: usize) -> Result<Self> {
         let buckets = buckets.min(1 << 30);
+        // A margin, so that a point at `x_min` beats what lies to its left, even if it is the only one.
+        let x_min = x_min - 2.0 * ((x_max - x_min) / buckets as f64).max(x_min.abs() * 1e-9);
         let scale = buckets as f64 / (x_max - x_min);
         let usable = scale.is_finite() && scale > 0.0;
         let mut heights = memory::with_capacity(buckets + 2)?;
@@ -40,7 +43,7 @@ impl Staircase {
         let position = (x - self.x_min) * self.buckets_per_unit;
         let position = if position > 0.0 { position } else { 0.0 };
         let last = self.last_bucket;
-        low_bits(if position < last { position } else { last })
+        rounded_index(if position < last { position } else { last })
     }
 
     #[inline(always)]
@@ -67,7 +70,7 @@ impl Staircase {
         }
     }
 
-    /// Adds a point whose x is above all that will be tested.
+    /// Adds a point whose x is above that of every point that the caller would keep.
     pub fn add_beyond(&mut self, y: f64) {
         (self.heights.last_mut().into_iter()).for_each(|height| raise(height, y));
     }
@@ -100,5 +103,13 @@ mod tests {
         assert!(staircase.beats(0.3, 0.5) && staircase.beats(-7.0, 0.1));
         assert!(!staircase.beats(0.55, 0.5));
         assert!(!staircase.beats(0.3, 0.6) && !staircase.beats(0.7, 0.0));
+    }
+
+    #[test]
+    fn a_lone_point_beats_what_lies_to_its_left() {
+        let mut staircase = Staircase::new(1.0, 1.0, 100).unwrap();
+        staircase.add(1.0, 1.0);
+        staircase.settle();
+        assert!(staircase.beats(0.999_999, 1.0) && !staircase.beats(1.0, 1.0));
     }
 }

@@ -126,7 +126,8 @@ impl<'a> Draw<'a> {
     }
 }
 
-/// One product sums eight counts in place. The chance that eight pass 255 is below 1e-270.
+/// Eight counts times 0x0101...01 are their running sums, a byte each. The chance that such a sum
+/// passes 255 is below 1e-270.
 #[inline(always)]
 fn running_sums(times: &[u8], sums: &mut [f64]) {
     const BLOCK: usize = 512;

@@ -94,7 +94,7 @@ impl<'a> Rows<'a> {
     }
 
     /// Whether each case has weight 1, so that a resample's sums are whole.
-    pub(super) fn count_once(&self) -> bool {
+    pub(super) fn are_unweighted(&self) -> bool {
         self.weights.is_none()
     }
 

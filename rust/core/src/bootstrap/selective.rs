@@ -82,7 +82,7 @@ impl<'a> SelectiveJob<'a> {
 
     fn totals(&self, answered: &[f64], total: f64) -> Totals {
         let (harmonics, mut totals) = (&self.harmonics, Totals::default());
-        let are_listed = self.rows.count_once() && self.unit == 1.0 && harmonics.lists(total);
+        let are_listed = self.rows.are_unweighted() && self.unit == 1.0 && harmonics.lists(total);
         let cases = |rows: u32| answered[rows as usize] * self.unit;
         for LossyRow { row, tie, loss } in &self.lossy {
             if are_listed && tie.end - tie.start == 1 {

@@ -12,6 +12,7 @@ use super::targets::Allowed;
 use crate::thresholds::counts::{ByClass, Counts, NEG, POS, Pair};
 use crate::{Result, memory};
 
+/// A narrowing cuts each side into this many blocks. After three, little more is ruled out.
 const BLOCKS: usize = 64;
 const NARROWINGS: usize = 3;
 /// Fewer cuts than this are quicker to try than to narrow down.

@@ -28,7 +28,7 @@ pub struct Allowed<'a> {
     counts: Counts<'a>,
     targets: Targets,
     mix: Mix<'a>,
-    /// For each side, the cuts that meet the rate of the other class, up to the last certified one.
+    /// For each side, the cuts that meet the rate of the other class, less any uncertified end.
     ranges: [Range<usize>; 2],
     /// For each side with a guarantee on its predictive value, whether each cut passed the test.
     certified: [Option<Vec<bool>>; 2],

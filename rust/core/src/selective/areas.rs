@@ -4,7 +4,7 @@
 //! it, where H is the harmonic number. Tied rows share the mean of that over their ranks, and
 //! H(0) + ... + H(k - 1) is k H(k) - k.
 
-use crate::simd::low_bits;
+use crate::simd::rounded_index;
 use crate::{Result, memory};
 
 /// Some loss within a tie that takes the answered weight `from` one value `to` another.
@@ -98,7 +98,7 @@ impl Harmonics {
 
     #[inline]
     fn listed(&self, count: f64) -> f64 {
-        self.0[low_bits(count)]
+        self.0[rounded_index(count)]
     }
 
     #[inline]

@@ -73,28 +73,42 @@ impl Curve<'_> {
 }
 
 pub fn areas_under(sums: &[Sums], harmonics: &Harmonics) -> Areas {
-    let of_chunk = |start: usize| {
-        let (mut totals, end) = (Totals::default(), sums.len().min(start + CHUNK));
-        for (first, points) in (start..).step_by(PIECE).zip(sums[start..end].chunks(PIECE)) {
-            let before = sums[..first].last().copied().unwrap_or_default();
-            let steps = points.iter().scan(before, |before, &after| {
-                let [from, earlier] = std::mem::replace(before, after);
-                let (loss, to) = (after[1] - earlier, after[0]);
-                Some(Step { loss, from, to })
-            });
-            if steps.clone().all(|step| step.to - step.from == 1.0) {
-                totals.add_singles(steps.map(|step| step.loss), before[0]);
-            } else {
-                let lossy = steps.filter(|step| step.loss != 0.0 && step.to > step.from);
-                lossy.for_each(|step| totals.add(step, harmonics));
-            }
-        }
-        totals
-    };
+    let starts = (0..sums.len()).step_by(CHUNK);
+    areas_of(
+        starts.map(|start| chunk_totals(sums, start, harmonics)),
+        sums,
+    )
+}
+
+/// The same to the last bit, on all threads.
+pub fn areas_under_in_parallel(sums: &[Sums]) -> Areas {
     let starts = (0..sums.len()).into_par_iter().step_by(CHUNK);
-    let chunks: Vec<Totals> = starts.map(of_chunk).collect();
-    let totals = chunks.into_iter().fold(Totals::default(), Totals::plus);
+    let chunks = starts.map(|start| chunk_totals(sums, start, &Harmonics::default()));
+    areas_of(chunks.collect::<Vec<_>>().into_iter(), sums)
+}
+
+fn areas_of(chunks: impl Iterator<Item = Totals>, sums: &[Sums]) -> Areas {
+    let totals = chunks.fold(Totals::default(), Totals::plus);
     totals.areas(sums.last().map_or(0.0, |last| last[0]))
+}
+
+fn chunk_totals(sums: &[Sums], start: usize, harmonics: &Harmonics) -> Totals {
+    let (mut totals, end) = (Totals::default(), sums.len().min(start + CHUNK));
+    for (first, points) in (start..).step_by(PIECE).zip(sums[start..end].chunks(PIECE)) {
+        let before = sums[..first].last().copied().unwrap_or_default();
+        let steps = points.iter().scan(before, |before, &after| {
+            let [from, earlier] = std::mem::replace(before, after);
+            let (loss, to) = (after[1] - earlier, after[0]);
+            Some(Step { loss, from, to })
+        });
+        if steps.clone().all(|step| step.to - step.from == 1.0) {
+            totals.add_singles(steps.map(|step| step.loss), before[0]);
+        } else {
+            let lossy = steps.filter(|step| step.loss != 0.0 && step.to > step.from);
+            lossy.for_each(|step| totals.add(step, harmonics));
+        }
+    }
+    totals
 }
 
 #[cfg(test)]

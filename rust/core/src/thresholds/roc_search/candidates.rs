@@ -14,7 +14,7 @@ pub struct Candidates<'a> {
     counts: Counts<'a>,
     budget: f64,
     corners: Vec<u32>,
-    /// With sn rising.
+    /// The pairs that cannot widen, and the two ends of the diagonal, with sn rising.
     widest: Vec<ShortPair>,
 }
 
@@ -63,7 +63,7 @@ impl<'a> Candidates<'a> {
         self.corners.len().max(self.widest.len())
     }
 
-    /// One in every `step` of the pairs that cannot widen, and of the two ends of the diagonal.
+    /// One in every `step`.
     pub fn widest(&self, step: usize) -> Result<Cow<'_, [ShortPair]>> {
         Ok(match step {
             1 => Cow::Borrowed(&self.widest[..]),
@@ -154,7 +154,7 @@ fn widest_pairs(
         if lower < upper {
             count += usize::from(classes[lower][POS] & classes[upper - 1][NEG]);
         }
-        if lower <= upper && (upper + 1 == counts.cuts() || !is_allowed(lower, upper + 1)) {
+        if upper + 1 == counts.cuts() || !is_allowed(lower, upper + 1) {
             lower += 1;
             upper = upper.max(lower);
         } else {

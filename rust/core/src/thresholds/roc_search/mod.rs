@@ -22,7 +22,7 @@ use crate::{Result, Stop, memory};
 use candidates::{Candidates, Corners};
 use slab::Slab;
 
-/// Each rehearsal uses every so many candidates of the next.
+/// Each rehearsal uses one in this many of the candidates of the next.
 const THINNING: usize = 8;
 /// A slab has this many points of the rehearsal at most, so that its own stay in cache.
 const MOST_KNOWN_IN_SLAB: usize = 1024;
@@ -57,10 +57,9 @@ fn improve(
             first.map_or(f64::NEG_INFINITY, |pair| point(pair).x()),
             next.map_or(f64::INFINITY, |pair| point(pair).x()),
         ];
-        let [from, to] = range.map(|sn| widest.partition_point(|pair| point(pair).x() < sn));
         let own = memory::collect(known[start..end].iter().map(point))?;
         let mut slab = Slab::new(range, own, next.map(point), corners, stop)?;
-        slab.offer(widest[from.min(to)..to].iter().map(point))?;
+        slab.offer(widest, point)?;
         let found = slab.frontier()?;
         memory::collect(found.iter().map(|p| first_equal_pair(counts, p, budget)))
     };

@@ -10,12 +10,13 @@ use super::{THINNING, row_of};
 use crate::pareto::{Point, keep_frontier};
 use crate::simd::vectorized;
 use crate::staircase::Staircase;
-use crate::thresholds::counts::{NEG, POS, ratio};
+use crate::thresholds::counts::{NEG, POS, ShortPair, ratio};
 use crate::{Result, Stop, memory};
 
 pub const LANES: usize = 8;
 /// A block of up to this many pairs is quicker to list, [`LANES`] at a time, than to split.
 const MOST_LISTED: usize = 64;
+/// The search finds about [`THINNING`] points for each known one, and each gets two buckets.
 const BUCKETS_PER_KNOWN_POINT: usize = 2 * THINNING;
 /// When this many points are held, or twice as many as the last time, the beaten ones are shed.
 const LEAST_ROOM: usize = 1 << 18;
@@ -61,14 +62,21 @@ impl<'a> Slab<'a> {
         })
     }
 
-    pub fn offer(&mut self, mut points: impl Iterator<Item = Point>) -> Result<()> {
-        points.try_for_each(|point| {
-            if self.staircase.beats(point.x(), point.y()) {
-                return Ok(());
+    /// Tries those of `pairs` that lie in the range. Their sn must rise, but for rounding.
+    pub fn offer(
+        &mut self,
+        pairs: &[ShortPair],
+        point: impl Fn(&ShortPair) -> Point,
+    ) -> Result<()> {
+        let [from, to] = self.range;
+        let rest = &pairs[pairs.partition_point(|pair| point(pair).x() < from - ROUNDING)..];
+        for point in rest.iter().map(point).take_while(|p| p.x() < to + ROUNDING) {
+            if (from..to).contains(&point.x()) && !self.staircase.beats(point.x(), point.y()) {
+                self.staircase.add(point.x(), point.y());
+                memory::push(&mut self.points, point)?;
             }
-            self.staircase.add(point.x(), point.y());
-            memory::push(&mut self.points, point)
-        })
+        }
+        Ok(())
     }
 
     pub fn frontier(mut self) -> Result<Vec<Point>> {
