@@ -148,7 +148,8 @@ class Ranking:
     def cells(self, band: Band) -> Cells:
         cell = self.cell_of_row(band)
         if self.repeats is None:
-            rows = _sum_by(np.array(_CELLS_IN_ORDER), np.diff(self._cell_edges(band)) * 1.0, 6)
+            sizes = np.diff(self._cell_edges(band)).astype(np.float64)
+            rows = _sum_by(np.array(_CELLS_IN_ORDER), sizes, 6)
         else:
             rows = _sum_by(cell, self.cases(), 6)
         weights = squares = fourth_powers = rows
