@@ -7,7 +7,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from sklearn.metrics import roc_auc_score
+from scipy.stats import mannwhitneyu
 
 import grayzone as gz
 
@@ -72,11 +72,13 @@ def test_an_area_alone_makes_no_column():
 
 @pytest.mark.parametrize("digits", [0, 2, 4, 9])
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_tables_of_many_runs_agree_with_scikit_learn(digits, dtype):
+def test_tables_of_many_runs_agree_with_scipy(digits, dtype):
     data = rows(150_000, digits)
     data["y_score"] = data["y_score"].astype(dtype)
     curve = gz.IndetRocCurve.build(**data)
-    assert curve.auc() == pytest.approx(roc_auc_score(**data), abs=1e-13)
+    y, s = data["y_true"], data["y_score"].astype(np.float64)
+    wins = mannwhitneyu(s[y], s[~y]).statistic
+    assert curve.auc() == pytest.approx(wins / y.sum() / (~y).sum(), abs=1e-13)
     assert len(curve.sn) == len(np.unique(data["y_score"])) + 1
 
 
