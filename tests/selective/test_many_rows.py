@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.integrate import trapezoid
 
 import grayzone as gz
 
@@ -16,4 +17,4 @@ def test_the_aurc_is_the_mean_risk_with_each_tie_at_its_mean_loss(tied_rows):
     summed = np.cumsum(np.repeat(np.bincount(tie, loss) / sizes, sizes))
     curve = gz.selective.risk_coverage(score=score, loss=loss)
     assert curve.aurc == pytest.approx(np.mean(summed / np.arange(1, len(score) + 1)), abs=1e-12)
-    assert curve.augrc == pytest.approx(np.trapezoid(np.r_[0, summed]) / len(score) ** 2, abs=1e-12)
+    assert curve.augrc == pytest.approx(trapezoid(np.r_[0, summed]) / len(score) ** 2, abs=1e-12)
