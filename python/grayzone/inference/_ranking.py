@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from grayzone import _core
 from grayzone._band import Band
 from grayzone._types import Array, Floats
 from grayzone.inference._cells import Cells
@@ -217,19 +218,26 @@ class Ranking:
 
     def placements(self) -> tuple[float, Floats]:
         """DeLong's placements: their mean, which is the AUROC, and each row's influence on it."""
-        negatives, positives = self.by_class(self.scores)
         of_negatives, of_positives = self.by_class(self.row_weights())
         totals = of_negatives.sum(), of_positives.sum()
-        beaten = _weight_below(positives, negatives, of_negatives)
+        beaten = self._placed(1, among=0)
         area = np.minimum(np.sum(beaten * of_positives) / (totals[0] * totals[1]), 1)
-        beating = 1 - _weight_below(negatives, positives, of_positives) / totals[1]
+        beating = 1 - self._placed(0, among=1) / totals[1]
         return area, np.r_[(beating - area) / totals[0], (beaten / totals[0] - area) / totals[1]]
 
     def ranks_in_class(self) -> Floats:
         """For each row, the share of its class's weight that scores lower."""
-        scores, weights = map(self.by_class, (self.scores, self.row_weights()))
-        ranks = [_weight_below(s, s, w) / w.sum() for s, w in zip(scores, weights, strict=True)]
-        return np.concatenate(ranks)
+        classes = enumerate(self.by_class(self.row_weights()))
+        return np.concatenate([self._placed(c, among=c) / each.sum() for c, each in classes])
+
+    def _placed(self, label: int, among: int) -> Floats:
+        """For each row of one class, the weight of a class that scores lower, with ties as half."""
+        scores, are_alike = (
+            self.by_class(self.scores),
+            self.weights is None and self.repeats is None,
+        )
+        weights = None if are_alike else self.by_class(self.row_weights())[among]
+        return _core.placements(scores[label], scores[among], weights)
 
 
 def _runs_of(values: list[int], edges: list[int]) -> Array:
@@ -238,9 +246,3 @@ def _runs_of(values: list[int], edges: list[int]) -> Array:
 
 def _sum_by(groups: Array, values: Floats | None, size: int) -> Floats:
     return np.bincount(groups, values, size).astype(np.float64, copy=False)
-
-
-def _weight_below(scores: Floats, others: Floats, weights: Floats) -> Floats:
-    """The weight of the `others` below each score, with ties as half."""
-    sums = np.r_[0, np.cumsum(weights)]
-    return (sums[others.searchsorted(scores)] + sums[others.searchsorted(scores, "right")]) / 2

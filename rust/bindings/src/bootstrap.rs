@@ -38,6 +38,17 @@ pub fn ordered_scores<'py>(
 }
 
 #[pyfunction]
+pub fn placements<'py>(
+    py: Python<'py>,
+    scores: Input<f64>,
+    others: Input<f64>,
+    weights: Option<Input<f64>>,
+) -> PyResult<Output<'py, f64>> {
+    let (scores, others, weights) = (slice(&scores)?, slice(&others)?, optional_slice(&weights)?);
+    Ok(run(py, |stop| stats::placements(scores, others, weights, stop))?.into_pyarray(py))
+}
+
+#[pyfunction]
 pub fn placement_moments(
     py: Python,
     negatives: Input<f64>,

@@ -13,10 +13,9 @@
 use std::f64::consts::E;
 
 use rand::Rng;
-use rand_chacha::ChaCha8Rng;
 
 use crate::Result;
-use crate::random::{assured_count, draw_once, stream};
+use crate::random::{Stream, assured_count, draw_once, stream};
 
 const SET_ASIDE: f64 = 0.1;
 const MOST_ROWS_TOSSED_SINGLY: f64 = 16.0;
@@ -26,7 +25,7 @@ const EARLY_STARTS: usize = 4;
 const SHARE_OF_LATE_STARTS: f64 = 0.08;
 
 /// The coins that set rows aside. Rows must come in an order that depends only on what they hold.
-pub struct Split(ChaCha8Rng);
+pub struct Split(Stream);
 
 impl Split {
     pub fn new(seed: u64) -> Self {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Draw, Job, Rows};
+use super::{Draw, Job, Rows, Sum};
 use crate::rules::{Rule, choose};
 use crate::stats::{OfRanks, Ranked, Span, auroc};
 use crate::thresholds::counts::{ByClass, Counts, NEG, POS};
@@ -27,13 +27,15 @@ pub struct BandJob<'a> {
     statistics: &'a [OfRanks],
     /// As [`Ranked::spans`]. The AUROC alone needs none among the positives.
     spans: [Vec<Span>; 2],
+    /// Whether some positive has the score of a negative.
+    classes_tie: bool,
     /// For each distinct score, how many rows of each class are not above it. Only for a rule.
     steps: Vec<[u32; 2]>,
 }
 
-pub struct Scratch {
+pub struct Scratch<S> {
     /// For each class, the drawn weight of its lowest `k` rows.
-    below: [Vec<f64>; 2],
+    below: [Vec<S>; 2],
     /// The sums at the scores that were drawn, and each one's position in `steps`.
     table: Vec<ByClass>,
     drawn: Vec<u32>,
@@ -70,9 +72,35 @@ impl<'a> BandJob<'a> {
             rows,
             choice,
             statistics,
+            classes_tie: spans[NEG]
+                .iter()
+                .any(|[below, not_above]| below != not_above),
             spans,
             steps,
         })
+    }
+
+    fn auroc(&self, draw: &Draw, ranked: &Ranked<impl Sum>) -> f64 {
+        if !self.rows.are_plain() {
+            let positives = (ranked.positives(NEG)).map(|(own, beaten)| (own[1] - own[0], beaten));
+            return auroc(positives, ranked.totals());
+        }
+        // The same sum in whole numbers. Fewer than 2^32 rows keep it below 2^63.
+        let times = draw.of_plain_rows(self.rows.classes()[POS].clone());
+        let wins = |side: usize| -> u64 {
+            let beaten = |span: &Span| ranked.below[NEG][span[side] as usize].index() as u64;
+            let positives = times.iter().zip(&self.spans[NEG]);
+            positives
+                .map(|(&times, span)| u64::from(times) * beaten(span))
+                .sum()
+        };
+        let doubled = if self.classes_tie {
+            wins(0) + wins(1)
+        } else {
+            2 * wins(0)
+        };
+        let [negatives, positives] = ranked.totals();
+        doubled as f64 / (negatives * positives) / 2.0
     }
 
     /// The rows of each cell, in the order of `3 * label + decision`.
@@ -93,11 +121,11 @@ impl<'a> BandJob<'a> {
         &self,
         thresholds: [f64; 2],
         draw: &Draw,
-        below: &[Vec<f64>; 2],
+        below: &[Vec<impl Sum>; 2],
         values: &mut [f64],
     ) {
         for (class, cells) in self.cells(thresholds).into_iter().enumerate() {
-            let sum_before = |row: usize| below[class][row - cells[0].start];
+            let sum_before = |row: usize| -> f64 { below[class][row - cells[0].start].into() };
             for (decision, rows) in cells.iter().cloned().enumerate() {
                 let (start, end) = (sum_before(rows.start), sum_before(rows.end));
                 // Beside far larger weights, a difference of sums would lose a small cell.
@@ -115,7 +143,7 @@ impl<'a> BandJob<'a> {
         &self,
         rule: Rule,
         precision: Precision,
-        scratch: &mut Scratch,
+        scratch: &mut Scratch<impl Sum>,
     ) -> Result<Option<[f64; 2]>> {
         let Scratch {
             below,
@@ -124,7 +152,7 @@ impl<'a> BandJob<'a> {
         } = scratch;
         let (mut scores, mut previous) = (0, [0.0; 2]);
         for (step, ranks) in self.steps.iter().enumerate() {
-            let sums = [NEG, POS].map(|class| below[class][ranks[class] as usize]);
+            let sums = [NEG, POS].map(|class| below[class][ranks[class] as usize].into());
             (table[scores + 1], drawn[scores]) = (sums, step as u32);
             scores += usize::from((sums[NEG] != previous[NEG]) | (sums[POS] != previous[POS]));
             previous = sums;
@@ -160,7 +188,7 @@ fn lesser<'a>(first: Option<&'a f64>, second: Option<&'a f64>) -> Option<&'a f64
 }
 
 impl Job for BandJob<'_> {
-    type Scratch = Scratch;
+    type Scratch<S> = Scratch<S>;
 
     fn rows(&self) -> &Rows<'_> {
         &self.rows
@@ -177,7 +205,7 @@ impl Job for BandJob<'_> {
         ]
     }
 
-    fn scratch(&self) -> Result<Scratch> {
+    fn scratch<S: Sum>(&self) -> Result<Scratch<S>> {
         let [negatives, positives] = self
             .rows
             .classes()
@@ -189,9 +217,9 @@ impl Job for BandJob<'_> {
         })
     }
 
-    fn run(&self, draw: &Draw, scratch: &mut Scratch, values: &mut [f64]) -> Result<()> {
+    fn run<S: Sum>(&self, draw: &Draw, scratch: &mut Scratch<S>, values: &mut [f64]) -> Result<()> {
         for (class, below) in self.rows.classes().into_iter().zip(&mut scratch.below) {
-            draw.accumulate(class, &mut below[1..]);
+            S::accumulate(draw, class, below);
         }
         let ranked = Ranked {
             scores: self.rows.classes().map(|class| &self.rows.scores[class]),
@@ -199,8 +227,7 @@ impl Job for BandJob<'_> {
             spans: self.spans.each_ref().map(Vec::as_slice),
         };
         let (of_ranks, of_band) = values.split_at_mut(1 + self.statistics.len());
-        let positives = (ranked.positives(NEG)).map(|(own, beaten)| (own[1] - own[0], beaten));
-        of_ranks[0] = auroc(positives, ranked.totals());
+        of_ranks[0] = self.auroc(draw, &ranked);
         for (value, statistic) in of_ranks[1..].iter_mut().zip(self.statistics) {
             *value = statistic.value(&ranked);
         }
@@ -243,7 +270,7 @@ mod tests {
         let choice = Choice::Anew(Rule::Targets(targets), Precision::from_bits(64).unwrap());
         let (job, mut values) = (BandJob::new(rows, choice, &[]).unwrap(), [0.0; 15]);
         let draw = Draw::new(rows, &[5]).unwrap().with_times(&[2, 0, 1, 1, 1]);
-        let mut scratch = job.scratch().unwrap();
+        let mut scratch = job.scratch::<u32>().unwrap();
         job.run(&draw, &mut scratch, &mut values).unwrap();
         assert_eq!(values[..9], [5.5 / 6.0, 2., 0., 1., 0., 1., 1., 2.0, 4.5]);
         assert_eq!(values[9..], [0., 0., 1., 0., 0., 0.]);

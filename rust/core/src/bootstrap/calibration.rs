@@ -83,7 +83,7 @@ fn as_noise(share: f64, gaps: &[f64], spreads: &[f64]) -> Result<Vec<f64>> {
 }
 
 impl Job for CalibrationJob<'_> {
-    type Scratch = Vec<f64>;
+    type Scratch<S> = Vec<f64>;
 
     fn rows(&self) -> &Rows<'_> {
         &self.rows
@@ -93,11 +93,11 @@ impl Job for CalibrationJob<'_> {
         vec![("brier", 1), ("ece_under_truths", STEPS), ("ece", 1)]
     }
 
-    fn scratch(&self) -> Result<Vec<f64>> {
+    fn scratch<S>(&self) -> Result<Vec<f64>> {
         memory::zeros(self.removed[0].len())
     }
 
-    fn run(&self, draw: &Draw, gaps: &mut Vec<f64>, values: &mut [f64]) -> Result<()> {
+    fn run<S>(&self, draw: &Draw, gaps: &mut Vec<f64>, values: &mut [f64]) -> Result<()> {
         values[0] = self.score(|row| draw.weight(row), gaps);
         for (value, removed) in values[1..].iter_mut().zip(&self.removed) {
             *value = gaps.iter().zip(removed).map(|(a, b)| (a - b).abs()).sum();

@@ -5,7 +5,6 @@ use std::ops::Range;
 use super::Rows;
 use crate::error::require;
 use crate::random::{Key, draw_runs, draw_units, stream};
-use crate::simd::vectorized;
 use crate::{Result, memory};
 
 /// Up to this many repeats of the average row, drawing every case is faster than a binomial a row.
@@ -82,20 +81,10 @@ impl<'a> Draw<'a> {
         self.times(row) * self.rows.weight(row)
     }
 
-    /// Sets `sums[k]` to the drawn weight of the first `k + 1` of `rows`.
-    pub(super) fn accumulate(&self, rows: Range<usize>, sums: &mut [f64]) {
-        if self.rows.are_plain() {
-            vectorized(
-                #[inline(always)]
-                || running_sums(&self.of_units[rows], sums),
-            );
-        } else {
-            let mut sum = 0.0;
-            for (slot, row) in sums.iter_mut().zip(rows) {
-                sum += self.weight(row);
-                *slot = sum;
-            }
-        }
+    /// How often each of `rows` was drawn, if the rows are plain.
+    #[inline(always)]
+    pub(super) fn of_plain_rows(&self, rows: Range<usize>) -> &[u8] {
+        &self.of_units[rows]
     }
 
     /// The weight of those of `rows` that the resample left out.
@@ -123,26 +112,6 @@ impl<'a> Draw<'a> {
     pub(super) fn with_times(mut self, times: &[u8]) -> Self {
         self.of_units = times.to_vec();
         self
-    }
-}
-
-/// Eight counts times 0x0101...01 are their running sums, a byte each. The chance that such a sum
-/// passes 255 is below 1e-270.
-#[inline(always)]
-fn running_sums(times: &[u8], sums: &mut [f64]) {
-    const BLOCK: usize = 512;
-    let (mut before, mut sum) = ([0; BLOCK], 0);
-    for (times, sums) in times.chunks(BLOCK).zip(sums.chunks_mut(BLOCK)) {
-        let mut within = [[0; 8]; BLOCK / 8];
-        within.as_flattened_mut()[..times.len()].copy_from_slice(times);
-        for (eight, before) in within.iter_mut().zip(before.as_chunks_mut::<8>().0) {
-            let summed = u64::from_le_bytes(*eight).wrapping_mul(u64::MAX / 255);
-            (*eight, *before) = (summed.to_le_bytes(), [sum; 8]);
-            sum += (summed >> 56) as u32;
-        }
-        for ((slot, &within), before) in sums.iter_mut().zip(within.as_flattened()).zip(&before) {
-            *slot = f64::from(before + u32::from(within));
-        }
     }
 }
 

@@ -8,6 +8,7 @@ pub mod band;
 pub mod calibration;
 mod draw;
 mod rows;
+mod running;
 pub mod selective;
 
 use std::ops::Range;
@@ -20,17 +21,23 @@ use crate::random::Key;
 use crate::{CHUNK, Result, Stop, memory};
 pub use draw::Draw;
 pub use rows::{Rows, order, ordered_scores};
+use running::Sum;
 
 /// What is computed on each resample.
 pub trait Job: Sync {
     /// One thread's working memory.
-    type Scratch;
+    type Scratch<S>;
 
     fn rows(&self) -> &Rows<'_>;
     /// The name and the length of each part of a resample's values.
     fn parts(&self) -> Vec<(&'static str, usize)>;
-    fn scratch(&self) -> Result<Self::Scratch>;
-    fn run(&self, draw: &Draw, scratch: &mut Self::Scratch, values: &mut [f64]) -> Result<()>;
+    fn scratch<S: Sum>(&self) -> Result<Self::Scratch<S>>;
+    fn run<S: Sum>(
+        &self,
+        draw: &Draw,
+        scratch: &mut Self::Scratch<S>,
+        values: &mut [f64],
+    ) -> Result<()>;
 }
 
 pub struct Plan<'a> {
@@ -45,6 +52,14 @@ pub struct Plan<'a> {
 
 /// For each resample, the values of all of `job.parts()`.
 pub fn resample(job: &impl Job, plan: &Plan, stop: &Stop) -> Result<Vec<f64>> {
+    if job.rows().are_plain() {
+        resample_with::<u32>(job, plan, stop)
+    } else {
+        resample_with::<f64>(job, plan, stop)
+    }
+}
+
+fn resample_with<S: Sum>(job: &impl Job, plan: &Plan, stop: &Stop) -> Result<Vec<f64>> {
     let width: usize = job.parts().iter().map(|part| part.1).sum();
     let batch = CHUNK.div_ceil(job.rows().len().max(1));
     let mut values = memory::zeros(plan.resamples.len().saturating_mul(width))?;
@@ -56,7 +71,7 @@ pub fn resample(job: &impl Job, plan: &Plan, stop: &Stop) -> Result<Vec<f64>> {
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
 
     (0..threads).into_par_iter().try_for_each(|_| {
-        let (mut draw, mut scratch) = (Draw::new(*job.rows(), plan.strata)?, job.scratch()?);
+        let (mut draw, mut scratch) = (Draw::new(*job.rows(), plan.strata)?, job.scratch::<S>()?);
         while let Some((batch, first)) = next() {
             for (values, number) in batch.chunks_mut(width).zip(first..) {
                 stop.check()?;

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::{Draw, Job, Rows};
+use super::{Draw, Job, Rows, Sum};
 use crate::error::require;
 use crate::selective::areas::{Harmonics, Step, Totals};
 use crate::selective::curve::{Curve, Figure, Sums, areas_under};
@@ -17,24 +17,33 @@ pub struct SelectiveJob<'a> {
     /// The number of cases that a weight of 1 stands for.
     unit: f64,
     figures: &'a [Figure],
-    lossy: Vec<LossyRow>,
+    /// The rows whose loss is not 0: first those that share their score with none, then the rest.
+    lone: Vec<LoneRow>,
+    tied: Vec<TiedRow>,
     /// The distinct scores as the user gave them, and where each one's rows end. Only for `figures`.
     scores: Vec<f64>,
     ends: Vec<u32>,
     harmonics: Harmonics,
 }
 
-/// A row whose loss is not 0.
-struct LossyRow {
+/// Every resample reads all of these, so they have no padding.
+#[derive(Clone, Copy)]
+#[repr(Rust, packed(4))]
+struct LoneRow {
+    row: u32,
+    loss: f64,
+}
+
+struct TiedRow {
     row: u32,
     /// The rows with its score.
     tie: Range<u32>,
     loss: f64,
 }
 
-pub struct Scratch {
+pub struct Scratch<S> {
     /// The drawn weight of the first `k` rows.
-    answered: Vec<f64>,
+    answered: Vec<S>,
     by_score: Vec<Sums>,
     by_loss: Vec<Sums>,
 }
@@ -47,18 +56,29 @@ impl<'a> SelectiveJob<'a> {
         figures: &'a [Figure],
     ) -> Result<Self> {
         require(level_of_row.len() == rows.len(), "unequal lengths")?;
-        let (mut lossy, mut scores, mut ends, mut tie) = (Vec::new(), Vec::new(), Vec::new(), 0..0);
-        for tied in rows.scores.chunk_by(|a, b| a == b) {
-            tie = tie.end..tie.end + tied.len() as u32;
+        let (mut lone, mut tied) = (Vec::new(), Vec::new());
+        let (mut scores, mut ends, mut tie) = (Vec::new(), Vec::new(), 0..0);
+        for equal in rows.scores.chunk_by(|a, b| a == b) {
+            tie = tie.end..tie.end + equal.len() as u32;
             for row in tie.clone() {
                 let loss = levels.get(level_of_row[row as usize] as usize);
-                if let Some(&loss) = loss.filter(|&&loss| loss != 0.0) {
-                    let tie = tie.clone();
-                    memory::push(&mut lossy, LossyRow { row, tie, loss })?;
+                match loss.filter(|&&loss| loss != 0.0) {
+                    Some(&loss) if equal.len() == 1 => {
+                        memory::push(&mut lone, LoneRow { row, loss })?
+                    }
+                    Some(&loss) => memory::push(
+                        &mut tied,
+                        TiedRow {
+                            row,
+                            tie: tie.clone(),
+                            loss,
+                        },
+                    )?,
+                    None => {}
                 }
             }
             if !figures.is_empty() {
-                memory::push(&mut scores, 0.0 - tied[0])?;
+                memory::push(&mut scores, 0.0 - equal[0])?;
                 memory::push(&mut ends, tie.end)?;
             }
         }
@@ -68,7 +88,8 @@ impl<'a> SelectiveJob<'a> {
             level_of_row,
             unit,
             figures,
-            lossy,
+            lone,
+            tied,
             scores,
             ends,
             harmonics: Harmonics::tabulated(rows.len())?,
@@ -80,19 +101,26 @@ impl<'a> SelectiveJob<'a> {
         (draw.weight(row) * self.unit, loss.copied().unwrap_or(0.0))
     }
 
-    fn totals(&self, answered: &[f64], total: f64) -> Totals {
+    fn totals(&self, answered: &[impl Sum], total: f64) -> Totals {
         let (harmonics, mut totals) = (&self.harmonics, Totals::default());
-        let are_listed = self.rows.are_unweighted() && self.unit == 1.0 && harmonics.lists(total);
-        let cases = |rows: u32| answered[rows as usize] * self.unit;
-        for LossyRow { row, tie, loss } in &self.lossy {
-            if are_listed && tie.end - tie.start == 1 {
-                let ends = [tie.start, tie.end].map(|rows| answered[rows as usize]);
-                totals.add_listed(*loss, ends, harmonics);
-            } else {
-                let loss = (cases(row + 1) - cases(*row)) * loss;
-                let (from, to) = (cases(tie.start), cases(tie.end));
-                totals.add(Step { loss, from, to }, harmonics);
+        let cases = |rows: u32| answered[rows as usize].into() * self.unit;
+        let step = |row: u32, tie: &Range<u32>, loss: f64| Step {
+            loss: (cases(row + 1) - cases(row)) * loss,
+            from: cases(tie.start),
+            to: cases(tie.end),
+        };
+        if self.rows.are_unweighted() && self.unit == 1.0 && harmonics.lists(total) {
+            for &LoneRow { row, loss } in &self.lone {
+                let ends = &answered[row as usize..row as usize + 2];
+                totals.add_listed(loss, [ends[0].index(), ends[1].index()], harmonics);
             }
+        } else {
+            for &LoneRow { row, loss } in &self.lone {
+                totals.add(step(row, &(row..row + 1), loss), harmonics);
+            }
+        }
+        for TiedRow { row, tie, loss } in &self.tied {
+            totals.add(step(*row, tie, *loss), harmonics);
         }
         totals
     }
@@ -126,7 +154,7 @@ impl<'a> SelectiveJob<'a> {
 }
 
 impl Job for SelectiveJob<'_> {
-    type Scratch = Scratch;
+    type Scratch<S> = Scratch<S>;
 
     fn rows(&self) -> &Rows<'_> {
         &self.rows
@@ -137,7 +165,7 @@ impl Job for SelectiveJob<'_> {
         [&single[..], &[("figures", self.figures.len())]].concat()
     }
 
-    fn scratch(&self) -> Result<Scratch> {
+    fn scratch<S: Sum>(&self) -> Result<Scratch<S>> {
         Ok(Scratch {
             answered: memory::zeros(self.rows.len() + 1)?,
             by_score: memory::zeros(self.scores.len())?,
@@ -145,14 +173,14 @@ impl Job for SelectiveJob<'_> {
         })
     }
 
-    fn run(&self, draw: &Draw, scratch: &mut Scratch, values: &mut [f64]) -> Result<()> {
+    fn run<S: Sum>(&self, draw: &Draw, scratch: &mut Scratch<S>, values: &mut [f64]) -> Result<()> {
         let Scratch {
             answered,
             by_score,
             by_loss,
         } = scratch;
-        draw.accumulate(0..self.rows.len(), &mut answered[1..]);
-        let total = answered[self.rows.len()] * self.unit;
+        S::accumulate(draw, 0..self.rows.len(), answered);
+        let total = answered[self.rows.len()].into() * self.unit;
         let found = self.totals(answered, total).areas(total);
         self.sum_by_loss(draw, [total, total * found.mean_loss], by_loss);
         let perfect = areas_under(by_loss, &self.harmonics).aurc;

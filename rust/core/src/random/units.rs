@@ -3,6 +3,7 @@
 use rand::Rng;
 use rand_distr::{Distribution, Uniform};
 
+use super::Stream;
 use super::binomial::draw_once;
 
 /// Draws are first shared out among blocks. A block stays in cache, and takes few random bits.
@@ -11,7 +12,7 @@ const BLOCK: usize = 1 << BLOCK_BITS;
 const DRAWS_PER_WORD: u64 = (u64::BITS / BLOCK_BITS) as u64;
 
 /// Draws as many units as there are. The chance that a count passes 255 is below 1e-490.
-pub fn draw_units(times: &mut [u8], rng: &mut impl Rng) {
+pub fn draw_units(times: &mut [u8], rng: &mut Stream) {
     times.fill(0);
     let (mut draws_left, mut units_left) = (times.len() as u64, times.len());
     for block in times.chunks_mut(BLOCK) {
@@ -22,9 +23,11 @@ pub fn draw_units(times: &mut [u8], rng: &mut impl Rng) {
         };
         (draws_left, units_left) = (draws_left - draws, units_left - block.len());
         if let Some(block) = block.first_chunk_mut() {
-            for _ in 0..draws / DRAWS_PER_WORD {
-                count_word(block, rng.next_u64(), DRAWS_PER_WORD);
-            }
+            rng.for_each_u64(
+                draws / DRAWS_PER_WORD,
+                #[inline(always)]
+                |bits| count_word(block, bits, DRAWS_PER_WORD),
+            );
             count_word(block, rng.next_u64(), draws % DRAWS_PER_WORD);
         } else if let Ok(positions) = Uniform::new(0, block.len() as u32) {
             for _ in 0..draws {

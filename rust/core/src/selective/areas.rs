@@ -4,7 +4,6 @@
 //! it, where H is the harmonic number. Tied rows share the mean of that over their ranks, and
 //! H(0) + ... + H(k - 1) is k H(k) - k.
 
-use crate::simd::rounded_index;
 use crate::{Result, memory};
 
 /// Some loss within a tie that takes the answered weight `from` one value `to` another.
@@ -43,11 +42,12 @@ impl Totals {
 
     /// A step whose cases each have the loss `each`. Its ends must be ones that `harmonics` lists.
     #[inline]
-    pub fn add_listed(&mut self, each: f64, [from, to]: [f64; 2], harmonics: &Harmonics) {
-        let loss = each * (to - from);
+    pub fn add_listed(&mut self, each: f64, [from, to]: [usize; 2], harmonics: &Harmonics) {
+        // Signed numbers become floats in one instruction.
+        let loss = each * (to - from) as i64 as f64;
         self.all += loss;
-        self.by_rank += each * (harmonics.listed(to) - harmonics.listed(from));
-        self.by_place += loss * (from + to);
+        self.by_rank += each * (harmonics.0[to] - harmonics.0[from]);
+        self.by_place += loss * (from + to) as i64 as f64;
     }
 
     /// Steps of one case each, the first of which starts at `from`.
@@ -94,11 +94,6 @@ impl Harmonics {
     /// Whether all whole numbers up to `count` are looked up.
     pub fn lists(&self, count: f64) -> bool {
         count < self.0.len() as f64
-    }
-
-    #[inline]
-    fn listed(&self, count: f64) -> f64 {
-        self.0[rounded_index(count)]
     }
 
     #[inline]

@@ -8,5 +8,5 @@ mod ranked;
 
 pub use of_cells::{Cells, OfCells};
 pub use of_ranks::{OfRanks, auroc};
-pub use placements::placement_moments;
+pub use placements::{placement_moments, placements};
 pub use ranked::{Ranked, Span, of_table};

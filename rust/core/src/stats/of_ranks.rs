@@ -40,7 +40,7 @@ pub enum OfRanks {
 }
 
 impl OfRanks {
-    pub fn value(self, ranked: &Ranked) -> f64 {
+    pub fn value(self, ranked: &Ranked<impl Copy + Into<f64>>) -> f64 {
         let [negatives, positives] = ranked.totals();
         match self {
             Self::WeightBelow { class, score } => ranked.weight_below(score)[class],
@@ -81,7 +81,7 @@ pub fn auroc(positives: impl Iterator<Item = (f64, [f64; 2])>, totals: ByClass) 
     ((first + second) / (totals[NEG] * totals[POS]) / 2.0).clamp(0.0, 1.0)
 }
 
-fn average_precision(ranked: &Ranked) -> f64 {
+fn average_precision(ranked: &Ranked<impl Copy + Into<f64>>) -> f64 {
     let [negatives, positives] = ranked.totals();
     let mut sum = 0.0;
     for ((own, cleared), (_, missed)) in ranked.positives(NEG).zip(ranked.positives(POS)) {
@@ -92,7 +92,12 @@ fn average_precision(ranked: &Ranked) -> f64 {
     (sum / positives).clamp(0.0, 1.0)
 }
 
-fn partial_auc(ranked: &Ranked, class: usize, [from, to]: [f64; 2], corrected: bool) -> f64 {
+fn partial_auc(
+    ranked: &Ranked<impl Copy + Into<f64>>,
+    class: usize,
+    [from, to]: [f64; 2],
+    corrected: bool,
+) -> f64 {
     let [negatives, positives] = ranked.totals();
     let mut sum = 0.0;
     if class == NEG {
@@ -129,7 +134,7 @@ fn partial_auc(ranked: &Ranked, class: usize, [from, to]: [f64; 2], corrected: b
     }
 }
 
-fn roc_at(ranked: &Ranked, rate: f64) -> f64 {
+fn roc_at(ranked: &Ranked<impl Copy + Into<f64>>, rate: f64) -> f64 {
     let [negatives, positives] = ranked.totals();
     let cleared = (1.0 - rate) * negatives;
     let least = cleared - ROUNDING * negatives;
@@ -144,7 +149,7 @@ fn roc_at(ranked: &Ranked, rate: f64) -> f64 {
 }
 
 /// At a recall of 0, this is the precision of the highest positive.
-fn precision_at(ranked: &Ranked, recall: f64) -> f64 {
+fn precision_at(ranked: &Ranked<impl Copy + Into<f64>>, recall: f64) -> f64 {
     let [negatives, positives] = ranked.totals();
     let found = recall.max(1000.0 * ROUNDING) * positives;
     let missed = positives - found;

@@ -1,17 +1,46 @@
-//! The AUROC and DeLong's variance of rows that all count alike, in one pass and in whole numbers.
+//! Placements, from which the AUROC and DeLong's variance follow.
 //!
-//! A row's *placement* is the number of rows of the other class below it, with ties as half.
+//! A row's *placement* is the weight of the other class below it, with ties as half.
 
 use rayon::prelude::*;
 
 use crate::error::require;
 use crate::thresholds::counts::{ByClass, NEG, POS};
-use crate::{CHUNK, Result, Stop};
+use crate::{CHUNK, Result, Stop, memory};
+
+/// The placement of each of `scores` among `others`. Both rise. No `weights` means weights of 1.
+pub fn placements(
+    scores: &[f64],
+    others: &[f64],
+    weights: Option<&[f64]>,
+    stop: &Stop,
+) -> Result<Vec<f64>> {
+    require(
+        weights.is_none_or(|w| w.len() == others.len()),
+        "unequal lengths",
+    )?;
+    let weight = |row: usize| weights.map_or(1.0, |weights| weights[row]);
+    let (mut placements, mut row, mut passed) = (memory::with_capacity(scores.len())?, 0, 0.0);
+    let mut pass_while = |goes_on: &dyn Fn(f64) -> bool| {
+        while others.get(row).is_some_and(|&other| goes_on(other)) {
+            (passed, row) = (passed + weight(row), row + 1);
+        }
+        passed
+    };
+    for tied in scores.chunk_by(|a, b| a == b) {
+        stop.check()?;
+        let below = pass_while(&|other| other < tied[0]);
+        let not_above = pass_while(&|other| other == tied[0]);
+        placements.resize(placements.len() + tied.len(), (below + not_above) / 2.0);
+    }
+    Ok(placements)
+}
 
 /// For each class, the sum of its doubled placements and that of their squares.
 type Sums = [[u128; 2]; 2];
 
 /// From each class's rising scores: the AUROC, and the sum of each class's squared influences on it.
+/// All rows count alike, so one pass in whole numbers serves.
 pub fn placement_moments(classes: [&[f64]; 2], stop: &Stop) -> Result<(f64, ByClass)> {
     let sizes = classes.map(|scores| scores.len() as u128);
     require(sizes[NEG] + sizes[POS] <= u32::MAX.into(), "too many rows")?;

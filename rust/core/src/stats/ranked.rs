@@ -9,26 +9,30 @@ use crate::{Result, memory};
 pub type Span = [u32; 2];
 
 /// Entries may be tied, and may have no weight.
-pub struct Ranked<'a> {
+pub struct Ranked<'a, S> {
     /// Each class's scores, rising.
     pub scores: [&'a [f64]; 2],
     /// For each class, the weight of its lowest `k` entries, for `k` from 0 to all.
-    pub below: [&'a [f64]; 2],
+    pub below: [&'a [S]; 2],
     /// For each class, where in it the score of each positive falls.
     pub spans: [&'a [Span]; 2],
 }
 
-impl Ranked<'_> {
+impl<S: Copy + Into<f64>> Ranked<'_, S> {
     pub fn totals(&self) -> ByClass {
-        self.below.map(|sums| sums[sums.len() - 1])
+        self.below.map(|sums| sums[sums.len() - 1].into())
     }
 
     pub fn weight_below(&self, score: f64) -> ByClass {
-        [NEG, POS].map(|c| self.below[c][self.scores[c].partition_point(|&other| other < score)])
+        self.weight_while(|other| other < score)
     }
 
     pub fn weight_up_to(&self, score: f64) -> ByClass {
-        [NEG, POS].map(|c| self.below[c][self.scores[c].partition_point(|&other| other <= score)])
+        self.weight_while(|other| other <= score)
+    }
+
+    fn weight_while(&self, counts: impl Fn(f64) -> bool) -> ByClass {
+        [NEG, POS].map(|c| self.below[c][self.scores[c].partition_point(|&s| counts(s))].into())
     }
 
     /// For each positive: the weight of the positives before it and through it, and that of
@@ -36,13 +40,14 @@ impl Ranked<'_> {
     #[inline]
     pub fn positives(&self, class: usize) -> impl Iterator<Item = ([f64; 2], [f64; 2])> {
         let sums = self.below[class];
+        let sum_at = move |rank: u32| sums[rank as usize].into();
         let entries = self.below[POS].windows(2).zip(self.spans[class]);
-        entries.map(move |(own, span)| ([own[0], own[1]], span.map(|rank| sums[rank as usize])))
+        entries.map(move |(own, span)| ([own[0].into(), own[1].into()], span.map(sum_at)))
     }
 
     /// The score of the first entry of `class` whose running sum is enough, if there is one.
     pub fn first_score(&self, class: usize, is_enough: impl Fn(f64) -> bool) -> Option<f64> {
-        let entry = self.below[class][1..].partition_point(|&sum| !is_enough(sum));
+        let entry = self.below[class][1..].partition_point(|&sum| !is_enough(sum.into()));
         self.scores[class].get(entry).copied()
     }
 }
@@ -55,7 +60,7 @@ pub fn of_table(scores: &[f64], counts: Counts, statistics: &[OfRanks]) -> Resul
     let spans = memory::collect((0..scores.len() as u32).map(|k| [k, k + 1]))?;
     let ranked = Ranked {
         scores: [scores; 2],
-        below: [&negatives, &positives],
+        below: [&negatives[..], &positives],
         spans: [&spans; 2],
     };
     memory::collect(statistics.iter().map(|each| each.value(&ranked)))
