@@ -3,6 +3,7 @@
 //! On the ROC curve a tie between the classes is a diagonal, as if it were broken at random.
 
 use super::{OfCells, Ranked};
+use crate::simd::vectorized;
 use crate::thresholds::counts::{ByClass, NEG, POS};
 
 /// A point of a curve that lies this close to a corner, as a share of a class, is at the corner.
@@ -82,12 +83,30 @@ pub fn auroc(positives: impl Iterator<Item = (f64, [f64; 2])>, totals: ByClass) 
 }
 
 fn average_precision(ranked: &Ranked<impl Copy + Into<f64>>) -> f64 {
-    let [negatives, positives] = ranked.totals();
-    let mut sum = 0.0;
-    for ((own, cleared), (_, missed)) in ranked.positives(NEG).zip(ranked.positives(POS)) {
-        let found = positives - missed[0];
-        let called = (found + (negatives - cleared[0])).max(f64::MIN_POSITIVE);
-        sum += (own[1] - own[0]) * (found / called);
+    const BLOCK: usize = 256;
+    let ([negatives, positives], mut sum) = (ranked.totals(), 0.0);
+    // The sums are looked up in a pass of their own, so that the divisions become vector code.
+    let (mut lower, mut terms) = ([[ranked.below[POS][0]; BLOCK]; 2], [0.0; BLOCK]);
+    for start in (0..ranked.scores[POS].len()).step_by(BLOCK) {
+        for class in [NEG, POS] {
+            for (slot, span) in lower[class].iter_mut().zip(&ranked.spans[class][start..]) {
+                *slot = ranked.below[class][span[0] as usize];
+            }
+        }
+        let own = &ranked.below[POS][start..];
+        let terms = &mut terms[..BLOCK.min(own.len() - 1)];
+        vectorized(
+            #[inline(always)]
+            || {
+                for (k, term) in terms.iter_mut().enumerate() {
+                    let found = positives - lower[POS][k].into();
+                    let called = found + (negatives - lower[NEG][k].into());
+                    let precision = found / called.max(f64::MIN_POSITIVE);
+                    *term = (own[k + 1].into() - own[k].into()) * precision;
+                }
+            },
+        );
+        sum = terms.iter().fold(sum, |sum, term| sum + term);
     }
     (sum / positives).clamp(0.0, 1.0)
 }
