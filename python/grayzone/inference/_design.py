@@ -67,19 +67,19 @@ def _ranked(
     if stratum is not None:
         stratum, prints = _renumbered(stratum, prints)
     ties = (prints >> np.uint64(32)).astype(np.uint32)
-    orders = [_core.order_rows(each, labels, ties) for each in scores]
+    orders = [_core.order_rows(each, labels, ties).astype(np.intp) for each in scores]
     units, sizes = _number_units(orders, cluster, stratum)
     rankings = [
         ranking_of(
-            scores=each[order],
+            scores=each.take(order),
             score_bits=8 * sample.score_type.itemsize,
-            weights=None if weights is None else weights[order],
-            units=None if units is None else _unless_counting_up(units[order]),
+            weights=None if weights is None else weights.take(order),
+            units=None if units is None else _unless_counting_up(units.take(order)),
             strata=sizes.astype(np.uint32),
         )
         for sample, each, order in zip(samples, scores, orders, strict=True)
     ]
-    return rankings, [each[order] for each, order in zip(values, orders, strict=False)]
+    return rankings, [each.take(order) for each, order in zip(values, orders, strict=False)]
 
 
 def _scaled(given: Floats) -> tuple[Floats, float]:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import grayzone as gz
-from grayzone._inputs.groups import distinct
+from grayzone import _core
+from grayzone._inputs.arrays import contiguous
 from grayzone._types import Array
 from grayzone.inference._observed import Observed, observe_rows
 from grayzone.report._cohort import Cohort, Marker
@@ -48,7 +49,18 @@ class Cases(Cohort):
 
     @cached_property
     def cluster_ids(self) -> Array | None:
-        return None if self.cluster is None else distinct(self.cluster)
+        if self._cluster_numbers is None:
+            return None
+        ids = np.empty(self._cluster_numbers.max(initial=-1) + 1, np.uint64)
+        ids[self._cluster_numbers] = self.cluster
+        return ids
+
+    @cached_property
+    def _cluster_numbers(self) -> Array | None:
+        """Each row's place in `cluster_ids`. With these, no later step sorts the ids again."""
+        if self.cluster is None:
+            return None
+        return _core.number_ids(contiguous(self.cluster, np.uint64)).astype(np.intp)
 
     @property
     def is_one_unit(self) -> bool:
@@ -79,7 +91,7 @@ class Cases(Cohort):
 
     def observe(self, markers: Sequence[Marker]) -> list[Observed]:
         scores = {f"{each}": each.scores(self.scores[each.name]) for each in markers}
-        return observe_rows(self.y_true, scores, self.weight, self.cluster)
+        return observe_rows(self.y_true, scores, self.weight, self._cluster_numbers)
 
     def calibration(self, marker: Marker, **options: Any) -> gz.Evaluation:
-        return super().calibration(marker, clusters=self.cluster, **options)
+        return super().calibration(marker, clusters=self._cluster_numbers, **options)

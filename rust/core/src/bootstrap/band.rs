@@ -86,7 +86,7 @@ impl<'a> BandJob<'a> {
             return auroc(positives, ranked.totals());
         }
         // The same sum in whole numbers. Fewer than 2^32 rows keep it below 2^63.
-        let times = draw.of_plain_rows(self.rows.classes()[POS].clone());
+        let times = &draw.of_single_rows()[self.rows.classes()[POS].clone()];
         let wins = |side: usize| -> u64 {
             let beaten = |span: &Span| ranked.below[NEG][span[side] as usize].index() as u64;
             let positives = times.iter().zip(&self.spans[NEG]);

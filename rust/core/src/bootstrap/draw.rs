@@ -16,6 +16,8 @@ pub struct Draw<'a> {
     strata: &'a [u32],
     /// How often each unit was drawn. Empty where repeats are too many to draw singly.
     of_units: Vec<u8>,
+    /// How often each row's unit was drawn. Empty where row `k` is unit `k`.
+    of_rows: Vec<u8>,
     /// How often each row's repeats were drawn in all. Empty without repeats.
     of_runs: Vec<u64>,
     number: usize,
@@ -35,6 +37,7 @@ impl<'a> Draw<'a> {
             rows,
             strata,
             of_units: memory::zeros(units)?,
+            of_rows: memory::zeros(rows.units.map_or(0, <[_]>::len))?,
             of_runs: memory::zeros(rows.repeats.map_or(0, <[_]>::len))?,
             number: 0,
         })
@@ -49,6 +52,11 @@ impl<'a> Draw<'a> {
                 for &size in self.strata {
                     let stratum = rest.split_off_mut(..size as usize).unwrap_or_default();
                     draw_units(stratum, &mut rng);
+                }
+                // These lookups miss the cache. In a loop of their own, many wait at once.
+                let units = self.rows.units.unwrap_or_default();
+                for (times, &unit) in self.of_rows.iter_mut().zip(units) {
+                    *times = self.of_units[unit as usize];
                 }
             }
             Some(repeats) if rest.is_empty() => draw_runs(repeats, &mut self.of_runs, &mut rng),
@@ -69,10 +77,9 @@ impl<'a> Draw<'a> {
     /// How often the row was drawn.
     #[inline]
     pub fn times(&self, row: usize) -> f64 {
-        match (self.rows.repeats, self.rows.units) {
-            (Some(_), _) => self.of_runs[row] as i64 as f64,
-            (None, Some(units)) => self.of_units[units[row] as usize].into(),
-            (None, None) => self.of_units[row].into(),
+        match self.rows.repeats {
+            Some(_) => self.of_runs[row] as i64 as f64,
+            None => self.of_single_rows()[row].into(),
         }
     }
 
@@ -81,17 +88,20 @@ impl<'a> Draw<'a> {
         self.times(row) * self.rows.weight(row)
     }
 
-    /// How often each of `rows` was drawn, if the rows are plain.
+    /// How often each row was drawn, if rows have no repeats.
     #[inline(always)]
-    pub(super) fn of_plain_rows(&self, rows: Range<usize>) -> &[u8] {
-        &self.of_units[rows]
+    pub(super) fn of_single_rows(&self) -> &[u8] {
+        match self.rows.units {
+            Some(_) => &self.of_rows,
+            None => &self.of_units,
+        }
     }
 
     /// The weight of those of `rows` that the resample left out.
     pub(super) fn out_of_bag(&self, rows: Range<usize>) -> f64 {
         let weighted = |sum, (row, cases): (usize, f64)| sum + cases * self.rows.weight(row);
         match self.rows.repeats {
-            None if self.rows.are_plain() => count_zeros(&self.of_units[rows]),
+            None if self.rows.are_unweighted() => count_zeros(&self.of_single_rows()[rows]),
             None => (rows.map(|row| (row, f64::from(self.times(row) == 0.0)))).fold(0.0, weighted),
             // Results pool all resamples, so the expected number left out serves as well.
             Some(repeats) if self.of_units.is_empty() => (rows.map(|row| {

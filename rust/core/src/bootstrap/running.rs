@@ -33,7 +33,7 @@ impl Sum for u32 {
     fn accumulate(draw: &Draw, rows: Range<usize>, sums: &mut [u32]) {
         vectorized(
             #[inline(always)]
-            || count(draw.of_plain_rows(rows), sums),
+            || count(&draw.of_single_rows()[rows], sums),
         );
     }
 
