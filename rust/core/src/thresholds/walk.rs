@@ -9,11 +9,12 @@
 use rayon::prelude::*;
 
 use super::counts::{Counts, Pair, ShortPair};
-use crate::{CHUNK, Result, memory};
+use crate::{Result, memory};
 
 /// More rounds than this in one leap mean a level that is hardly better than chance.
 const MOST_ROUNDS: usize = 48;
 const MOST_STRETCHES: usize = 32;
+const LEAST_CUTS_FOR_A_STRETCH: usize = 2048;
 
 /// The pairs of the frontier, narrowest first.
 pub fn sn_eq_sp_graph(counts: Counts) -> Result<Vec<ShortPair>> {
@@ -21,7 +22,7 @@ pub fn sn_eq_sp_graph(counts: Counts) -> Result<Vec<ShortPair>> {
     let mut starts = vec![on_diagonal(counts)];
     let (lowest, stretches) = (
         level(counts, starts[0].0),
-        (counts.cuts() / CHUNK).min(MOST_STRETCHES),
+        (counts.cuts() / LEAST_CUTS_FOR_A_STRETCH).min(MOST_STRETCHES),
     );
     for stretch in 1..stretches {
         let (best, start) = starts[starts.len() - 1];
