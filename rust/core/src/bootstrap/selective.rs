@@ -17,7 +17,7 @@ pub struct SelectiveJob<'a> {
     /// The number of cases that a weight of 1 stands for.
     unit: f64,
     figures: &'a [Figure],
-    /// The rows whose loss is not 0: first those that share their score with none, then the rest.
+    /// The rows whose loss is not 0: those that share their score with none, and the rest.
     lone: Vec<LoneRow>,
     tied: Vec<TiedRow>,
     /// The distinct scores as the user gave them, and where each one's rows end. Only for `figures`.
@@ -38,6 +38,8 @@ struct TiedRow {
     row: u32,
     /// The rows with its score.
     tie: Range<u32>,
+    /// The number of lone rows since the last tied one. Sums take the rows in their order.
+    after_lone: u32,
     loss: f64,
 }
 
@@ -58,23 +60,28 @@ impl<'a> SelectiveJob<'a> {
         require(level_of_row.len() == rows.len(), "unequal lengths")?;
         let (mut lone, mut tied) = (Vec::new(), Vec::new());
         let (mut scores, mut ends, mut tie) = (Vec::new(), Vec::new(), 0..0);
+        let mut after_lone = 0;
         for equal in rows.scores.chunk_by(|a, b| a == b) {
             tie = tie.end..tie.end + equal.len() as u32;
             for row in tie.clone() {
                 let loss = levels.get(level_of_row[row as usize] as usize);
-                match loss.filter(|&&loss| loss != 0.0) {
-                    Some(&loss) if equal.len() == 1 => {
-                        memory::push(&mut lone, LoneRow { row, loss })?
-                    }
-                    Some(&loss) => memory::push(
+                let Some(&loss) = loss.filter(|&&loss| loss != 0.0) else {
+                    continue;
+                };
+                if equal.len() == 1 {
+                    memory::push(&mut lone, LoneRow { row, loss })?;
+                    after_lone += 1;
+                } else {
+                    let (tie, after_lone) = (tie.clone(), std::mem::take(&mut after_lone));
+                    memory::push(
                         &mut tied,
                         TiedRow {
                             row,
-                            tie: tie.clone(),
+                            tie,
+                            after_lone,
                             loss,
                         },
-                    )?,
-                    None => {}
+                    )?;
                 }
             }
             if !figures.is_empty() {
@@ -109,20 +116,27 @@ impl<'a> SelectiveJob<'a> {
             from: cases(tie.start),
             to: cases(tie.end),
         };
-        if self.rows.are_unweighted() && self.unit == 1.0 && harmonics.lists(total) {
-            for &LoneRow { row, loss } in &self.lone {
-                let ends = &answered[row as usize..row as usize + 2];
-                totals.add_listed(loss, [ends[0].index(), ends[1].index()], harmonics);
+        let are_listed = self.rows.are_unweighted() && self.unit == 1.0 && harmonics.lists(total);
+        let with_lone = |mut totals: Totals, rows: &[LoneRow]| {
+            for &LoneRow { row, loss } in rows {
+                if are_listed {
+                    let ends = &answered[row as usize..row as usize + 2];
+                    totals.add_listed(loss, [ends[0].index(), ends[1].index()], harmonics);
+                } else {
+                    totals.add(step(row, &(row..row + 1), loss), harmonics);
+                }
             }
-        } else {
-            for &LoneRow { row, loss } in &self.lone {
-                totals.add(step(row, &(row..row + 1), loss), harmonics);
+            totals
+        };
+        let mut lone = &self.lone[..];
+        for tied in &self.tied {
+            if tied.after_lone > 0 {
+                let before = lone.split_off(..tied.after_lone as usize);
+                totals = with_lone(totals, before.unwrap_or_default());
             }
+            totals.add(step(tied.row, &tied.tie, tied.loss), harmonics);
         }
-        for TiedRow { row, tie, loss } in &self.tied {
-            totals.add(step(*row, tie, *loss), harmonics);
-        }
-        totals
+        with_lone(totals, lone)
     }
 
     fn sum_by_score(&self, draw: &Draw, by_score: &mut [Sums]) {
