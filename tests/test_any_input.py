@@ -97,6 +97,9 @@ WEIGHTED = {
         score=s, loss=y, risk=0.8, weights=w
     ),
     "temperature": lambda y, s, w: gz.selective.fit_temperature(centred(s), y_true=y, weights=w),
+    "risk_band": lambda y, s, w: gz.bootstrap_curve(
+        "risk_coverage", score=s, loss=y, weights=w, **SEEDED
+    ),
     "selective_difference": lambda y, s, w: gz.selective.bootstrap_difference(
         score_a=s, score_b=y, loss=y, weights=w, coverage=0.5, **SEEDED
     ),

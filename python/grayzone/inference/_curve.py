@@ -23,7 +23,7 @@ class Curve:
         Whether the band is for the whole curve at once, or for each point alone.
     confidence_level : float
     prevalence : float
-        The share of the weight that is positive.
+        The share of the weight that is positive. For "risk_coverage", the mean loss of all rows.
     seed, num_bootstrap, notes, note_codes
         As in `Evaluation`.
 

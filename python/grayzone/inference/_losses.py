@@ -135,20 +135,27 @@ def resampled_losses(
     design: Mapping[str, Any],
 ) -> list[LossModel]:
     """A model for each score, all from the same resamples."""
+    ranked = ranked_losses(given, design)
+    formulas = [each.formula for each in figures.values() if each.formula]
+    jobs = [job_for(ranking, losses, formulas) for ranking, losses in ranked]
+    found = zip(ranked, resample(jobs, resampling), strict=True)
+    return [LossModel(*each, figures, answers) for each, answers in found]
+
+
+def ranked_losses(
+    given: Sequence[Losses], design: Mapping[str, Any]
+) -> list[tuple[Ranking, Floats]]:
+    """Each score's rows in the order in which they are answered, and their losses in that order."""
     one_class, float64 = np.zeros(len(given[0].scores), np.uint8), np.dtype(np.float64)
     samples = [
         Sample(0 - each.scores, float64, one_class, each.weights, each.shape) for each in given
     ]
-    ranked = rank_with_values(samples, [each.losses for each in given], **design, rows_name="loss")
-    formulas = [each.formula for each in figures.values() if each.formula]
-    jobs = []
-    for ranking, losses in ranked:
-        levels = np.unique(losses)
-        jobs.append(
-            SelectiveJob(ranking, levels, levels.searchsorted(losses).astype(np.uint32), formulas)
-        )
-    found = zip(ranked, resample(jobs, resampling), strict=True)
-    return [LossModel(*each, figures, answers) for each, answers in found]
+    return rank_with_values(samples, [each.losses for each in given], **design, rows_name="loss")
+
+
+def job_for(ranking: Ranking, losses: Floats, formulas: list[Formula]) -> SelectiveJob:
+    levels = np.unique(losses)
+    return SelectiveJob(ranking, levels, levels.searchsorted(losses).astype(np.uint32), formulas)
 
 
 class OfLosses(Measure):

@@ -11,11 +11,13 @@ from grayzone.inference._curve import Curve, band_name
 from grayzone.plot._style import GREY, LINES, axes, require
 
 _REFERENCE: dict[str, Any] = {"color": GREY, "linewidth": 0.7}
+_FEW_ANSWERED = 0.2
 _CORNERS: dict[str, Any] = {
     "roc": "lower right",
     "precision_recall": "lower left",
     "net_benefit": "best",
     "calibration": "upper left",
+    "risk_coverage": "best",
 }
 
 
@@ -23,7 +25,9 @@ def curves(curves: Curve | Mapping[Any, Curve], *, ax: Axes | None = None) -> Ax
     """Draw curves of one kind with their bands, and in grey the line to compare them with.
 
     That line is chance for ROC and precision-recall curves, and the ideal for calibration. For net
-    benefit, there is one for treating everyone and one for treating nobody.
+    benefit, there is one for treating everyone and one for treating nobody. For risk against
+    coverage it is the risk of answering at random, and the band of the least coverages, which
+    reaches 1, may run off the top.
 
     Parameters
     ----------
@@ -58,6 +62,9 @@ def curves(curves: Curve | Mapping[Any, Curve], *, ax: Axes | None = None) -> Ax
             xlim=(0, max(curve.x[-1] for curve in named.values()) or 1),
             ylim=(-0.2 * top, 1.15 * top),
         )
+    elif first.kind == "risk_coverage":
+        top = max(map(_highest_risk_shown, named.values()))
+        ax.set(xlim=(0, 1.02), ylim=(-0.02 * top, 1.1 * top))
     else:
         ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")
     title = "Shaded: " + " or ".join(sorted(set(map(band_name, named.values()))))
@@ -74,12 +81,19 @@ def curves(curves: Curve | Mapping[Any, Curve], *, ax: Axes | None = None) -> Ax
     return ax
 
 
+def _highest_risk_shown(curve: Curve) -> float:
+    """The first few rows say little, and their limits would flatten the rest of the curve."""
+    rest = curve.x >= min(_FEW_ANSWERED, curve.x[-1])
+    return max(curve.high[rest].max(), curve.estimate[curve.x > 0].max(initial=0), curve.prevalence)
+
+
 def _references(kind: str, drawn: list[Curve]) -> dict[str, tuple[Any, Any]]:
     if kind in ("roc", "calibration"):
         return {"Chance" if kind == "roc" else "Ideal": ([0, 1], [0, 1])}
     prevalences = list(dict.fromkeys(round(curve.prevalence, 9) for curve in drawn))
-    whose = {p: f", prevalence {p:.3g}" if len(prevalences) > 1 else "" for p in prevalences}
-    if kind == "precision_recall":
+    what = "mean loss" if kind == "risk_coverage" else "prevalence"
+    whose = {p: f", {what} {p:.3g}" if len(prevalences) > 1 else "" for p in prevalences}
+    if kind in ("precision_recall", "risk_coverage"):
         return {f"Chance{whose[p]}": ([0, 1], [p, p]) for p in prevalences}
     x = np.linspace(0, 0.995, 200)
     everyone = {f"Treat all{whose[p]}": (x, p - (1 - p) * x / (1 - x)) for p in prevalences}

@@ -1,0 +1,85 @@
+"""The band of a risk-coverage curve.
+
+The risk at a coverage is unsure in two ways: which threshold gives that coverage, and what risk
+that threshold has. Resamples of the curve itself mix the two, and jump where a tie ends. So each
+gets limits of its own, and the band holds the risk's limits at the thresholds that may be the one.
+"""
+
+import numpy as np
+
+from grayzone._proportions import wilson_at
+from grayzone._types import Floats, Formula
+from grayzone.abstention._curve import RiskCoverage
+from grayzone.inference._curve_limits import Assurance, share_limits
+from grayzone.inference._ranking import Ranking
+
+
+class RiskBand:
+    """A *step* is a position in the curve's arrays, which have one for each distinct score."""
+
+    def __init__(
+        self, curve: RiskCoverage, ranking: Ranking, losses: Floats, x: Floats, assurance: Assurance
+    ) -> None:
+        self.curve, self.ranking, self.losses, self.assurance = curve, ranking, losses, assurance
+        self.last_rows = ranking.scores.searchsorted(-curve.threshold, "right") - 1
+        self.unit_squares = self._unit_squares()
+        own = curve.coverage.searchsorted(x)
+        self.estimate = curve.risk[own]
+        least, most = self._coverage_limits(len(x))
+        earliest, latest = most.searchsorted(x), least.searchsorted(x)
+        # For each point: the first step that may reach it, its own, and the first that surely does.
+        self.candidates = np.clip([earliest, own, latest], 0, len(curve.risk) - 1)
+        self.steps = np.unique(self.candidates)
+        # So small a coverage could be filled by scores above all that were seen.
+        self.may_be_unseen = x <= assurance.unseen_share(1 / ranking.kish_size(), len(x))
+
+    def formulas(self) -> list[Formula]:
+        return [("risk", {"threshold": each}) for each in self.curve.threshold[self.steps]]
+
+    def limits(self, resampled: Floats) -> tuple[Floats, Floats]:
+        """`resampled` has a row for each formula."""
+        risks = self.curve.risk[self.steps].clip(0, 1)
+        low, high = share_limits(risks, resampled, *self._unseen_shares(), self.assurance)
+        places = self.steps.searchsorted(self.candidates)
+        low, high = low[places].min(axis=0), high[places].max(axis=0)
+        return np.where(self.may_be_unseen, 0, low), np.where(self.may_be_unseen, 1, high)
+
+    def _answered(self, of_rows: Floats) -> Floats:
+        """At each step, the sum over the rows that it answers."""
+        return np.cumsum(of_rows)[self.last_rows]
+
+    def _unit_squares(self) -> Floats:
+        """At each step, the sum over the units of the square of their answered weight."""
+        weights, units = self.ranking.case_weights(), self.ranking.units
+        if units is None:
+            return self._answered(weights**2)
+        order = np.argsort(units, kind="stable")
+        before = np.cumsum(weights[order]) - weights[order]
+        of_unit_before = np.empty(len(order))
+        of_unit_before[order] = before - before[units[order].searchsorted(units[order])]
+        return self._answered(weights * (2 * of_unit_before + weights))
+
+    def _coverage_limits(self, points: int) -> tuple[Floats, Floats]:
+        """Wilson's for each step's true coverage, at the size that the units' variance shows."""
+        ranking, coverage = self.ranking, self.curve.coverage
+        weights, sizes = ranking.case_weights(), ranking.by_unit(np.ones(len(self.losses)))
+        size_of_own_unit = sizes if ranking.units is None else sizes[ranking.units]
+        with_size = self._answered(weights * size_of_own_unit)
+        # The sum over the units of (answered weight - coverage * whole weight) ** 2, expanded.
+        squares = self.unit_squares - 2 * coverage * with_size + coverage**2 * np.sum(sizes**2)
+        variance, unit = squares / sizes.sum() ** 2, 1 / ranking.kish_size()
+        # As in `share_limits`, the size allows for a unit that went unseen.
+        cases = (coverage * (1 - coverage) + unit) / (variance + unit**2)
+        cases = np.clip(cases, 1, weights.sum() ** 2 / np.sum(weights**2))
+        least, most = wilson_at(coverage, cases, self.assurance.multiplier(np.empty(0), points))
+        return np.minimum.accumulate(least[::-1])[::-1], np.maximum.accumulate(most)
+
+    def _unseen_shares(self) -> tuple[Floats, Floats]:
+        """The share of the answered weight that an unseen row would be, and an unseen unit."""
+        weights = self.ranking.case_weights()
+        answered, squares = (self._answered(each)[self.steps] for each in (weights, weights**2))
+        # An unseen error may weigh as the answered rows do, as all rows do, or as the errors do.
+        of_all = np.sum(weights**2) / weights.sum()
+        of_errors = np.sum(weights**2 * self.losses) / np.sum(weights * self.losses)
+        row = np.maximum(squares / answered, np.fmax(of_all, of_errors)) / answered
+        return row, np.maximum(row, self.unit_squares[self.steps] / answered**2)
