@@ -114,6 +114,15 @@ def test_heavy_rows_make_the_end_of_a_tie_less_sure():
     assert (curve.low == 0).tolist() == [True, True, True, False]
 
 
+@pytest.mark.parametrize(("loss_of_heavy", "unseen_weight"), [(1, 10), (0, 5.5)])
+def test_an_unseen_error_may_be_heavier_than_the_answered_rows(loss_of_heavy, unseen_weight):
+    """It weighs as the errors do, or as all rows do, which is Σw² / Σw = 5.5."""
+    score = np.repeat([1, 0], [1100, 110])
+    rows = {"score": score, "loss": loss_of_heavy * (1 - score), "weights": np.where(score, 1, 10)}
+    curve = band(**rows, x=[0.25], simultaneous=False)
+    assert curve.high[0] == pytest.approx(wilson(0, round(1100 / unseen_weight)).high, rel=0.03)
+
+
 def test_the_order_of_rows_the_scale_of_weights_and_the_executor_change_nothing():
     rows, order = mixed_rows(), np.random.default_rng(1).permutation(300)
     curve = band(**rows)
