@@ -18,6 +18,8 @@ SETUP = """
         def still_works():
             return gz.IndetRocCurve.build(y_true=[0, 1, 0, 1], y_score=[1, 2, 3, 4]).auc() == 0.75
 """
+# Without these, glibc would serve a call from memory that it had already reserved.
+NO_RESERVES = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_THRESHOLD_": "65536"}
 ENDLESS = {
     "search": "gz.IndetSnSpArray.build(**alternating).roc_curve(0.9)",
     "bootstrap": "gz.bootstrap_ci(band, **data, **many, progress=True)",
@@ -26,6 +28,7 @@ ENDLESS = {
     "calibration": "gz.bootstrap_calibration(y_true=y, y_prob=y, **many)",
     "selective": "gz.selective.bootstrap_ci(score=data['y_score'], loss=y, **many)",
     "curve": "gz.bootstrap_curve('roc', **data, num_bootstrap=100_000)",
+    "risk_band": "gz.bootstrap_curve('risk_coverage', score=y, loss=y, **many)",
     "table": "gz.bootstrap_ci(gz.Youden(), table=gz.ScoreTable.from_rows(**data), **many)",
     "own_statistic": "gz.bootstrap_ci(**data, statistics={'m': lambda y, s, **_: 0}, **many)",
     "chunks": "gz.ScoreTable.from_chunks(iter(lambda: data, None), bits=14)",
@@ -109,6 +112,7 @@ def test_under_any_memory_cap_a_call_answers_or_raises_memory_error(tmp_path):
             lambda: gz.ScoreTable.load({str(tmp_path / "t.npz")!r}),
             lambda: gz.bootstrap_ci(gz.Youden(), table=table, statistics=added, num_bootstrap=2),
             lambda: gz.bootstrap_curve("roc", **data, num_bootstrap=4),
+            lambda: gz.bootstrap_curve("risk_coverage", score=s, loss=y, num_bootstrap=4),
             lambda: gz.selective.risk_coverage(score=s, loss=p).aurc,
             lambda: gz.selective.bootstrap_ci(score=s, loss=y, clusters=p, num_bootstrap=2),
             lambda: gz.selective.scores_from_logits(logits),
@@ -129,9 +133,30 @@ def test_under_any_memory_cap_a_call_answers_or_raises_memory_error(tmp_path):
                 resource.setrlimit(resource.RLIMIT_AS, (-1, -1))
         print(sorted(outcomes), still_works())
         """
-    # Without these, glibc would serve the calls from memory that it had already reserved.
-    env = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_THRESHOLD_": "65536"}
-    assert run_code(code, env=env) == "['answer', 'error'] True\n"
+    assert run_code(code, env=NO_RESERVES) == "['answer', 'error'] True\n"
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_under_a_memory_cap_a_report_is_whole_or_raises_memory_error(suffix, tmp_path):
+    pytest.importorskip("duckdb")
+    code = f"""{SETUP}
+        import pyarrow as pa, pyarrow.csv, pyarrow.parquet
+        rows = pa.table(binormal(500_000) | dict(id=np.arange(500_000) // 3))
+        pa.csv.write_csv(rows, "rows.csv"), pa.parquet.write_table(rows, "rows.parquet")
+        roles = dict(label="y_true", score="y_score", cluster="id", rules=gz.Youden())
+        report = lambda: gz.make_report("rows.{suffix}", **roles, num_bootstrap=20).to_json()
+        expected, outcomes = report(), set()
+        for megabytes in (20, 25, 30, 35, 2000):
+            used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+            resource.setrlimit(resource.RLIMIT_AS, (used + megabytes * 2**20, -1))
+            try:
+                outcomes.add("whole" if report() == expected else "changed")
+            except MemoryError:
+                outcomes.add("error")
+            resource.setrlimit(resource.RLIMIT_AS, (-1, -1))
+        print(sorted(outcomes))
+        """
+    assert run_code(code, env=NO_RESERVES, cwd=tmp_path) == "['error', 'whole']\n"
 
 
 def test_arrays_that_change_during_a_call_cannot_crash_it():

@@ -50,6 +50,22 @@ def test_weights_reach_the_training_and_the_tuning():
     assert vars(fitted.band_) == pytest.approx(vars(band))
 
 
+@pytest.mark.parametrize("kind", [BandClassifier, SelectiveClassifier])
+def test_tuning_ignores_row_order_and_takes_whole_weights_as_repeats(kind):
+    frozen = FrozenEstimator(sklearn.clone(MODEL).fit(X, Y))
+
+    def calls(rows, **options):
+        classifier = kind(frozen, RULE if kind is BandClassifier else 0.05, "prefit")
+        return classifier.fit(X[rows], Y[rows], **options).predict(X).tolist()
+
+    shuffled = np.random.default_rng(0).permutation(600)
+    weighted = calls(np.arange(600), sample_weight=W)
+    assert set(weighted) == {-1, 0, 1}
+    assert weighted != calls(np.arange(600))
+    assert weighted == calls(shuffled, sample_weight=W[shuffled])
+    assert weighted == calls(np.repeat(shuffled, W[shuffled]))
+
+
 def test_routing_sends_groups_to_the_splitter_and_weights_where_they_are_asked_for():
     groups, cv = np.arange(600) // 7, GroupKFold(3)
     scores = cross_val_predict(MODEL, X, Y, groups=groups, cv=cv, method="predict_proba")[:, 1]

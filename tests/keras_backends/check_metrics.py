@@ -51,6 +51,15 @@ def test_every_band_statistic_matches_numpy():
         assert float(gk.BandStatistic(band, name)(y, scores, weights)) == pytest.approx(expected)
 
 
+def test_a_band_statistic_ignores_order_and_batches_and_takes_weights_as_repeats():
+    (y, scores), weights = binormal(300).values(), np.arange(300) % 3
+    scores, shuffled = scores.astype(np.float32), np.random.default_rng(0).permutation(300)
+    whole, in_batches = (gk.BandStatistic(gz.Band(0.2, 0.9), "ppv") for _ in range(2))
+    for rows in np.array_split(np.repeat(shuffled, weights[shuffled]), 7):
+        in_batches.update_state(y[rows], scores[rows])
+    assert float(in_batches.result()) == float(whole(y, scores, weights))
+
+
 def test_thresholds_are_not_rounded_to_float32():
     scores, band = np.float32([0.7, np.inf]), gz.Band(0.7, np.inf)  # float32 0.7 is below 0.7
     assert float(gk.BandStatistic(band, "indet_frac")([1, 1], scores)) == 0.5

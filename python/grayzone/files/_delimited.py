@@ -36,7 +36,8 @@ _LINES_THAT_SHOW_AN_ENCODING = 10_000
 _LONGEST_CELL = 2**24
 _HEAD = 2_000_000
 """The characters in which the header and any row names are looked for."""
-_ROWS_IN_A_BATCH = 50_000
+_ROWS_IN_A_BATCH = 4000
+"""Few, so that memory runs out in an array: with no room for an int, CPython can loop forever."""
 _END = f"\0{os.urandom(16).hex()}"
 """A line that is put after the last, and that no file has. An open quote takes it into a cell."""
 _NAME_OF_AN_ID = re.compile(
