@@ -18,7 +18,7 @@ SLOW = [
     "workers",
     "scheduler",
     "cli/test_page.py",
-    "test_hardening.py::test_under_any_memory_cap",
+    "memory_cap",
     "test_ten_million_ids",
     "test_hardening.py::test_arrays_that_change",
     "cli/test_many_parts.py::test_ctrl_c",

@@ -146,7 +146,7 @@ def test_under_a_memory_cap_a_report_is_whole_or_raises_memory_error(suffix, tmp
         roles = dict(label="y_true", score="y_score", cluster="id", rules=gz.Youden())
         report = lambda: gz.make_report("rows.{suffix}", **roles, num_bootstrap=20).to_json()
         expected, outcomes = report(), set()
-        for megabytes in (20, 25, 30, 35, 2000):
+        for megabytes in (*range(14, 46, 2), 2000):
             used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
             resource.setrlimit(resource.RLIMIT_AS, (used + megabytes * 2**20, -1))
             try:
