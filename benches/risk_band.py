@@ -27,12 +27,14 @@ CHANCES = {
     "useless": lambda place: np.full_like(place, 0.3),
     "rare": lambda place: np.full_like(place, 0.06),
     "perfect": lambda place: (place > 0.8) * 1.0,
+    "spike": lambda place: np.where((place > 0.29) & (place < 0.31), 0.8, 0.01),
     "sure errors": lambda place: np.where(place < 0.03, 0.6, 0.2 * place**2),
 }
 TIES = {
     "none": [],
     "five levels": [0.2, 0.4, 0.6, 0.8, 1],  # each ends on a point of X, where the truth jumps
     "rare top": [0.02, 0.695, 0.97, 1],
+    "small middle": [0.29, 0.31, 1],
     "saturated": [0.6, *np.arange(601, 1001) / 1000],
 }
 
@@ -52,12 +54,23 @@ class Setting:
         usual = vars(Setting(0))
         return ", ".join(f"{k}={v}" for k, v in vars(self).items() if v != usual[k])
 
+    def risks_at(self, coverages: np.ndarray) -> np.ndarray:
+        means = np.cumsum(CHANCES[self.chance](PLACES)) / np.arange(1, len(PLACES) + 1)
+        risks = means[np.maximum(np.rint(len(PLACES) * coverages).astype(int) - 1, 0)]
+        return {"graded": risks / 4, "0.3 or 1": 0.3 + 0.7 * risks}.get(self.loss, risks)
+
     def truth(self) -> np.ndarray:
         ends = np.array(TIES[self.ties] or X)
-        chances = CHANCES[self.chance](PLACES)
-        risks = np.array([chances[: round(len(PLACES) * end)].mean() for end in ends])
-        risks = {"graded": risks / 4, "0.3 or 1": 0.3 + 0.7 * risks}.get(self.loss, risks)
-        return risks[ends.searchsorted(X)]
+        return self.risks_at(ends[ends.searchsorted(X)])
+
+    def risks_of_own_thresholds(self, rows: dict[str, Any]) -> np.ndarray:
+        """The true risks of the thresholds that give the coverages in these rows."""
+        given = {name: rows.get(name) for name in ("score", "loss", "weights")}
+        curve = gz.selective.risk_coverage(**given)
+        ends = -curve.threshold[curve.coverage.searchsorted(X)]
+        return self.risks_at(
+            np.take(TIES[self.ties], ends.astype(int)) if TIES[self.ties] else ends
+        )
 
     def draw(self, rng: np.random.Generator) -> dict[str, Any]:
         if self.weights == "strata":
@@ -108,6 +121,8 @@ SETTINGS = [
     *(Setting(rows, ties=ties) for ties in list(TIES)[1:] for rows in (50, 1000)),
     Setting(100, "sure errors", "rare top"),
     Setting(300, "perfect", "five levels"),
+    *(Setting(rows, "spike", "small middle") for rows in (300, 1000, 5000)),
+    Setting(1000, "spike"),
     *(Setting(rows, loss="graded") for rows in (50, 1000)),
     Setting(300, loss="smooth"),
     *(Setting(600, clusters=k, sharing=s) for k in (15, 60) for s in ("some", "errors", "all")),
@@ -126,17 +141,20 @@ SETTINGS = [
 ]
 
 
-def shares_held(setting: Setting, studies: int, seed: int) -> tuple[float, float, float]:
-    """For the whole curve, and for the least and the median point of the pointwise band."""
+def shares_held(setting: Setting, studies: int, seed: int) -> list[float]:
+    """For the whole curve, the study's own thresholds, and the least and the median point."""
     rng = np.random.default_rng([seed, zlib.crc32(str(setting).encode())])
-    truth, held = setting.truth(), np.zeros((studies, 2, len(X)), bool)
+    truth, held = setting.truth(), np.zeros((3, studies, len(X)), bool)
     for study in range(studies):
         rows = setting.draw(rng) | {"num_bootstrap": RESAMPLES, "rng": int(rng.integers(2**32))}
-        for k, simultaneous in enumerate([True, False]):
-            band = gz.bootstrap_curve("risk_coverage", simultaneous=simultaneous, **rows)
-            held[study, k] = (band.low[1:] <= truth) & (truth <= band.high[1:])
-    of_points = held[:, 1].mean(axis=0)
-    return held[:, 0].all(axis=1).mean(), of_points.min(), np.median(of_points)
+        whole, pointwise = (
+            gz.bootstrap_curve("risk_coverage", simultaneous=each, **rows) for each in (True, False)
+        )
+        trials = (whole, truth), (whole, setting.risks_of_own_thresholds(rows)), (pointwise, truth)
+        for k, (band, risks) in enumerate(trials):
+            held[k, study] = (band.low[1:] <= risks) & (risks <= band.high[1:])
+    of_points = held[2].mean(axis=0)
+    return [*held[:2].all(axis=2).mean(axis=1), of_points.min(), np.median(of_points)]
 
 
 def main() -> int:
@@ -146,12 +164,13 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0)
     options, holds = parser.parse_args(), True
     gz.set_num_threads(1)
-    print("| Setting | Whole curve | Least point | Median point |\n|---|---|---|---|")
+    print("| Setting | Whole curve | Own thresholds | Least point | Median point |")
+    print("|---|---|---|---|---|")
     for setting in SETTINGS:
         if re.search(options.only, str(setting)):
-            whole, least, median = shares_held(setting, options.studies, options.seed)
-            print(f"| {setting} | {whole:.1%} | {least:.1%} | {median:.1%} |", flush=True)
-            holds &= whole >= LEAST_CURVE_COVERAGE and least >= LEAST_COVERAGE
+            whole, own, least, _ = shares = shares_held(setting, options.studies, options.seed)
+            print(f"| {setting} |", *(f"{share:.1%} |" for share in shares), flush=True)
+            holds &= min(whole, own) >= LEAST_CURVE_COVERAGE and least >= LEAST_COVERAGE
     return 0 if holds else 1
 
 

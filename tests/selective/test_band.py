@@ -39,7 +39,7 @@ def test_the_estimate_is_the_mean_loss_of_whole_ties_with_weights_as_repeats():
     cuts = [max(t for t in set(score) if np.mean(score >= t) >= x) for x in curve.x]
     assert curve.x == pytest.approx(np.linspace(0, 1, 101))
     assert curve.estimate == pytest.approx([loss[score >= t].mean() for t in cuts])
-    assert curve.prevalence == pytest.approx(loss.mean())
+    assert curve.prevalence is None
     assert np.all((curve.low < curve.high) & (curve.low >= 0) & (curve.high <= 1))
 
 
@@ -88,6 +88,23 @@ def test_the_band_holds_a_known_curve(design):
         held.append(np.all((curve.low <= truth) & (truth <= curve.high)))
         assert curve.high[-1] - curve.low[-1] < 0.35
     assert np.mean(held) >= 0.95
+
+
+def test_the_band_holds_a_spike_between_two_ties():
+    """The top tie ends at 0.305 here. Were its true end below 0.3, the next tie would count."""
+    score = np.repeat([3, 2, 1], [305, 20, 675])
+    loss = np.repeat([1, 0, 1, 0, 1, 0], [1, 304, 16, 4, 14, 661])
+    curve = band(score=score, loss=loss, x=[0.3], simultaneous=False, num_bootstrap=2000)
+    assert curve.estimate[0] == 1 / 305
+    assert curve.high[0] == pytest.approx(wilson(17, 325).high, abs=0.003)
+
+
+@pytest.mark.parametrize("call", [band, gz.selective.bootstrap_ci])
+def test_strata_that_fix_the_mean_loss_get_a_note(call):
+    rows = {"score": SURE, "loss": WRONG, "rng": 0, "num_bootstrap": 400}
+    assert "The strata set the mean loss" in repr(call(**rows, strata=WRONG))
+    assert "sampled-loss" not in call(**rows, strata=SURE < 200).note_codes
+    assert "sampled-loss" not in call(**rows | {"loss": 0 * WRONG}, strata=WRONG).note_codes
 
 
 def test_the_simultaneous_band_is_the_wider():
@@ -159,8 +176,8 @@ def test_the_plot():
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("Coverage", "Risk among the answered")
     assert ax.get_legend().get_title().get_text() == "Shaded: 95% simultaneous band"
     names = [text.get_text() for text in ax.get_legend().texts]
-    assert names == ["old", "new", "Chance, mean loss 0.125", "Chance, mean loss 0.05"]
-    assert [line.get_ydata()[-1] for line in ax.lines] == [0.125, 0.05, 0.125, 0.05]
+    assert names == ["old", "new"]
+    assert [line.get_ydata()[-1] for line in ax.lines] == [0.125, 0.05]
     assert curves["old"].high[20:].max() < ax.get_ylim()[1] < 0.3
 
 

@@ -84,3 +84,8 @@ def test_logits_with_no_best_temperature(logits, y, message):
 def test_bad_arguments(arguments, message):
     with pytest.raises(ValueError, match=f"^{message}"):
         scores_from_logits(**{"logits": [[0, 1]]} | arguments)
+
+
+def test_a_vector_of_binary_logits_is_not_taken_for_one_row():
+    with pytest.raises(ValueError, match=r"shape \(3,\); .*one sigmoid logit z is the row"):
+        scores_from_logits([-3.0, 0.1, 4.0])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from grayzone.selective import bootstrap_ci, bootstrap_difference, risk_coverage
+from grayzone.selective import bootstrap_ci, bootstrap_difference, risk_coverage, select_threshold
 
 POINTS = {"risk": 0.1, "coverage": 0.5}
 
@@ -172,3 +172,12 @@ def test_few_clusters_stretch_an_interval_by_students_t():
     cases = (spread + 1 / 32) / (spread / 16 * (stats.t.ppf(0.975, 16) / z) ** 2 + 1 / 32**2)
     distance = (found.high - 2 / 16) / np.sqrt(found.high * (1 - found.high) / cases)
     assert distance == pytest.approx(z, rel=0.02)
+
+
+@pytest.mark.parametrize("call", [select_threshold, bootstrap_ci])
+def test_a_risk_that_looks_like_a_percentage_gets_a_warning(call, recwarn):
+    score = np.arange(100)
+    call(score=score, loss=9 * (score < 30), risk=5)
+    assert not recwarn
+    with pytest.warns(UserWarning, match=r"risk = 5 lets every row .* for 5%, pass 0.05"):
+        call(score=score, loss=score < 30, risk=5)

@@ -12,14 +12,14 @@ _IDS_BETWEEN_SIGNALS = 2**18
 
 
 def as_groups(name: str, values: Any, shape: tuple[int, ...], rows_name: str = "y_true") -> Array:
-    """For each id, a number below the count of rows. `shape` is that of the labels."""
+    """Give equal ids one number below the count of rows, with gaps. `shape` is the labels'."""
     ids, labels = _as_ids(name, values), np.empty(shape, bool)
     if min(ids.squeeze().ndim, labels.squeeze().ndim) < 2:  # a vector follows the rows' order
         ids, labels = ids.ravel(), labels.ravel()
     require_same_rows(**{rows_name: labels, name: ids})
     ids, remedy = ids.ravel(), "give every row an id"
     if ids.dtype.kind in "biu":
-        if len(ids) and ids.min() >= 0 and ids.max() < len(ids):
+        if len(ids) and ids.min() >= 0 and ids.max() < len(ids):  # these need no sort
             return contiguous(ids, np.uint32)
         return _core.number_ids(contiguous(ids, np.uint64))
     if ids.dtype.kind not in "OSTU":  # text would sort slowly, and deaf to Ctrl-C

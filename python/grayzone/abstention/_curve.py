@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from grayzone import _core
 from grayzone._inputs.losses import Losses, as_losses
 from grayzone._inputs.scalars import as_number, as_share
+from grayzone._messages import warn
 from grayzone._text import figure
 from grayzone._types import Floats, Formula
 
@@ -156,4 +157,14 @@ def excess_over(aurc: Any, perfect_aurc: Any) -> Floats:
 def as_risk(value: Any) -> float:
     if not math.isfinite(risk := as_number("risk", value)):
         raise ValueError(f"risk = {risk}; pass a finite mean loss, such as 0.05 for 5% errors")
+    return risk
+
+
+def as_risk_of(rows: Losses, value: Any) -> float:
+    """Losses with a wider range may happen to be all 0 or 1, so a percentage is not refused."""
+    if (risk := as_risk(value)) >= 1 and np.isin(rows.losses, (0, 1)).all():
+        warn(
+            f"risk = {risk:g} lets every row be answered, as the losses are 0 or 1; "
+            f"for {risk:g}%, pass {risk / 100:g}"
+        )
     return risk

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from grayzone import _core
 from grayzone._inputs.arrays import refuse, require_rows
 from grayzone._inputs.binary import as_row_weights
-from grayzone._inputs.classes import as_classes, as_logits, explaining
+from grayzone._inputs.classes import as_classes, as_logits, explaining, require_class_axis
 from grayzone._inputs.scalars import as_choice, as_number
 from grayzone._types import Floats
 
@@ -30,7 +30,7 @@ def scores_from_logits(
 
     Parameters
     ----------
-    logits : array_like of shape (..., classes)
+    logits : array_like of shape (rows, ..., classes)
         Log-probabilities will do too. An impossible class may have -inf.
     method : {"softmax", "margin", "entropy", "logit"}
         "softmax" is the log-odds of the largest probability, so its sigmoid is that probability.
@@ -41,7 +41,7 @@ def scores_from_logits(
 
     Returns
     -------
-    ndarray of float64, of shape (...)
+    ndarray of float64, of shape (rows, ...)
 
     Examples
     --------
@@ -49,6 +49,7 @@ def scores_from_logits(
     array([ 0.31, 49.31, 59.31])
     """
     values, method = as_logits(logits), as_choice("method", method, _METHODS)
+    require_class_axis("logits", values.shape, least_axes=2)
     if not 1e-100 < (temperature := as_number("temperature", temperature)) < 1e100:
         raise ValueError(f"temperature = {temperature}; pass a finite number above 0, such as 1.5")
     with explaining(values):

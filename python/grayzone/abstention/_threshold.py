@@ -13,7 +13,7 @@ from grayzone._inputs.arrays import refuse
 from grayzone._inputs.losses import Losses, as_losses
 from grayzone._inputs.scalars import as_confidence, as_share, as_split_seed
 from grayzone._text import figure
-from grayzone.abstention._curve import as_risk, curve_of, value_on
+from grayzone.abstention._curve import as_risk_of, curve_of, value_on
 
 _STEPS = 10_000
 _TESTED_SHARE = 0.9
@@ -60,7 +60,7 @@ def select_threshold(
     """
     rows, seed = as_losses(score, loss, weights), as_split_seed(seed)
     if confidence is None:
-        return _reached_by_infinity(_met_in_sample(rows, as_risk(risk)))
+        return _reached_by_infinity(_met_in_sample(rows, as_risk_of(rows, risk)))
     risk, confidence = as_share("risk", risk), as_confidence(confidence)
     losses = rows.losses.reshape(rows.shape)
     remedy = "a guarantee needs losses from 0 to 1, so divide them and risk by the largest possible"

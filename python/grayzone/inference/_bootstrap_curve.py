@@ -6,24 +6,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from grayzone._inputs.arrays import as_ordered, contiguous, refuse
-from grayzone._inputs.losses import Losses, as_losses
 from grayzone._inputs.scalars import Rng, as_choice
 from grayzone._types import Floats
-from grayzone.abstention._curve import curve_of as curve_of_losses
 from grayzone.inference import _notes as notes
 from grayzone.inference._curve import Curve
-from grayzone.inference._curve_kinds import KINDS, CurveKind
-from grayzone.inference._curve_limits import Assurance
+from grayzone.inference._curve_kinds import KINDS
+from grayzone.inference._curve_limits import Assurance, require_room
 from grayzone.inference._engine import Resampling, resample
 from grayzone.inference._jobs import BandJob
-from grayzone.inference._losses import job_for, ranked_losses
 from grayzone.inference._observed import Observed, observe_rows, observe_table
-from grayzone.inference._risk_band import RiskBand
+from grayzone.inference._risk_band import as_bounded, risk_coverage_band
 from grayzone.inference._table_notes import on_table
 from grayzone.table._table import ScoreTable, given_table
 
 _MOST_POINTS = 2000
-_MOST_VALUES = 20_000_000
 
 
 @np.errstate(all="ignore")
@@ -93,8 +89,8 @@ def bootstrap_curve(
         _refuse_others(kind, wanted, y_true=y_true, y_score=y_score, table=table)
         if score is None or loss is None:
             raise ValueError(f"{'score' if score is None else 'loss'} is missing; pass {wanted}")
-        rows, design = _as_bounded(score, loss, weights), {"clusters": clusters, "strata": strata}
-        return _risk_coverage(rows, design, resampling, points, simultaneous)
+        rows, design = as_bounded(score, loss, weights), {"clusters": clusters, "strata": strata}
+        return risk_coverage_band(rows, design, resampling, points, simultaneous)
     _refuse_others(kind, "y_true and y_score, or table", score=score, loss=loss)
     if contents := given_table(table, weights, y_true=y_true, y_score=y_score):
         observed = observe_table(contents, clusters, strata, KINDS[kind].poolable)
@@ -114,7 +110,7 @@ def curve_of(
     """`bootstrap_curve`, once its arguments are checked and its rows are sorted."""
     curve = KINDS[kind](observed, points)
     formulas = tuple(curve.formulas())
-    _require_room(resampling, len(formulas))
+    require_room(resampling.count, len(formulas))
     (answers,) = resample([BandJob(observed.ranking, None, points=formulas)], resampling)
     level, totals = resampling.level, observed.contents.totals
     assurance = Assurance(level, bool(simultaneous), curve.cells, curve.independent_points)
@@ -144,65 +140,9 @@ def curve_of(
     )
 
 
-def _risk_coverage(
-    rows: Losses,
-    design: dict[str, Any],
-    resampling: Resampling,
-    points: Floats | None,
-    simultaneous: bool,
-) -> Curve:
-    x = np.arange(101) / 100 if points is None else points
-    ((ranking, losses),) = ranked_losses([rows], design)
-    curve, cells = curve_of_losses(rows), ranking.cells(ranking.middle_band())
-    assurance = Assurance(resampling.level, bool(simultaneous), cells, CurveKind.independent_points)
-    band = RiskBand(curve, ranking, losses, x, assurance)
-    formulas = band.formulas()
-    _require_room(resampling, len(formulas))
-    (answers,) = resample([job_for(ranking, losses, formulas)], resampling)
-    low, high = band.limits(answers["figures"])
-    remarks = [
-        *notes.on_axes(ranking, rows.shape, "losses"),
-        *notes.on_resamples({}, [], resampling),
-        *notes.on_design(ranking, "auto"),
-    ]
-    return Curve(
-        kind="risk_coverage",
-        x_label="Coverage",
-        y_label="Risk among the answered",
-        x=x,
-        estimate=band.estimate,
-        low=np.minimum(low, band.estimate),
-        high=np.maximum(high, band.estimate),
-        simultaneous=assurance.is_simultaneous,
-        confidence_level=resampling.level,
-        prevalence=curve.risk_at(1),
-        seed=resampling.seed,
-        num_bootstrap=resampling.count,
-        notes=tuple(note.text() for note in remarks),
-        note_codes=tuple(note.code for note in remarks),
-    )
-
-
 def _refuse_others(kind: str, wanted: str, **others: Any) -> None:
     if given := [name for name, value in others.items() if value is not None]:
         raise ValueError(f"kind = {kind!r} takes no {given[0]}; pass {wanted}")
-
-
-def _as_bounded(score: Any, loss: Any, weights: Any) -> Losses:
-    """Without a bound on the losses, one that went unseen could raise a risk by any amount."""
-    rows = as_losses(score, loss, weights)
-    losses = rows.losses.reshape(rows.shape)
-    remedy = (
-        "rescale the losses so that every possible one is in that range, or for one point use "
-        "selective.bootstrap_ci with coverage="
-    )
-    refuse("loss", losses, (losses < 0) | (losses > 1), "is not from 0 to 1", remedy)
-    return rows
-
-
-def _require_room(resampling: Resampling, formulas: int) -> None:
-    if resampling.count > (most := _MOST_VALUES // formulas):
-        raise ValueError(f"num_bootstrap = {resampling.count}; this curve takes at most {most:,}")
 
 
 def _as_points(x: Any) -> Floats | None:

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from grayzone._inputs.arrays import require_same_rows
-from grayzone._inputs.losses import as_losses
+from grayzone._inputs.losses import Losses, as_losses
 from grayzone._inputs.scalars import Rng, as_number, as_share
-from grayzone.abstention._curve import as_risk
+from grayzone.abstention._curve import as_risk_of
 from grayzone.inference import _notes as notes
 from grayzone.inference._cases import summary
 from grayzone.inference._engine import Resampling
@@ -76,7 +76,8 @@ def bootstrap_ci(
     (0.8, 0.0625)
     """
     resampling = Resampling(num_bootstrap, method, confidence_level, rng, executor, progress)
-    figures, rows = _as_figures(risk, coverage, threshold), as_losses(score, loss, weights)
+    rows = as_losses(score, loss, weights)
+    figures = _as_figures(rows, risk, coverage, threshold)
     design = {"clusters": clusters, "strata": strata}
     (model,) = resampled_losses([rows], figures, resampling, design)
     measures = {name: OfLosses(model, name) for name in figures}
@@ -137,7 +138,8 @@ def bootstrap_difference(
     require_same_rows(
         loss_a=first.losses.reshape(first.shape), loss_b=second.losses.reshape(second.shape)
     )
-    figures, design = _as_figures(risk, coverage, None), {"clusters": clusters, "strata": strata}
+    figures = _as_figures(first, risk, coverage, None)
+    design = {"clusters": clusters, "strata": strata}
     a, b = resampled_losses([first, second], figures, resampling, design)
     left_out = {"threshold_at_risk"} | (set() if loss is None else {"mean_loss"})
     measures = {
@@ -148,9 +150,9 @@ def bootstrap_difference(
     return _result(measures, [a, b], first.shape, resampling)
 
 
-def _as_figures(risk: Any, coverage: Any, threshold: Any) -> dict[str, Figure]:
+def _as_figures(rows: Losses, risk: Any, coverage: Any, threshold: Any) -> dict[str, Figure]:
     return figures_for(
-        None if risk is None else as_risk(risk),
+        None if risk is None else as_risk_of(rows, risk),
         None if coverage is None else as_share("coverage", coverage, ends=True),
         None if threshold is None else as_number("threshold", threshold),
     )
@@ -163,14 +165,16 @@ def _result(
     resampling: Resampling,
 ) -> Evaluation:
     estimates = {name: summary(each, resampling) for name, each in measures.items()}
+    first = models[0]
     has_few_scores = any(model.ranking.has_few_scores() for model in models)
     jumping = [name for name in _READ_AT_ONE_POINT if name in measures and has_few_scores]
     remarks = [
-        *notes.on_axes(models[0].ranking, shape, "losses"),
+        *notes.on_axes(first.ranking, shape, "losses"),
         *notes.on_few_scores(jumping, "the AUGRC"),
         *_on_few_losses(models),
+        *notes.on_sampled_loss(first.resamples["mean_loss"], first.ranking, first.losses),
         *notes.on_resamples(estimates, [], resampling),
-        *notes.on_design(models[0].ranking, resampling.method),
+        *notes.on_design(first.ranking, resampling.method),
     ]
     return resampled_result(estimates, remarks, resampling)
 

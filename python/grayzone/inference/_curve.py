@@ -22,8 +22,8 @@ class Curve:
     simultaneous : bool
         Whether the band is for the whole curve at once, or for each point alone.
     confidence_level : float
-    prevalence : float
-        The share of the weight that is positive. For "risk_coverage", the mean loss of all rows.
+    prevalence : float or None
+        The share of the weight that is positive. None for "risk_coverage", which has no classes.
     seed, num_bootstrap, notes, note_codes
         As in `Evaluation`.
 
@@ -43,7 +43,7 @@ class Curve:
     high: Floats
     simultaneous: bool
     confidence_level: float
-    prevalence: float
+    prevalence: float | None
     seed: int
     num_bootstrap: int
     notes: tuple[str, ...]

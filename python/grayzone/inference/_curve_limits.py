@@ -11,6 +11,7 @@ from grayzone.inference._margins import stretch_for
 from grayzone.inference._score import FEW_EVENTS
 
 _ENOUGH_EVENTS = 10
+_MOST_VALUES = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -88,3 +89,8 @@ def _lower_limit(values: Floats, cases: Floats, z: float) -> Floats:
     few = (events > 0) & (events < FEW_EVENTS)
     low[few] = np.fmin(low[few], betaincinv(events[few], (cases - events)[few] + 1, ndtr(-z)))
     return low
+
+
+def require_room(resamples: int, points: int) -> None:
+    if resamples > (most := _MOST_VALUES // points):
+        raise ValueError(f"num_bootstrap = {resamples}; this curve takes at most {most:,}")

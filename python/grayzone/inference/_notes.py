@@ -136,6 +136,15 @@ def on_sampled_prevalence_of_curve(kind: str, cells: Floats, ranking: Ranking) -
         )
 
 
+def on_sampled_loss(mean_losses: Floats, ranking: Ranking, losses: Floats) -> Iterator[Note]:
+    if len(ranking.strata) > 1 and np.ptp(mean_losses) < 1e-12 * np.ptp(losses):
+        yield Note(
+            "The strata set the mean loss, so the intervals are for this mix of losses. Unless "
+            "the rows were sampled by their loss, leave out strata.",
+            "sampled-loss",
+        )
+
+
 def on_pairing(a: BandModel, b: BandModel, resampling: Resampling) -> Iterator[Note]:
     is_one_rule = a.rule and b.rule and a.rule.to_dict() == b.rule.to_dict()
     if is_one_rule and a.held_at_target and b.held_at_target:

@@ -70,6 +70,10 @@ class Ranking:
         return len(self.strata) == 1 and all(each is None for each in parts)
 
     @property
+    def _all_weigh_one(self) -> bool:
+        return self.weights is None and self.repeats is None
+
+    @property
     def labels(self) -> Array:
         return _runs_of([0, 1], [0, self.negatives, len(self.scores)])
 
@@ -181,13 +185,13 @@ class Ranking:
 
     def cells_at(self, lower: Floats, upper: Floats) -> Floats:
         """Shape (6, bands): the weight in each cell under each band, and NaN for a NaN band."""
-        cells, are_plain = [], self.weights is None and self.repeats is None
+        cells = []
         classes = map(self.by_class, (self.scores, self.row_weights()))
         for scores, weights in zip(*classes, strict=True):
             ends = np.array(
                 [*scores.searchsorted([lower, upper]), np.full(len(lower), len(scores))]
             )
-            below = ends if are_plain else np.r_[0, np.cumsum(weights)][ends]
+            below = ends if self._all_weigh_one else np.r_[0, np.cumsum(weights)][ends]
             cells += [below[0], below[2] - below[1], below[1] - below[0]]
         return np.where(np.isnan(lower), np.nan, cells)
 
@@ -232,11 +236,8 @@ class Ranking:
 
     def _placed(self, label: int, among: int) -> Floats:
         """For each row of one class, the weight of a class that scores lower, with ties as half."""
-        scores, are_alike = (
-            self.by_class(self.scores),
-            self.weights is None and self.repeats is None,
-        )
-        weights = None if are_alike else self.by_class(self.row_weights())[among]
+        scores = self.by_class(self.scores)
+        weights = None if self._all_weigh_one else self.by_class(self.row_weights())[among]
         return _core.placements(scores[label], scores[among], weights)
 
 

@@ -5,16 +5,78 @@ that threshold has. Resamples of the curve itself mix the two, and jump where a 
 gets limits of its own, and the band holds the risk's limits at the thresholds that may be the one.
 """
 
+from typing import Any
+
 import numpy as np
 
+from grayzone import _core
+from grayzone._inputs.arrays import refuse
+from grayzone._inputs.losses import Losses, as_losses
 from grayzone._proportions import wilson_at
-from grayzone._types import Floats, Formula
-from grayzone.abstention._curve import RiskCoverage
-from grayzone.inference._curve_limits import Assurance, share_limits
+from grayzone._types import Array, Floats, Formula
+from grayzone.abstention._curve import RiskCoverage, curve_of
+from grayzone.inference import _notes as notes
+from grayzone.inference._curve import Curve
+from grayzone.inference._curve_kinds import CurveKind
+from grayzone.inference._curve_limits import Assurance, require_room, share_limits
+from grayzone.inference._engine import Resampling, resample
+from grayzone.inference._losses import job_for, ranked_losses
 from grayzone.inference._ranking import Ranking
 
 
-class RiskBand:
+def as_bounded(score: Any, loss: Any, weights: Any) -> Losses:
+    """Without a bound on the losses, one that went unseen could raise a risk by any amount."""
+    rows = as_losses(score, loss, weights)
+    losses = rows.losses.reshape(rows.shape)
+    remedy = (
+        "rescale the losses so that every possible one is in that range, or for one point use "
+        "selective.bootstrap_ci with coverage="
+    )
+    refuse("loss", losses, (losses < 0) | (losses > 1), "is not from 0 to 1", remedy)
+    return rows
+
+
+def risk_coverage_band(
+    rows: Losses,
+    design: dict[str, Any],
+    resampling: Resampling,
+    points: Floats | None,
+    simultaneous: bool,
+) -> Curve:
+    x = np.arange(101) / 100 if points is None else points
+    ((ranking, losses),) = ranked_losses([rows], design)
+    curve, cells = curve_of(rows), ranking.cells(ranking.middle_band())
+    assurance = Assurance(resampling.level, bool(simultaneous), cells, CurveKind.independent_points)
+    band = _RiskBand(curve, ranking, losses, x, assurance)
+    formulas = band.formulas()
+    require_room(resampling.count, len(formulas))
+    (answers,) = resample([job_for(ranking, losses, formulas)], resampling)
+    low, high = band.limits(answers["figures"])
+    remarks = [
+        *notes.on_axes(ranking, rows.shape, "losses"),
+        *notes.on_sampled_loss(answers["mean_loss"], ranking, losses),
+        *notes.on_resamples({}, [], resampling),
+        *notes.on_design(ranking, "auto"),
+    ]
+    return Curve(
+        kind="risk_coverage",
+        x_label="Coverage",
+        y_label="Risk among the answered",
+        x=x,
+        estimate=band.estimate,
+        low=np.minimum(low, band.estimate),
+        high=np.maximum(high, band.estimate),
+        simultaneous=assurance.is_simultaneous,
+        confidence_level=resampling.level,
+        prevalence=None,
+        seed=resampling.seed,
+        num_bootstrap=resampling.count,
+        notes=tuple(note.text() for note in remarks),
+        note_codes=tuple(note.code for note in remarks),
+    )
+
+
+class _RiskBand:
     """A *step* is a position in the curve's arrays, which have one for each distinct score."""
 
     def __init__(
@@ -28,7 +90,8 @@ class RiskBand:
         least, most = self._coverage_limits(len(x))
         earliest, latest = most.searchsorted(x), least.searchsorted(x)
         # For each point: the first step that may reach it, its own, and the first that surely does.
-        self.candidates = np.clip([earliest, own, latest], 0, len(curve.risk) - 1)
+        earliest, own, latest = np.clip([earliest, own, latest], 0, len(curve.risk) - 1)
+        self.candidates = np.array([earliest, own, latest, *self._extremes(earliest, latest)])
         self.steps = np.unique(self.candidates)
         # So small a coverage could be filled by scores above all that were seen.
         self.may_be_unseen = x <= assurance.unseen_share(1 / ranking.kish_size(), len(x))
@@ -44,6 +107,11 @@ class RiskBand:
         low, high = low[places].min(axis=0), high[places].max(axis=0)
         return np.where(self.may_be_unseen, 0, low), np.where(self.may_be_unseen, 1, high)
 
+    def _extremes(self, firsts: Array, lasts: Array) -> Array:
+        """The steps of least and of most risk in each run. A small tie can make the risk spike."""
+        runs = (self.curve.risk[a : b + 1] for a, b in zip(firsts, lasts, strict=True))
+        return firsts + np.transpose([(risks.argmin(), risks.argmax()) for risks in runs])
+
     def _answered(self, of_rows: Floats) -> Floats:
         """At each step, the sum over the rows that it answers."""
         return np.cumsum(of_rows)[self.last_rows]
@@ -53,10 +121,13 @@ class RiskBand:
         weights, units = self.ranking.case_weights(), self.ranking.units
         if units is None:
             return self._answered(weights**2)
-        order = np.argsort(units, kind="stable")
+        # The core's sort, unlike NumPy's, hears Ctrl-C.
+        rows, one_class = np.arange(len(units), dtype=np.uint32), np.zeros(len(units), np.uint8)
+        order = _core.order_rows(units.astype(np.float64), one_class, rows)
+        sizes = np.bincount(units)
         before = np.cumsum(weights[order]) - weights[order]
         of_unit_before = np.empty(len(order))
-        of_unit_before[order] = before - before[units[order].searchsorted(units[order])]
+        of_unit_before[order] = before - before[np.repeat(np.cumsum(sizes) - sizes, sizes)]
         return self._answered(weights * (2 * of_unit_before + weights))
 
     def _coverage_limits(self, points: int) -> tuple[Floats, Floats]:

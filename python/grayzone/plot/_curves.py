@@ -25,9 +25,8 @@ def curves(curves: Curve | Mapping[Any, Curve], *, ax: Axes | None = None) -> Ax
     """Draw curves of one kind with their bands, and in grey the line to compare them with.
 
     That line is chance for ROC and precision-recall curves, and the ideal for calibration. For net
-    benefit, there is one for treating everyone and one for treating nobody. For risk against
-    coverage it is the risk of answering at random, and the band of the least coverages, which
-    reaches 1, may run off the top.
+    benefit, there is one for treating everyone and one for treating nobody. Risk against
+    coverage has none, and the band of its least coverages, which reaches 1, may run off the top.
 
     Parameters
     ----------
@@ -57,7 +56,7 @@ def curves(curves: Curve | Mapping[Any, Curve], *, ax: Axes | None = None) -> Ax
     for (x, y), dashes in zip(references.values(), cycle(["--", "-"])):
         lines += ax.plot(x, y, linestyle=dashes, **_REFERENCE)
     if first.kind == "net_benefit":  # below 0, only the sign matters
-        top = max(curve.prevalence for curve in named.values()) or 1
+        top = max(curve.prevalence or 0 for curve in named.values()) or 1
         ax.set(
             xlim=(0, max(curve.x[-1] for curve in named.values()) or 1),
             ylim=(-0.2 * top, 1.15 * top),
@@ -84,16 +83,17 @@ def curves(curves: Curve | Mapping[Any, Curve], *, ax: Axes | None = None) -> Ax
 def _highest_risk_shown(curve: Curve) -> float:
     """The first few rows say little, and their limits would flatten the rest of the curve."""
     rest = curve.x >= min(_FEW_ANSWERED, curve.x[-1])
-    return max(curve.high[rest].max(), curve.estimate[curve.x > 0].max(initial=0), curve.prevalence)
+    return max(curve.high[rest].max(), curve.estimate[curve.x > 0].max(initial=0))
 
 
 def _references(kind: str, drawn: list[Curve]) -> dict[str, tuple[Any, Any]]:
     if kind in ("roc", "calibration"):
         return {"Chance" if kind == "roc" else "Ideal": ([0, 1], [0, 1])}
-    prevalences = list(dict.fromkeys(round(curve.prevalence, 9) for curve in drawn))
-    what = "mean loss" if kind == "risk_coverage" else "prevalence"
-    whose = {p: f", {what} {p:.3g}" if len(prevalences) > 1 else "" for p in prevalences}
-    if kind in ("precision_recall", "risk_coverage"):
+    if kind == "risk_coverage":
+        return {}
+    prevalences = list(dict.fromkeys(round(curve.prevalence or 0, 9) for curve in drawn))
+    whose = {p: f", prevalence {p:.3g}" if len(prevalences) > 1 else "" for p in prevalences}
+    if kind == "precision_recall":
         return {f"Chance{whose[p]}": ([0, 1], [p, p]) for p in prevalences}
     x = np.linspace(0, 0.995, 200)
     everyone = {f"Treat all{whose[p]}": (x, p - (1 - p) * x / (1 - x)) for p in prevalences}

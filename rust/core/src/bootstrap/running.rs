@@ -10,7 +10,7 @@ use crate::simd::{rounded_index, vectorized};
 pub trait Sum: Copy + Into<f64> + bytemuck::Zeroable {
     /// Sets `sums[k]` to the drawn weight of the first `k` of `rows`. `sums[0]` stays 0.
     fn accumulate(draw: &Draw, rows: Range<usize>, sums: &mut [Self]);
-    /// A whole sum, as an index.
+    /// A whole sum below 2^32, as an index.
     fn index(self) -> usize;
 }
 

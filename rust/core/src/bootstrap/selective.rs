@@ -38,7 +38,8 @@ struct TiedRow {
     row: u32,
     /// The rows with its score.
     tie: Range<u32>,
-    /// The number of lone rows since the last tied one. Sums take the rows in their order.
+    /// The number of lone rows since the last tied one. Sums take the rows in their order, since
+    /// another would change the last bits of seeded results.
     after_lone: u32,
     loss: f64,
 }
