@@ -30,6 +30,7 @@ def over_all_orders(score, loss):
     return np.mean(sums / np.arange(1, n + 1)), np.mean(sums.sum(axis=1) - sums[:, -1] / 2) / n**2
 
 
+@pytest.mark.filterwarnings("ignore:risk = 1 lets every row")
 @pytest.mark.parametrize("seed", range(60))
 def test_every_figure_against_brute_force(seed):
     rng = np.random.default_rng(seed)

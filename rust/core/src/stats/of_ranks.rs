@@ -60,7 +60,7 @@ impl OfRanks {
             Self::SensitivityAt { sp } => {
                 let last_cleared = ranked.first_score(NEG, |sum| sum / negatives >= sp);
                 let missed = last_cleared.filter(|_| sp > 0.0);
-                (positives - missed.map_or(0.0, |s| ranked.weight_up_to(s)[POS])) / positives
+                (positives - missed.map_or(0.0, |s| ranked.weight_around(s)[1][POS])) / positives
             }
             Self::SpecificityAt { sn } => {
                 let first_found = ranked.first_score(POS, |sum| (positives - sum) / positives < sn);
@@ -163,7 +163,7 @@ fn roc_at(ranked: &Ranked<impl Copy + Into<f64>>, rate: f64) -> f64 {
     else {
         return 1.0;
     };
-    let (start, end) = (ranked.weight_below(score), ranked.weight_up_to(score));
+    let [start, end] = ranked.weight_around(score);
     1.0 - along([start[NEG], end[NEG]], cleared, [start[POS], end[POS]]) / positives
 }
 
@@ -175,7 +175,7 @@ fn precision_at(ranked: &Ranked<impl Copy + Into<f64>>, recall: f64) -> f64 {
     let Some(score) = ranked.first_score(POS, |sum| sum > missed + ROUNDING * positives) else {
         return f64::NAN;
     };
-    let (start, end) = (ranked.weight_below(score), ranked.weight_up_to(score));
+    let [start, end] = ranked.weight_around(score);
     let cleared = along([start[POS], end[POS]], missed, [start[NEG], end[NEG]]);
     found / (found + (negatives - cleared).max(0.0))
 }

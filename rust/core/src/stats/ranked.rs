@@ -24,15 +24,27 @@ impl<S: Copy + Into<f64>> Ranked<'_, S> {
     }
 
     pub fn weight_below(&self, score: f64) -> ByClass {
-        self.weight_while(|other| other < score)
+        self.weight_around(score)[0]
     }
 
-    pub fn weight_up_to(&self, score: f64) -> ByClass {
-        self.weight_while(|other| other <= score)
-    }
-
-    fn weight_while(&self, counts: impl Fn(f64) -> bool) -> ByClass {
-        [NEG, POS].map(|c| self.below[c][self.scores[c].partition_point(|&s| counts(s))].into())
+    /// The weight below `score`, and that up to and including it.
+    pub fn weight_around(&self, score: f64) -> [ByClass; 2] {
+        let ranks = self.scores.map(|scores| {
+            let below = scores.partition_point(|&other| other < score);
+            // Most ties have one entry at most, and so need no second search.
+            let rest = &scores[below..];
+            let is_long = rest.get(1) == Some(&score);
+            let searched = if is_long {
+                rest.len()
+            } else {
+                rest.len().min(1)
+            };
+            [
+                below,
+                below + rest[..searched].partition_point(|&other| other <= score),
+            ]
+        });
+        [0, 1].map(|side| [NEG, POS].map(|c| self.below[c][ranks[c][side]].into()))
     }
 
     /// For each positive: the weight of the positives before it and through it, and that of
