@@ -165,13 +165,14 @@ class Ranking:
             classes = zip(*map(self.by_class, (self.weights, self.cases())), strict=True)
             unseen = unseen_rows(list(classes), rows, squares / weights)
         products = np.diag(squares)
-        if self.is_clustered:
+        if self.is_clustered and self.units is not None and self._all_weigh_one:
+            runs = np.split(self.units, self._cell_edges(band)[1:-1])
+            pairs = _core.pairs_in_a_group([runs[k] for k in _CELLS_IN_ORDER], self.num_units)
+            products = np.array(pairs, np.float64).reshape(6, 6)
+        elif self.is_clustered:
             of_units = self._cells_by(self.units, self.num_units, cell)
-            # BLAS is quicker, but its order of sums varies, which only whole numbers do not show.
-            is_whole = self.weights is None
-            products = (
-                of_units.T @ of_units if is_whole else np.einsum("ui,uj->ij", of_units, of_units)
-            )
+            # BLAS is quicker, but its order of sums varies.
+            products = np.einsum("ui,uj->ij", of_units, of_units)
         return Cells(
             weights=weights,
             rows=rows,

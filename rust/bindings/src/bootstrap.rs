@@ -38,6 +38,12 @@ pub fn ordered_scores<'py>(
 }
 
 #[pyfunction]
+pub fn pairs_in_a_group(py: Python, parts: Vec<Input<u32>>, count: usize) -> PyResult<Vec<u64>> {
+    let parts: Vec<_> = parts.iter().map(slice).collect::<PyResult<_>>()?;
+    run(py, |stop| ids::pairs_in_a_group(&parts, count, stop))
+}
+
+#[pyfunction]
 pub fn placements<'py>(
     py: Python<'py>,
     scores: Input<f64>,
