@@ -62,6 +62,16 @@ def test_fractional_weights_and_labels_agree_to_rounding(kind, orders_of_magnitu
         np.testing.assert_allclose(as_rows(pairs), rows, rtol=0, atol=1e-14)
 
 
+@pytest.mark.parametrize("bits", [20, 30, 40, 46])
+def test_whole_weights_so_large_that_rounding_hides_single_cases(bits):
+    rng = np.random.default_rng(bits)
+    for seed in range(100):
+        weights = np.where(rng.random(40) < 0.5, 1, rng.integers(1, 2**bits, 40))
+        lazy = gz.IndetSnSpArray.build(**binormal(40, 2, seed=seed), weights=weights)
+        for budget in (0.1, 0.5, 1):
+            assert lazy.roc_curve(budget) == stored(lazy).roc_curve(budget)
+
+
 @pytest.mark.parametrize("shift", [-1, 0, 0.3, 1.2, 4, "alternating"])
 def test_search_equals_the_stored_pairs_on_thousands_of_scores(shift):
     data = {"y_true": np.arange(3000) % 2, "y_score": np.arange(3000)}

@@ -84,10 +84,12 @@ impl<'a> Counts<'a> {
         self.totals[NEG] + self.totals[POS]
     }
 
-    /// Whether one case more or less always changes a rate that lies strictly between 0 and 1.
+    /// Whether one case more or less is sure to change this rate. A case moves it by at least
+    /// `(1 - rate) / total` of itself, which must be well over what rounding hides.
     #[inline]
-    pub fn rates_show_every_step(&self) -> bool {
-        self.above_and_residue.is_none() && self.total() < f64::from(1 << 26)
+    pub fn shows_every_step(&self, rate: f64) -> bool {
+        let hidden = 4.0 * f64::EPSILON * self.total();
+        self.above_and_residue.is_none() && rate > 0.0 && 1.0 - rate > hidden
     }
 
     /// A power of two that keeps products of weights finite, and ties between whole ones exact.

@@ -94,8 +94,7 @@ fn row_of([lower, upper]: ShortPair) -> u64 {
 #[inline]
 fn first_equal_pair(counts: Counts, point: &Point, budget: f64) -> ShortPair {
     let mut pair = Pair::new((point.row >> 32) as usize, point.row as u32 as usize);
-    let is_inside = |rate: f64| 0.0 < rate && rate < 1.0;
-    if counts.rates_show_every_step() && is_inside(point.x()) && is_inside(point.y()) {
+    if counts.shows_every_step(point.x()) && counts.shows_every_step(point.y()) {
         return pair.into();
     }
     let is_equal = |other: &Pair| {
