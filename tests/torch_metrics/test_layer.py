@@ -54,6 +54,8 @@ def test_decisions_are_exact(dtype, form, device):
 def test_a_compiled_layer_is_exact_and_sees_updates_without_compiling_again(device):
     layer, scores = BandLayer(BANDS).to(device), edge_scores("float32").to(device)
     compiled = torch.compile(layer, fullgraph=True)
+    compiled(scores)
+    torch.set_flush_denormal(False)  # loading torch 2.4's kernels turns it on, for NumPy too
     assert np.array_equal(compiled(scores).cpu(), decisions(scores))
     layer.update(BANDS[::-1])
     with torch._dynamo.config.patch(error_on_recompile=True):

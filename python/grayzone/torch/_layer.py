@@ -161,8 +161,7 @@ def _reaches(scores: Tensor, thresholds: Tensor) -> Tensor:
     limit = torch.full([], largest, dtype=wide.dtype, device=wide.device)
     wide = torch.where(wide > limit, limit, torch.where(wide < -limit, -limit, wide))
     nearest = thresholds.to(wide.dtype)
-    # The comparison widens by itself. torch 2.4's compiler drops a cast that is cast back.
-    is_rounded_up = (nearest >= thresholds).to(wide.device)
+    is_rounded_up = (nearest.double() >= thresholds).to(wide.device)
     nearest = nearest.to(wide.device)
     return (wide > nearest) | ((wide == nearest) & is_rounded_up)
 
