@@ -244,8 +244,8 @@ pub fn times_drawn<'py>(
     let (rows, strata) = (ranking.rows()?, slice(&ranking.strata)?);
     let count = slice(&ranking.scores)?.len();
     let times = py.detach(|| {
-        let mut draw = Draw::new(rows, strata)?;
-        draw.redraw(key, number);
+        let mut draw = Draw::new(rows, strata, key)?;
+        draw.redraw(number, 0);
         let mut times = memory::with_capacity(count)?;
         times.extend((0..count).map(|row| draw.times(row)));
         Ok(times)

@@ -17,6 +17,7 @@ pub mod memory;
 pub mod pareto;
 mod radix;
 pub mod random;
+mod real;
 pub mod rules;
 pub mod selective;
 mod simd;

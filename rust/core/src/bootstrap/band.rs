@@ -269,7 +269,9 @@ mod tests {
         };
         let choice = Choice::Anew(Rule::Targets(targets), Precision::from_bits(64).unwrap());
         let (job, mut values) = (BandJob::new(rows, choice, &[]).unwrap(), [0.0; 15]);
-        let draw = Draw::new(rows, &[5]).unwrap().with_times(&[2, 0, 1, 1, 1]);
+        let draw = Draw::new(rows, &[5], [0; 32])
+            .unwrap()
+            .with_times(&[2, 0, 1, 1, 1]);
         let mut scratch = job.scratch::<u32>().unwrap();
         job.run(&draw, &mut scratch, &mut values).unwrap();
         assert_eq!(values[..9], [5.5 / 6.0, 2., 0., 1., 0., 1., 1., 2.0, 4.5]);

@@ -4,11 +4,13 @@ use std::ops::Range;
 
 use super::Rows;
 use crate::error::require;
-use crate::random::{Key, draw_runs, draw_units, stream};
+use crate::random::{ABREAST, Key, draw_runs, draw_units, stream};
 use crate::{Result, memory};
 
 /// Up to this many repeats of the average row, drawing every case is faster than a binomial a row.
 const MOST_REPEATS_DRAWN_SINGLY: u64 = 32;
+/// Resamples are drawn ahead only as far as this many counts, to bound each thread's memory.
+const MOST_COUNTS_AHEAD: usize = 1 << 21;
 
 pub struct Draw<'a> {
     rows: Rows<'a>,
@@ -19,12 +21,16 @@ pub struct Draw<'a> {
     /// How often each row's unit was drawn. Empty where row `k` is unit `k`.
     of_rows: Vec<u8>,
     /// How often each row's repeats were drawn in all. Empty without repeats.
+    /// It holds the resamples numbered `held`, and this one's counts begin at `first_run`.
     of_runs: Vec<u64>,
+    held: Range<usize>,
+    first_run: usize,
+    key: Key,
     number: usize,
 }
 
 impl<'a> Draw<'a> {
-    pub fn new(rows: Rows<'a>, strata: &'a [u32]) -> Result<Self> {
+    pub fn new(rows: Rows<'a>, strata: &'a [u32], key: Key) -> Result<Self> {
         let mut units = strata.iter().map(|&size| size as usize).sum();
         require(rows.fit(units), "a row belongs to no unit")?;
         if let Some(repeats) = rows.repeats {
@@ -33,19 +39,23 @@ impl<'a> Draw<'a> {
             let most = MOST_REPEATS_DRAWN_SINGLY * rows.len() as u64;
             units = cases.filter(|&n| n <= most).unwrap_or(0) as usize;
         }
+        let abreast = if units == 0 { abreast(&rows) } else { 1 };
         Ok(Self {
             rows,
             strata,
             of_units: memory::zeros(units)?,
             of_rows: memory::zeros(rows.units.map_or(0, <[_]>::len))?,
-            of_runs: memory::zeros(rows.repeats.map_or(0, <[_]>::len))?,
+            of_runs: memory::zeros(abreast * rows.repeats.map_or(0, <[_]>::len))?,
+            held: 0..0,
+            first_run: 0,
+            key,
             number: 0,
         })
     }
 
-    /// Becomes resample `number` of those that `key` fixes.
-    pub fn redraw(&mut self, key: Key, number: usize) {
-        let (mut rng, mut rest) = (stream(key, number as u64), &mut self.of_units[..]);
+    /// Becomes resample `number` of those that the key fixes. The `following` ones are wanted next.
+    pub fn redraw(&mut self, number: usize, following: usize) {
+        let (mut rng, mut rest) = (stream(self.key, number as u64), &mut self.of_units[..]);
         self.number = number;
         match self.rows.repeats {
             None => {
@@ -59,7 +69,15 @@ impl<'a> Draw<'a> {
                     *times = self.of_units[unit as usize];
                 }
             }
-            Some(repeats) if rest.is_empty() => draw_runs(repeats, &mut self.of_runs, &mut rng),
+            Some(repeats) if rest.is_empty() => {
+                if !self.held.contains(&number) {
+                    self.held =
+                        number..number.saturating_add(abreast(&self.rows).min(following + 1));
+                    let times = &mut self.of_runs[..self.held.len() * repeats.len()];
+                    draw_runs(repeats, times, self.key, number as u64);
+                }
+                self.first_run = (number - self.held.start) * repeats.len();
+            }
             Some(repeats) => {
                 draw_units(rest, &mut rng);
                 for (sum, &size) in self.of_runs.iter_mut().zip(repeats) {
@@ -78,7 +96,7 @@ impl<'a> Draw<'a> {
     #[inline]
     pub fn times(&self, row: usize) -> f64 {
         match self.rows.repeats {
-            Some(_) => self.of_runs[row] as i64 as f64,
+            Some(_) => self.of_runs[self.first_run + row] as i64 as f64,
             None => self.of_single_rows()[row].into(),
         }
     }
@@ -123,6 +141,12 @@ impl<'a> Draw<'a> {
         self.of_units = times.to_vec();
         self
     }
+}
+
+/// How many consecutive resamples may be drawn at once, so that a thread should take them together.
+pub(super) fn abreast(rows: &Rows) -> usize {
+    let ahead = |repeats: &[u64]| (MOST_COUNTS_AHEAD / repeats.len().max(1)).clamp(1, ABREAST);
+    rows.repeats.map_or(1, ahead)
 }
 
 fn count_zeros(times: &[u8]) -> f64 {

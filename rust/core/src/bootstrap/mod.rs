@@ -62,6 +62,7 @@ pub fn resample(job: &impl Job, plan: &Plan, stop: &Stop) -> Result<Vec<f64>> {
 fn resample_with<S: Sum>(job: &impl Job, plan: &Plan, stop: &Stop) -> Result<Vec<f64>> {
     let width: usize = job.parts().iter().map(|part| part.1).sum();
     let batch = CHUNK.div_ceil(job.rows().len().max(1));
+    let batch = batch.next_multiple_of(draw::abreast(job.rows()));
     let mut values = memory::zeros(plan.resamples.len().saturating_mul(width))?;
     let batches = values.chunks_mut(batch * width);
     let threads = rayon::current_num_threads()
@@ -71,14 +72,18 @@ fn resample_with<S: Sum>(job: &impl Job, plan: &Plan, stop: &Stop) -> Result<Vec
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
 
     (0..threads).into_par_iter().try_for_each(|_| {
-        let (mut draw, mut scratch) = (Draw::new(*job.rows(), plan.strata)?, job.scratch::<S>()?);
+        let (mut draw, mut scratch) = (
+            Draw::new(*job.rows(), plan.strata, plan.key)?,
+            job.scratch::<S>()?,
+        );
         while let Some((batch, first)) = next() {
-            for (values, number) in batch.chunks_mut(width).zip(first..) {
+            let count = batch.len() / width;
+            for (done, values) in batch.chunks_mut(width).enumerate() {
                 stop.check()?;
-                draw.redraw(plan.key, number);
+                draw.redraw(first + done, count - done - 1);
                 job.run(&draw, &mut scratch, values)?;
             }
-            plan.done.fetch_add(batch.len() / width, Relaxed);
+            plan.done.fetch_add(count, Relaxed);
         }
         Ok(())
     })?;

@@ -5,8 +5,7 @@ pub mod brier;
 pub mod ece;
 pub mod isotonic;
 pub mod quantiles;
-mod real;
 mod softmax;
 
-pub use real::Real;
+pub use crate::real::Real;
 pub use softmax::Logits;

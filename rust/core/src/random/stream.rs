@@ -57,6 +57,16 @@ impl Stream {
         }
     }
 
+    /// Undoes the last `count` calls of `next_u64`, which must be few.
+    pub(super) fn put_back_u64(&mut self, count: usize) {
+        if self.used < 2 * count {
+            self.next_block -= LANES as u64;
+            refill(&mut self.words, self.input, self.next_block - LANES as u64);
+            self.used += WORDS * LANES;
+        }
+        self.used -= 2 * count;
+    }
+
     #[inline(always)]
     fn word(&mut self) -> u32 {
         let mut place = self.used;

@@ -37,16 +37,6 @@ pub fn draw_units(times: &mut [u8], rng: &mut Stream) {
     }
 }
 
-/// The same for runs of units, in a time that does not depend on their `sizes`.
-pub fn draw_runs(sizes: &[u64], times: &mut [u64], rng: &mut impl Rng) {
-    let mut units_left: u64 = sizes.iter().sum();
-    let mut draws_left = units_left;
-    for (times, &size) in times.iter_mut().zip(sizes) {
-        *times = draw_once(draws_left, size as f64 / units_left as f64, rng).min(draws_left);
-        (draws_left, units_left) = (draws_left - *times, units_left.saturating_sub(size));
-    }
-}
-
 #[inline(always)]
 fn count_word(block: &mut [u8; BLOCK], mut bits: u64, draws: u64) {
     for _ in 0..draws {

@@ -1,0 +1,154 @@
+//! Sampling with replacement from runs of equal units, in a time that does not depend on their sizes.
+//!
+//! Each run takes a binomial share of the draws that are left, so it waits for the run before it.
+//! To fill a vector, several resamples go through the runs side by side, each at its own pace.
+
+use rand::Rng;
+
+use super::attempts::{
+    ABREAST, LEAST_MEAN_FOR_REJECTION, REJECTED, UNSURE, by_inversion, by_rejection,
+};
+use super::binomial::draw_once;
+use super::{Key, Stream, stream};
+use crate::simd::vectorized;
+
+/// With fewer resamples than this, the empty lanes cost more than the others save.
+const FEWEST_ABREAST: usize = 8;
+
+/// One resample on its way through the runs.
+struct Chain<'a> {
+    rng: Stream,
+    sizes: &'a [u64],
+    times: &'a mut [u64],
+    run: usize,
+    units_left: u64,
+    draws_left: u64,
+}
+
+/// Fills each row of `times` with a resample, for the numbers from `first` on.
+///
+/// A resample draws as many units as there are, below 2^63, and counts those from each run.
+pub fn draw_runs(sizes: &[u64], times: &mut [u64], key: Key, first: u64) {
+    let units = sizes.iter().sum();
+    let chain = |(times, number)| Chain {
+        rng: stream(key, number),
+        sizes,
+        times,
+        run: 0,
+        units_left: units,
+        draws_left: units,
+    };
+    let rows = times.chunks_exact_mut(sizes.len().max(1));
+    let mut chains: Vec<Chain> = rows.zip(first..).map(chain).collect();
+    for chains in chains.chunks_mut(ABREAST) {
+        if chains.len() >= FEWEST_ABREAST {
+            vectorized(
+                #[inline(always)]
+                || draw_abreast(chains),
+            );
+        } else {
+            for chain in chains {
+                while let Some(chance) = chain.chance() {
+                    chain.draw_alone(chance);
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn draw_abreast(chains: &mut [Chain]) {
+    let [mut trials, mut chances, mut firsts, mut seconds] = [[0.0; ABREAST]; 4];
+    // For each method, which takes one random word or two: what it found in each lane.
+    let (mut found, mut words) = ([[0.0; ABREAST]; 2], [0; ABREAST]);
+    loop {
+        words.fill(0);
+        for (lane, chain) in (0..ABREAST).zip(&mut *chains) {
+            if let Some(chance) = chain.chance() {
+                (trials[lane], chances[lane]) = (chain.draws_left as i64 as f64, chance);
+                (firsts[lane], words[lane]) = (fraction(&mut chain.rng), 1);
+                if trials[lane] * chance >= LEAST_MEAN_FOR_REJECTION {
+                    (seconds[lane], words[lane]) = (fraction(&mut chain.rng), 2);
+                }
+            }
+        }
+        let [inverts, rejects] = [1, 2].map(|method| words.contains(&method));
+        if !(inverts || rejects) {
+            return;
+        }
+        if inverts {
+            found[0] = by_inversion(&trials, &chances, &firsts);
+        }
+        if rejects {
+            found[1] = by_rejection(&trials, &chances, &firsts, &seconds);
+        }
+        for (lane, chain) in (0..ABREAST).zip(&mut *chains) {
+            let Some(found) = found.get(usize::wrapping_sub(words[lane], 1)) else {
+                continue;
+            };
+            if found[lane] == UNSURE {
+                chain.rng.put_back_u64(words[lane]);
+                chain.draw_alone(chances[lane]);
+            } else {
+                chain.advance(found[lane] as i64 as u64, found[lane] != REJECTED);
+            }
+        }
+    }
+}
+
+impl Chain<'_> {
+    /// That a draw falls in the present run. None after the last.
+    #[inline(always)]
+    fn chance(&self) -> Option<f64> {
+        Some(*self.sizes.get(self.run)? as i64 as f64 / self.units_left as i64 as f64)
+    }
+
+    #[inline(always)]
+    fn draw_alone(&mut self, chance: f64) {
+        let count = draw_once(self.draws_left, chance, &mut self.rng);
+        self.advance(count.min(self.draws_left), true);
+    }
+
+    /// Goes on to the next run if the count `stands`. A branch on that would often be mispredicted.
+    #[inline(always)]
+    fn advance(&mut self, count: u64, stands: bool) {
+        self.times[self.run] = count;
+        self.draws_left -= count * u64::from(stands);
+        self.units_left -= self.sizes[self.run] * u64::from(stands);
+        self.run += usize::from(stands);
+    }
+}
+
+/// From 0 to below 1, in steps of 2^-52.
+#[inline(always)]
+fn fraction(rng: &mut Stream) -> f64 {
+    f64::from_bits(rng.next_u64() >> 12 | 1f64.to_bits()) - 1.0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_resample_is_the_plain_chain_of_binomial_draws() {
+        let (mut source, key) = (stream([1; 32], 0), [2; 32]);
+        for trial in 0..600 {
+            // Sizes are spread evenly in their logarithm, up to a limit that differs between trials.
+            let (bits, runs) = (2 + trial % 50, [3, 40, 2000][trial as usize % 3]);
+            let mut size = || (source.next_u64() >> (64 - bits)) >> (source.next_u64() % bits);
+            let sizes: Vec<u64> = (0..runs).map(|_| size()).collect();
+            let mut times = vec![0; runs * (1 + trial as usize % 19)];
+            draw_runs(&sizes, &mut times, key, trial);
+
+            for (times, number) in times.chunks(runs).zip(trial..) {
+                let (mut rng, mut units) = (stream(key, number), sizes.iter().sum::<u64>());
+                let mut draws = units;
+                for (&size, &times) in sizes.iter().zip(times) {
+                    let chance = size as f64 / units as f64;
+                    assert_eq!(times, draw_once(draws, chance, &mut rng));
+                    (draws, units) = (draws - times, units - size);
+                }
+            }
+        }
+    }
+}
