@@ -28,6 +28,11 @@ pub fn vectorized_with<T>(arch: Arch, kernel: impl FnOnce() -> T) -> T {
     arch.dispatch(Kernel(kernel))
 }
 
+/// Whether a vector holds four `f64` or more.
+pub fn has_wide_vectors() -> bool {
+    cfg!(target_arch = "x86_64") && !matches!(Arch::new(), Arch::Scalar)
+}
+
 /// A number from 0 to 2^32, rounded. A cast checks its range, which is slower and stays scalar.
 #[inline(always)]
 pub fn rounded_index(value: f64) -> usize {

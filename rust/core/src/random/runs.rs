@@ -10,7 +10,7 @@ use super::attempts::{
 };
 use super::binomial::draw_once;
 use super::{Key, Stream, stream};
-use crate::simd::vectorized;
+use crate::simd::{has_wide_vectors, vectorized};
 
 /// With fewer resamples than this, the empty lanes cost more than the others save.
 const FEWEST_ABREAST: usize = 8;
@@ -41,7 +41,7 @@ pub fn draw_runs(sizes: &[u64], times: &mut [u64], key: Key, first: u64) {
     let rows = times.chunks_exact_mut(sizes.len().max(1));
     let mut chains: Vec<Chain> = rows.zip(first..).map(chain).collect();
     for chains in chains.chunks_mut(ABREAST) {
-        if chains.len() >= FEWEST_ABREAST {
+        if chains.len() >= FEWEST_ABREAST && has_wide_vectors() {
             vectorized(
                 #[inline(always)]
                 || draw_abreast(chains),
