@@ -343,3 +343,18 @@ HUGE = gz.ScoreTable.from_rows(y_true=[0, 1], y_score=[0, 1], weights=[1e200, 3.
 def test_errors(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_a_tables_resamples_are_the_same_drawn_alone_or_side_by_side():
+    rng = np.random.default_rng(0)
+    y = rng.random(200_000) < 0.002
+    table = gz.ScoreTable.from_rows(y_true=y, y_score=rng.normal(size=len(y)) + y)
+
+    def areas(count):
+        result = gz.bootstrap_ci(gz.Band(0, 1), table=table, num_bootstrap=count, rng=0)
+        return result["auroc"].distribution.tolist()
+
+    many = areas(100)
+    assert len(set(many)) == 100
+    for count in (5, 23, 45):  # each ends in a group of another size
+        assert areas(count) == many[:count]

@@ -9,8 +9,8 @@ use crate::{Result, memory};
 
 /// Up to this many repeats of the average row, drawing every case is faster than a binomial a row.
 const MOST_REPEATS_DRAWN_SINGLY: u64 = 32;
-/// Resamples are drawn ahead only as far as this many counts, to bound each thread's memory.
-const MOST_COUNTS_AHEAD: usize = 1 << 21;
+/// Up to this many rows, several resamples are drawn at once. Their counts then take 32 MB a thread.
+const MOST_ROWS_ABREAST: usize = 1 << 18;
 
 pub struct Draw<'a> {
     rows: Rows<'a>,
@@ -145,8 +145,11 @@ impl<'a> Draw<'a> {
 
 /// How many consecutive resamples may be drawn at once, so that a thread should take them together.
 pub(super) fn abreast(rows: &Rows) -> usize {
-    let ahead = |repeats: &[u64]| (MOST_COUNTS_AHEAD / repeats.len().max(1)).clamp(1, ABREAST);
-    rows.repeats.map_or(1, ahead)
+    if rows.repeats.is_some() && rows.len() <= MOST_ROWS_ABREAST {
+        ABREAST
+    } else {
+        1
+    }
 }
 
 fn count_zeros(times: &[u8]) -> f64 {

@@ -25,33 +25,32 @@ struct Chain<'a> {
     draws_left: u64,
 }
 
-/// Fills each row of `times` with a resample, for the numbers from `first` on.
+/// Fills each of up to [`ABREAST`] rows of `times` with a resample, numbered from `first` on.
 ///
 /// A resample draws as many units as there are, below 2^63, and counts those from each run.
 pub fn draw_runs(sizes: &[u64], times: &mut [u64], key: Key, first: u64) {
-    let units = sizes.iter().sum();
-    let chain = |(times, number)| Chain {
-        rng: stream(key, number),
+    let (units, mut rows) = (
+        sizes.iter().sum(),
+        times.chunks_exact_mut(sizes.len().max(1)),
+    );
+    let count = rows.len().min(ABREAST);
+    let mut chains: [Chain; ABREAST] = std::array::from_fn(|lane| Chain {
+        rng: stream(key, first.wrapping_add(lane as u64)),
         sizes,
-        times,
+        times: rows.next().unwrap_or_default(),
         run: 0,
         units_left: units,
         draws_left: units,
-    };
-    let rows = times.chunks_exact_mut(sizes.len().max(1));
-    let mut chains: Vec<Chain> = rows.zip(first..).map(chain).collect();
-    for chains in chains.chunks_mut(ABREAST) {
-        if chains.len() >= FEWEST_ABREAST && has_wide_vectors() {
-            vectorized(
-                #[inline(always)]
-                || draw_abreast(chains),
-            );
-        } else {
-            for chain in chains {
-                while let Some(chance) = chain.chance() {
-                    chain.draw_alone(chance);
-                }
-            }
+    });
+    if count >= FEWEST_ABREAST && has_wide_vectors() {
+        return vectorized(
+            #[inline(always)]
+            || draw_abreast(&mut chains[..count]),
+        );
+    }
+    for chain in &mut chains[..count] {
+        while let Some(chance) = chain.chance() {
+            chain.draw_alone(chance);
         }
     }
 }
@@ -137,7 +136,7 @@ mod tests {
             let (bits, runs) = (2 + trial % 50, [3, 40, 2000][trial as usize % 3]);
             let mut size = || (source.next_u64() >> (64 - bits)) >> (source.next_u64() % bits);
             let sizes: Vec<u64> = (0..runs).map(|_| size()).collect();
-            let mut times = vec![0; runs * (1 + trial as usize % 19)];
+            let mut times = vec![0; runs * (ABREAST - trial as usize % 11)];
             draw_runs(&sizes, &mut times, key, trial);
 
             for (times, number) in times.chunks(runs).zip(trial..) {
