@@ -271,6 +271,24 @@ def test_the_order_of_rows_and_the_names_of_ids_change_nothing():
         assert run(shuffled, renamed) == run(slice(None), ids)
 
 
+@pytest.mark.parametrize("design", ["clusters", "strata", "pairs"])
+def test_weighted_rows_that_differ_only_in_their_unit_may_come_in_any_order(design):
+    rng = np.random.default_rng(0)
+    y, s, ids = rng.integers(0, 2, 400), rng.integers(0, 2, 400), rng.integers(0, 300, 400)
+    s, weights = s + y, rng.choice([0.3, 1.1, 2.7], 400)
+
+    def run(rows, names):
+        data = {"y_true": y[rows], "weights": weights[rows], "num_bootstrap": 100, "rng": 0}
+        if design == "pairs":
+            scores = {"y_score_a": s[rows], "y_score_b": s[rows] % 2}
+            result = gz.bootstrap_difference(BAND, BAND, **data, **scores)
+        else:
+            result = gz.bootstrap_ci(BAND, **data, y_score=s[rows], **{design: names[ids[rows]]})
+        return result["auroc"].distribution.tolist(), result.to_json()
+
+    assert run(rng.permutation(400), rng.permutation(300)) == run(slice(None), np.arange(300))
+
+
 def test_the_stored_seed_repeats_the_job_and_its_neighbour_shares_nothing():
     data = binormal(2000)
     first = gz.bootstrap_ci(BAND, **data)

@@ -69,12 +69,20 @@ def _ranked(
     ties = (prints >> np.uint64(32)).astype(np.uint32)
     orders = [_core.order_rows(each, labels, ties).astype(np.intp) for each in scores]
     units, sizes = _number_units(orders, cluster, stratum)
+
+    def units_in(order: Array) -> Array | None:
+        if units is None:
+            return None
+        if weights is None and not values:  # sums of whole numbers do not depend on their order
+            return _unless_counting_up(units.take(order))
+        return _unless_counting_up(_rising_among_twins(units.take(order), prints.take(order)))
+
     rankings = [
         ranking_of(
             scores=each.take(order),
             score_bits=8 * sample.score_type.itemsize,
             weights=None if weights is None else weights.take(order),
-            units=None if units is None else _unless_counting_up(units.take(order)),
+            units=units_in(order),
             strata=sizes.astype(np.uint32),
         )
         for sample, each, order in zip(samples, scores, orders, strict=True)
@@ -119,6 +127,14 @@ def _positions(order: Array) -> Array:
     positions = np.empty(len(order), np.uint32)
     positions[order] = np.arange(len(order), dtype=np.uint32)
     return positions
+
+
+def _rising_among_twins(units: Array, prints: Array) -> Array:
+    """Rows that differ only in their unit come in any order, which would show in rounding."""
+    if (is_new := np.r_[True, prints[1:] != prints[:-1]]).all():
+        return units
+    runs = np.cumsum(is_new, dtype=np.uint64)
+    return np.sort(runs << np.uint64(32) | units).astype(np.uint32)
 
 
 def _unless_counting_up(units: Array) -> Array | None:
