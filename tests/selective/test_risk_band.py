@@ -184,8 +184,8 @@ def test_the_plot():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"loss": [0, 2.5]}, r"loss\[1\] = 2.5 is not from 0 to 1; rescale the losses"),
-        ({"loss": [-1, 1]}, r"loss\[0\] = -1.0 is not from 0 to 1; rescale the losses"),
+        ({"loss": [0, 2.5]}, r"loss\[1\] = 2.5 is outside 0 to 1; rescale the losses"),
+        ({"loss": [-1, 1]}, r"loss\[0\] = -1.0 is outside 0 to 1; rescale the losses"),
         ({"loss": [0, np.nan]}, r"loss\[1\]"),
         ({"loss": None}, r"loss is missing; pass score \(higher is answered sooner\) and loss"),
         ({"score": None}, "score is missing; pass score"),

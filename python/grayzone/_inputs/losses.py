@@ -39,6 +39,11 @@ class Losses:
             self, scores=self.scores[kept], losses=self.losses[kept], weights=self.weights[kept]
         )
 
+    def require_bounded(self, remedy: str) -> None:
+        """Without a bound on the losses, one that went unseen could raise a risk by any amount."""
+        losses = self.losses.reshape(self.shape)
+        refuse("loss", losses, (losses < 0) | (losses > 1), "is outside 0 to 1", remedy)
+
     def are_binary(self) -> bool:
         return bool(np.all((self.losses == 0) | (self.losses == 1)))
 

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from grayzone import _core
-from grayzone._inputs.arrays import refuse
 from grayzone._inputs.losses import Losses, as_losses
 from grayzone._inputs.scalars import as_confidence, as_share, as_split_seed
 from grayzone._text import figure
@@ -62,9 +61,9 @@ def select_threshold(
     if confidence is None:
         return _reached_by_infinity(_met_in_sample(rows, as_risk_of(rows, risk)))
     risk, confidence = as_share("risk", risk), as_confidence(confidence)
-    losses = rows.losses.reshape(rows.shape)
-    remedy = "a guarantee needs losses from 0 to 1, so divide them and risk by the largest possible"
-    refuse("loss", losses, (losses < 0) | (losses > 1), "is outside 0 to 1", remedy)
+    rows.require_bounded(
+        "a guarantee needs losses from 0 to 1, so divide them and risk by the largest possible"
+    )
     rows = rows.counted()
     if rows.weights is not None and np.ptp(rows.weights):
         raise ValueError(

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from grayzone._inputs.arrays import as_ordered, contiguous, refuse
+from grayzone._inputs.losses import as_losses
 from grayzone._inputs.scalars import Rng, as_choice
 from grayzone._types import Floats
 from grayzone.inference import _notes as notes
@@ -15,7 +16,7 @@ from grayzone.inference._curve_limits import Assurance, require_room
 from grayzone.inference._engine import Resampling, resample
 from grayzone.inference._jobs import BandJob
 from grayzone.inference._observed import Observed, observe_rows, observe_table
-from grayzone.inference._risk_band import as_bounded, risk_coverage_band
+from grayzone.inference._risk_band import risk_coverage_band
 from grayzone.inference._table_notes import on_table
 from grayzone.table._table import ScoreTable, given_table
 
@@ -89,7 +90,7 @@ def bootstrap_curve(
         _refuse_others(kind, wanted, y_true=y_true, y_score=y_score, table=table)
         if score is None or loss is None:
             raise ValueError(f"{'score' if score is None else 'loss'} is missing; pass {wanted}")
-        rows, design = as_bounded(score, loss, weights), {"clusters": clusters, "strata": strata}
+        rows, design = as_losses(score, loss, weights), {"clusters": clusters, "strata": strata}
         return risk_coverage_band(rows, design, resampling, points, simultaneous)
     _refuse_others(kind, "y_true and y_score, or table", score=score, loss=loss)
     if contents := given_table(table, weights, y_true=y_true, y_score=y_score):

@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from grayzone import _core
-from grayzone._inputs.arrays import refuse
-from grayzone._inputs.losses import Losses, as_losses
+from grayzone._inputs.losses import Losses
 from grayzone._proportions import wilson_at
 from grayzone._types import Array, Floats, Formula
 from grayzone.abstention._curve import RiskCoverage, curve_of
@@ -24,18 +23,6 @@ from grayzone.inference._losses import job_for, ranked_losses
 from grayzone.inference._ranking import Ranking
 
 
-def as_bounded(score: Any, loss: Any, weights: Any) -> Losses:
-    """Without a bound on the losses, one that went unseen could raise a risk by any amount."""
-    rows = as_losses(score, loss, weights)
-    losses = rows.losses.reshape(rows.shape)
-    remedy = (
-        "rescale the losses so that every possible one is in that range, or for one point use "
-        "selective.bootstrap_ci with coverage="
-    )
-    refuse("loss", losses, (losses < 0) | (losses > 1), "is not from 0 to 1", remedy)
-    return rows
-
-
 def risk_coverage_band(
     rows: Losses,
     design: dict[str, Any],
@@ -43,6 +30,10 @@ def risk_coverage_band(
     points: Floats | None,
     simultaneous: bool,
 ) -> Curve:
+    rows.require_bounded(
+        "rescale the losses so that every possible one is in that range, or for one point use "
+        "selective.bootstrap_ci with coverage="
+    )
     x = np.arange(101) / 100 if points is None else points
     ((ranking, losses),) = ranked_losses([rows], design)
     curve, cells = curve_of(rows), ranking.cells(ranking.middle_band())

@@ -95,7 +95,7 @@ class Pass(ABC):
             cases, findings = read_cases(batch, self.roles)
             if self.side and cases.split:
                 cases = cases[self.side(cases.split, self.roles)]
-            ids = None if cases.cluster_ids is None else cases.cluster_ids[:IDS_KEPT].copy()
+            ids = None if cases.cluster is None else distinct(cases.cluster)[:IDS_KEPT].copy()
             tally = Tally(findings, {}, {}, ids)
             for group, some in self._groups(self._prepared(cases, place)):
                 tally.sizes[group] = np.array(some.sizes)
