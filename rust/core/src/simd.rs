@@ -28,8 +28,8 @@ pub fn vectorized_with<T>(arch: Arch, kernel: impl FnOnce() -> T) -> T {
     arch.dispatch(Kernel(kernel))
 }
 
-/// Whether a vector holds four `f64` or more.
-pub fn has_wide_vectors() -> bool {
+/// Whether kernels run with AVX2 or better, where a vector holds at least four `f64`.
+pub fn has_avx2() -> bool {
     cfg!(target_arch = "x86_64") && !matches!(Arch::new(), Arch::Scalar)
 }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::Rows;
 use crate::error::require;
 use crate::random::{ABREAST, Key, draw_runs, draw_units, stream};
+use crate::simd::has_avx2;
 use crate::{Result, memory};
 
 /// Up to this many repeats of the average row, drawing every case is faster than a binomial a row.
@@ -36,16 +37,14 @@ impl<'a> Draw<'a> {
         if let Some(repeats) = rows.repeats {
             let cases = repeats.iter().try_fold(0u64, |sum, &n| sum.checked_add(n));
             require(cases.is_some_and(|n| n < 1 << 63), "too many cases")?;
-            let most = MOST_REPEATS_DRAWN_SINGLY * rows.len() as u64;
-            units = cases.filter(|&n| n <= most).unwrap_or(0) as usize;
+            units = cases_drawn_singly(repeats).unwrap_or(0) as usize;
         }
-        let abreast = if units == 0 { abreast(&rows) } else { 1 };
         Ok(Self {
             rows,
             strata,
             of_units: memory::zeros(units)?,
             of_rows: memory::zeros(rows.units.map_or(0, <[_]>::len))?,
-            of_runs: memory::zeros(abreast * rows.repeats.map_or(0, <[_]>::len))?,
+            of_runs: memory::zeros(abreast(&rows) * rows.repeats.map_or(0, <[_]>::len))?,
             held: 0..0,
             first_run: 0,
             key,
@@ -71,8 +70,8 @@ impl<'a> Draw<'a> {
             }
             Some(repeats) if rest.is_empty() => {
                 if !self.held.contains(&number) {
-                    self.held =
-                        number..number.saturating_add(abreast(&self.rows).min(following + 1));
+                    let room = self.of_runs.len() / repeats.len().max(1);
+                    self.held = number..number.saturating_add(room.min(following + 1));
                     let times = &mut self.of_runs[..self.held.len() * repeats.len()];
                     draw_runs(repeats, times, self.key, number as u64);
                 }
@@ -143,9 +142,17 @@ impl<'a> Draw<'a> {
     }
 }
 
-/// How many consecutive resamples may be drawn at once, so that a thread should take them together.
+/// The number of cases, if they are few enough to draw one by one.
+fn cases_drawn_singly(repeats: &[u64]) -> Option<u64> {
+    let cases = repeats.iter().try_fold(0u64, |sum, &n| sum.checked_add(n));
+    cases.filter(|&n| n <= MOST_REPEATS_DRAWN_SINGLY * repeats.len() as u64)
+}
+
+/// How many consecutive resamples are drawn at once, so that a thread should take them together.
 pub(super) fn abreast(rows: &Rows) -> usize {
-    if rows.repeats.is_some() && rows.len() <= MOST_ROWS_ABREAST {
+    let gains =
+        |runs: &[u64]| runs.len() <= MOST_ROWS_ABREAST && cases_drawn_singly(runs).is_none();
+    if has_avx2() && rows.repeats.is_some_and(gains) {
         ABREAST
     } else {
         1

@@ -17,9 +17,16 @@ pub const UNSURE: f64 = -1.0;
 /// In place of a count: try again with the next fractions.
 pub const REJECTED: f64 = -2.0;
 
+/// From 0 to below 1, in steps of 2^-52.
+#[inline(always)]
+pub fn fraction(word: u64) -> f64 {
+    f64::from_bits(word >> 12 | 1f64.to_bits()) - 1.0
+}
+
 /// In each lane, the number of steps of the distribution function that lie below its level.
 #[inline(always)]
 pub fn by_inversion(trials: &Lanes, chances: &Lanes, levels: &Lanes) -> Lanes {
+    // Higher counts are rare enough to leave to `draw_once`.
     const STEPS: u32 = 16;
     let ([mut odds, mut masses, mut counts], mut above) = ([[0.0; ABREAST]; 3], *levels);
     let mut nearest = [1.0; ABREAST];
@@ -57,20 +64,22 @@ pub fn by_rejection(trials: &Lanes, chances: &Lanes, places: &Lanes, levels: &La
 /// A point is drawn under an envelope of the probabilities, and stands if it is under them too.
 ///
 /// The envelope is a triangle, a parallelogram above each of its sides, and two exponential tails.
+/// In the paper `reach` is p1, `lift` is c, `body` is p2 and `with_left_tail` is p3. The envelope
+/// must round as `draw_once`'s does, so the order of its operations is not free.
 #[inline(always)]
-fn under_envelope(trials: f64, chance: f64, place: f64, level: f64) -> f64 {
+fn under_envelope(trials: f64, chance: f64, share: f64, level: f64) -> f64 {
     let against = 1.0 - chance;
     let peak = trials * chance + chance;
     let middle = peak.floor() + 0.5;
     let reach = (2.195 * (trials * chance * against).sqrt() - 4.6 * against).floor() + 0.5;
     let (left, right) = (middle - reach, middle + reach);
     let lift = 0.134 + 20.5 / (15.3 + peak.floor());
-    let decay = |slope: f64| slope * (1.0 + 0.5 * slope);
-    let left_decay = decay((peak - left) / (peak - left * chance));
-    let right_decay = decay((right - peak) / (right * against));
+    let decay_at = |slope: f64| slope * (1.0 + 0.5 * slope);
+    let left_decay = decay_at((peak - left) / (peak - left * chance));
+    let right_decay = decay_at((right - peak) / (right * against));
     let body = reach * (1.0 + 2.0 * lift);
     let with_left_tail = body + lift / left_decay;
-    let place = place * (with_left_tail + lift / right_decay);
+    let place = share * (with_left_tail + lift / right_decay);
 
     let (edge, start, decay) = if place <= with_left_tail {
         (left, body, left_decay)
@@ -133,7 +142,68 @@ fn rounding(trials: f64) -> f64 {
 
 #[cfg(test)]
 mod tests {
+    use std::convert::Infallible;
+
+    use rand::{Rng, TryRng};
+
     use super::*;
+    use crate::random::{draw_once, stream};
+
+    /// Gives two chosen words and then a fixed one, and counts how many were taken.
+    struct Chosen([u64; 2], usize);
+
+    impl TryRng for Chosen {
+        type Error = Infallible;
+
+        fn try_next_u64(&mut self) -> Result<u64, Infallible> {
+            self.1 += 1;
+            Ok(self.0.get(self.1 - 1).copied().unwrap_or(1 << 60))
+        }
+
+        fn try_next_u32(&mut self) -> Result<u32, Infallible> {
+            unreachable!()
+        }
+
+        fn try_fill_bytes(&mut self, _: &mut [u8]) -> Result<(), Infallible> {
+            unreachable!()
+        }
+    }
+
+    #[test]
+    fn no_attempt_contradicts_draw_once_on_either_side_of_its_steps() {
+        let mut rng = stream([5; 32], 0);
+        let mut uniform = || fraction(rng.next_u64());
+        for _ in 0..40_000 {
+            let (mean, chance) = (1e4f64.powf(uniform()) / 2.0, 1e-6f64.powf(uniform()) / 2.0);
+            let trials = (mean / chance).ceil();
+            let rejects = trials * chance >= LEAST_MEAN_FOR_REJECTION;
+            let defined = |words| {
+                let mut rng = Chosen(words, 0);
+                let count = draw_once(trials as u64, chance, &mut rng) as f64;
+                if rng.1 > 2 { REJECTED } else { count }
+            };
+            // Bisects one word down to two neighbours that `draw_once` tells apart.
+            let mut word = || (uniform() * 2f64.powi(64)) as u64;
+            let (mut low, moved) = ([word(), word()], usize::from(rejects));
+            let mut high = low;
+            high[moved] = word();
+            while low[moved].abs_diff(high[moved]) > 1 {
+                let mut middle = low;
+                middle[moved] = low[moved].midpoint(high[moved]);
+                let same = defined(middle) == defined(low);
+                *(if same { &mut low } else { &mut high }) = middle;
+            }
+            for words in [low, high] {
+                let [first, second] = words.map(fraction);
+                let found = if rejects {
+                    under_envelope(trials, chance, first, second)
+                } else {
+                    by_inversion(&[trials; ABREAST], &[chance; ABREAST], &[first; ABREAST])[0]
+                };
+                assert!(found == UNSURE || found == defined(words));
+            }
+        }
+    }
 
     #[test]
     fn the_error_bounds_the_distance_from_the_product_of_the_steps() {

@@ -6,11 +6,11 @@
 use rand::Rng;
 
 use super::attempts::{
-    ABREAST, LEAST_MEAN_FOR_REJECTION, REJECTED, UNSURE, by_inversion, by_rejection,
+    ABREAST, LEAST_MEAN_FOR_REJECTION, REJECTED, UNSURE, by_inversion, by_rejection, fraction,
 };
 use super::binomial::draw_once;
 use super::{Key, Stream, stream};
-use crate::simd::{has_wide_vectors, vectorized};
+use crate::simd::vectorized;
 
 /// With fewer resamples than this, the empty lanes cost more than the others save.
 const FEWEST_ABREAST: usize = 8;
@@ -42,7 +42,7 @@ pub fn draw_runs(sizes: &[u64], times: &mut [u64], key: Key, first: u64) {
         units_left: units,
         draws_left: units,
     });
-    if count >= FEWEST_ABREAST && has_wide_vectors() {
+    if count >= FEWEST_ABREAST {
         return vectorized(
             #[inline(always)]
             || draw_abreast(&mut chains[..count]),
@@ -58,38 +58,46 @@ pub fn draw_runs(sizes: &[u64], times: &mut [u64], key: Key, first: u64) {
 #[inline(always)]
 fn draw_abreast(chains: &mut [Chain]) {
     let [mut trials, mut chances, mut firsts, mut seconds] = [[0.0; ABREAST]; 4];
-    // For each method, which takes one random word or two: what it found in each lane.
-    let (mut found, mut words) = ([[0.0; ABREAST]; 2], [0; ABREAST]);
+    let [mut inverted, mut accepted] = [[0.0; ABREAST]; 2];
+    let mut rejects = [false; ABREAST];
     loop {
-        words.fill(0);
+        let (mut any_inverts, mut any_rejects) = (false, false);
         for (lane, chain) in (0..ABREAST).zip(&mut *chains) {
-            if let Some(chance) = chain.chance() {
-                (trials[lane], chances[lane]) = (chain.draws_left as i64 as f64, chance);
-                (firsts[lane], words[lane]) = (fraction(&mut chain.rng), 1);
-                if trials[lane] * chance >= LEAST_MEAN_FOR_REJECTION {
-                    (seconds[lane], words[lane]) = (fraction(&mut chain.rng), 2);
-                }
-            }
-        }
-        let [inverts, rejects] = [1, 2].map(|method| words.contains(&method));
-        if !(inverts || rejects) {
-            return;
-        }
-        if inverts {
-            found[0] = by_inversion(&trials, &chances, &firsts);
-        }
-        if rejects {
-            found[1] = by_rejection(&trials, &chances, &firsts, &seconds);
-        }
-        for (lane, chain) in (0..ABREAST).zip(&mut *chains) {
-            let Some(found) = found.get(usize::wrapping_sub(words[lane], 1)) else {
+            let Some(chance) = chain.chance() else {
                 continue;
             };
-            if found[lane] == UNSURE {
-                chain.rng.put_back_u64(words[lane]);
+            (trials[lane], chances[lane]) = (chain.draws_left as i64 as f64, chance);
+            rejects[lane] = trials[lane] * chance >= LEAST_MEAN_FOR_REJECTION;
+            firsts[lane] = fraction(chain.rng.next_u64());
+            if rejects[lane] {
+                (seconds[lane], any_rejects) = (fraction(chain.rng.next_u64()), true);
+            } else {
+                any_inverts = true;
+            }
+        }
+        if !(any_inverts || any_rejects) {
+            return;
+        }
+        if any_inverts {
+            inverted = by_inversion(&trials, &chances, &firsts);
+        }
+        if any_rejects {
+            accepted = by_rejection(&trials, &chances, &firsts, &seconds);
+        }
+        for (lane, chain) in (0..ABREAST).zip(&mut *chains) {
+            if chain.run == chain.sizes.len() {
+                continue;
+            }
+            let (found, words) = if rejects[lane] {
+                (accepted[lane], 2)
+            } else {
+                (inverted[lane], 1)
+            };
+            if found == UNSURE {
+                chain.rng.put_back_u64(words);
                 chain.draw_alone(chances[lane]);
             } else {
-                chain.advance(found[lane] as i64 as u64, found[lane] != REJECTED);
+                chain.advance(found as i64 as u64, found != REJECTED);
             }
         }
     }
@@ -108,7 +116,8 @@ impl Chain<'_> {
         self.advance(count.min(self.draws_left), true);
     }
 
-    /// Goes on to the next run if the count `stands`. A branch on that would often be mispredicted.
+    /// Goes on to the next run if the count `stands`. If not, it may be anything, and a later one
+    /// overwrites it. A branch on that would often be mispredicted.
     #[inline(always)]
     fn advance(&mut self, count: u64, stands: bool) {
         self.times[self.run] = count;
@@ -116,12 +125,6 @@ impl Chain<'_> {
         self.units_left -= self.sizes[self.run] * u64::from(stands);
         self.run += usize::from(stands);
     }
-}
-
-/// From 0 to below 1, in steps of 2^-52.
-#[inline(always)]
-fn fraction(rng: &mut Stream) -> f64 {
-    f64::from_bits(rng.next_u64() >> 12 | 1f64.to_bits()) - 1.0
 }
 
 #[cfg(test)]

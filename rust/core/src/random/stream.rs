@@ -57,7 +57,7 @@ impl Stream {
         }
     }
 
-    /// Undoes the last `count` calls of `next_u64`, which must be few.
+    /// Undoes the last `count` calls of `next_u64`, which is at most 128.
     pub(super) fn put_back_u64(&mut self, count: usize) {
         if self.used < 2 * count {
             self.next_block -= LANES as u64;
