@@ -289,6 +289,29 @@ def test_weighted_rows_that_differ_only_in_their_unit_may_come_in_any_order(desi
     assert run(rng.permutation(400), rng.permutation(300)) == run(slice(None), np.arange(300))
 
 
+@pytest.mark.parametrize("design", ["clusters", "strata"])
+def test_calibration_does_not_depend_on_the_order_of_such_rows(design):
+    rng = np.random.default_rng(0)
+    y, ids = rng.integers(0, 2, 400), rng.integers(0, 300, 400)
+    p = rng.choice([0.1, 0.3, 0.7], 400)
+
+    def run(rows):
+        data = {"y_true": y[rows], "y_prob": p[rows], design: ids[rows]}
+        return gz.bootstrap_calibration(**data, num_bootstrap=100, rng=0)["ece"].distribution
+
+    assert np.array_equal(run(rng.permutation(400)), run(slice(None)))
+
+
+def test_tied_rows_whose_fingerprints_begin_alike_keep_their_own_draws():
+    def run(*weights):
+        data = {"y_true": [0] * 5 + [1] * 5, "y_score": [0, 0, 1, 1, 0, 1, 1, 1, 0, 1]}
+        result = gz.bootstrap_ci(**data, weights=[*weights, *[1] * 8], num_bootstrap=200, rng=0)
+        return result["auroc"].distribution
+
+    pair = 1.0563401598567967, 1.928274011916821  # their rows' prints share the high 32 bits
+    np.testing.assert_array_equal(run(*pair), run(*pair[::-1]))
+
+
 def test_the_stored_seed_repeats_the_job_and_its_neighbour_shares_nothing():
     data = binormal(2000)
     first = gz.bootstrap_ci(BAND, **data)

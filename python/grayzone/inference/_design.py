@@ -66,27 +66,21 @@ def _ranked(
         cluster, prints = _renumbered(cluster, prints)
     if stratum is not None:
         stratum, prints = _renumbered(stratum, prints)
-    ties = (prints >> np.uint64(32)).astype(np.uint32)
-    orders = [_core.order_rows(each, labels, ties).astype(np.intp) for each in scores]
+    orders = [_core.order_rows(each, labels, prints).astype(np.intp) for each in scores]
     units, sizes = _number_units(orders, cluster, stratum)
-
-    def units_in(order: Array) -> Array | None:
-        if units is None:
-            return None
-        if weights is None and not values:  # sums of whole numbers do not depend on their order
-            return _unless_counting_up(units.take(order))
-        return _unless_counting_up(_rising_among_twins(units.take(order), prints.take(order)))
-
-    rankings = [
-        ranking_of(
-            scores=each.take(order),
+    rankings = []
+    for sample, each, order in zip(samples, scores, orders, strict=True):
+        rising, of_rows = each.take(order), None if units is None else units.take(order)
+        if of_rows is not None and np.any(rising[1:] == rising[:-1]):
+            of_rows = _rising_among_twins(of_rows, prints.take(order))
+        ranking = ranking_of(
+            scores=rising,
             score_bits=8 * sample.score_type.itemsize,
             weights=None if weights is None else weights.take(order),
-            units=units_in(order),
+            units=None if of_rows is None else _unless_counting_up(of_rows),
             strata=sizes.astype(np.uint32),
         )
-        for sample, each, order in zip(samples, scores, orders, strict=True)
-    ]
+        rankings.append(ranking)
     return rankings, [each.take(order) for each, order in zip(values, orders, strict=False)]
 
 
@@ -130,11 +124,12 @@ def _positions(order: Array) -> Array:
 
 
 def _rising_among_twins(units: Array, prints: Array) -> Array:
-    """Rows that differ only in their unit come in any order, which would show in rounding."""
-    if (is_new := np.r_[True, prints[1:] != prints[:-1]]).all():
-        return units
-    runs = np.cumsum(is_new, dtype=np.uint64)
-    return np.sort(runs << np.uint64(32) | units).astype(np.uint32)
+    """Sort the uint32 units within each run of rows that differ in nothing else.
+
+    Such rows come in any order, which would show in the rounding of a resample's sums.
+    """
+    runs = np.cumsum(np.r_[True, prints[1:] != prints[:-1]], dtype=np.uint64)
+    return np.sort(runs << np.uint64(32) | units).astype(np.uint32)  # the cast drops the run
 
 
 def _unless_counting_up(units: Array) -> Array | None:

@@ -113,7 +113,7 @@ class _RiskBand:
         if units is None:
             return self._answered(weights**2)
         # The core's sort, unlike NumPy's, hears Ctrl-C.
-        rows, one_class = np.arange(len(units), dtype=np.uint32), np.zeros(len(units), np.uint8)
+        rows, one_class = np.arange(len(units), dtype=np.uint64), np.zeros(len(units), np.uint8)
         order = _core.order_rows(units.astype(np.float64), one_class, rows)
         sizes = np.bincount(units)
         before = np.cumsum(weights[order]) - weights[order]

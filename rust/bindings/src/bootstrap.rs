@@ -21,7 +21,7 @@ pub fn order_rows<'py>(
     py: Python<'py>,
     scores: Input<f64>,
     labels: Input<u8>,
-    ties: Input<u32>,
+    ties: Input<u64>,
 ) -> PyResult<Output<'py, u32>> {
     let (scores, labels, ties) = (slice(&scores)?, slice(&labels)?, slice(&ties)?);
     Ok(run(py, |stop| bootstrap::order(scores, labels, ties, stop))?.into_pyarray(py))

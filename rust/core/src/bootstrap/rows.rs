@@ -12,7 +12,9 @@ pub fn ordered_scores(scores: &[f64], labels: &[u8], stop: &Stop) -> Result<Vec<
 }
 
 /// The positions of the negatives by rising score, then those of the positives.
-pub fn order(scores: &[f64], labels: &[u8], ties: &[u32], stop: &Stop) -> Result<Vec<u32>> {
+///
+/// Equal scores rise by `ties`. Its high halves settle nearly all, and keep the items small.
+pub fn order(scores: &[f64], labels: &[u8], ties: &[u64], stop: &Stop) -> Result<Vec<u32>> {
     let rows = scores.len();
     let same_length = labels.len() == rows && ties.len() == rows;
     require(
@@ -22,17 +24,24 @@ pub fn order(scores: &[f64], labels: &[u8], ties: &[u32], stop: &Stop) -> Result
     let mut items = memory::zeros::<(u64, u32, u32)>(rows)?;
     let (mut front, mut back) = (0, rows);
     for row in 0..rows {
-        let item = (key_of(scores[row]), ties[row], row as u32);
+        let item = (key_of(scores[row]), (ties[row] >> 32) as u32, row as u32);
         let positive = usize::from(labels[row] != 0);
         (items[front], items[back - 1]) = (item, item);
         (front, back) = (front + 1 - positive, back - positive);
     }
     let (negatives, positives) = items.split_at_mut(front);
     let key = |&(score, tie, _): &(u64, u32, u32)| u128::from(score) << 32 | u128::from(tie);
-    let sorted = rayon::join(
-        || sort_by_key(negatives, key, stop),
-        || sort_by_key(positives, key, stop),
-    );
+    let sort = |class: &mut [(u64, u32, u32)]| {
+        sort_by_key(class, key, stop)?;
+        let runs = class.chunk_by_mut(|a, b| key(a) == key(b));
+        runs.filter(|run| run.len() > 1).try_for_each(|run| {
+            for item in &mut *run {
+                item.1 = ties[item.2 as usize] as u32;
+            }
+            sort_by_key(run, |item| item.1, stop)
+        })
+    };
+    let sorted = rayon::join(|| sort(negatives), || sort(positives));
     sorted.0.and(sorted.1)?;
     memory::collect(items.iter().map(|item| item.2))
 }
@@ -117,11 +126,11 @@ mod tests {
     #[test]
     fn classes_come_apart_and_ties_follow_their_keys() {
         let found = order(
-            &[2.0, 1.0, 2.0, 0.0],
-            &[0, 1, 0, 1],
-            &[9, 0, 4, 0],
+            &[2.0, 1.0, 2.0, 0.0, 2.0],
+            &[0, 1, 0, 1, 0],
+            &[9, 0, 4, 0, 1 << 32],
             &Stop::default(),
         );
-        assert_eq!(found, Ok(vec![2, 0, 3, 1]));
+        assert_eq!(found, Ok(vec![2, 0, 4, 3, 1]));
     }
 }
