@@ -35,6 +35,18 @@ def mean_score(y_true, y_score, sample_weight):
     return np.average(y_score, weights=sample_weight)
 
 
+@pytest.mark.parametrize("data", [ROWS, {"table": gz.ScoreTable.from_rows(**ROWS)}])
+def test_a_function_can_use_the_labels_as_a_mask(data):
+    def gap(y_true, y_score, sample_weight):
+        means = (np.average(y_score[k], weights=sample_weight[k]) for k in (y_true, ~y_true))
+        return np.subtract(*means)
+
+    y, s = ROWS.values()
+    found = gz.bootstrap_ci(**data, statistics={"gap": gap}, **SEEDED)["gap"]
+    assert found.estimate == pytest.approx(s[y == 1].mean() - s[y == 0].mean())
+    assert found.distribution.mean() == pytest.approx(found.estimate, abs=0.05)
+
+
 def test_a_new_rule_and_statistic_run_clustered_on_dask():
     class MiddleFifth(gz.Rule):
         def choose(self, table):

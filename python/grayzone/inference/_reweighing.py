@@ -93,7 +93,7 @@ class Reweighing:
     @cached_property
     def _columns(self) -> tuple[Array, Array]:
         scores = self.ranking.scores.astype(self._no_rows.score_type, copy=False)
-        return self.ranking.labels.astype(np.int64), scores
+        return self.ranking.labels, scores
 
     @cached_property
     def _entries(self) -> tuple[Floats, Array]:

@@ -34,7 +34,8 @@ class Function(Statistic):
         return False
 
     def of_rows(self, labels: Array, scores: Array, weights: Floats) -> float:
-        return checked(self, self.function(labels, scores, sample_weight=weights))
+        # As whole numbers, the labels would silently be positions in `y_score[y_true]`.
+        return checked(self, self.function(labels.astype(bool), scores, sample_weight=weights))
 
     def compute(self, table: ScoreTable, band: Band | None = None) -> float:
         contents = contents_of(table)
