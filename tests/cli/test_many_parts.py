@@ -128,6 +128,8 @@ def test_coarse_tables_keep_their_counts_exact_and_bound_the_auroc(data, choice)
     printed = " ".join(invoke("parts", choice).stdout.split())
     bound = max(each["auroc_error_bound"] for each in found["results"])
     assert f"moved the AUROC by at most {bound:.2g}." in printed
+    for text in (printed, found["methods"]):
+        assert ("was among the rounded scores" in text) == ("--thresholds" not in choice)
     shown = printed.split("Negative if s < ")[1].split(";")[0]
     assert np.sum(data["s"] < float(shown)) == np.sum(data["s"] < band.lower)
 
@@ -180,6 +182,11 @@ def test_buckets_give_the_intervals_of_clusters_and_pairs(data, design):
     assert ("from about 6,000 clusters" in parts["methods"]) == bool(design)
     if design:  # so that the check above could fail
         assert widths(rows).sum() > 1.3 * widths(run("parts", options.replace(design, ""))).sum()
+
+
+def test_a_saved_table_is_not_taken_for_a_damaged_workbook(data):
+    gz.ScoreTable.from_rows(y_true=data["y"], y_score=data["s"]).save("week.npz")
+    assert "week.npz is a NumPy archive, and a report needs rows" in error("week.npz")
 
 
 def test_buckets_do_not_widen_the_interval_of_a_rare_error(data):

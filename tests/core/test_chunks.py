@@ -74,6 +74,7 @@ def test_dask_counts_on_its_workers(monkeypatch):
     ("chunks", "options", "message"),
     [
         ("scores.parquet", {}, "pass an iterable of DataFrames"),
+        (["a.parquet"], {}, "chunk 0 is the path 'a.parquet', and not its rows; to read Parquet"),
         ([ROWS, {"y": [1]}], {}, "y_true = 'y_true' is not a column of chunk 1"),
         ([ROWS, {"y_true": [1], "y_score": [np.nan]}], {}, r"in chunk 1, y_score\[0\] = nan"),
         ([ROWS], {"keep": [0.5]}, "pass bits too"),

@@ -37,6 +37,11 @@ _LARGEST_READ_WHOLE = 2**26
 
 def read_batches(part: Part, request: Request) -> Iterator[Batch]:
     """At least one batch, which has no rows if the part has none."""
+    if part.path.suffix.lower() == ".npz":
+        raise ValueError(
+            f"{part.name} is a NumPy archive, and a report needs rows; give a Parquet or CSV file, "
+            "or for a saved score table pass ScoreTable.load(...) to bootstrap_ci as table="
+        )
     with _blaming(part), needs_extra("report", f"reading {part.name}"):
         for batch in _READERS[part.format](part, request):
             yield _with_partition(batch, part, request)

@@ -120,7 +120,8 @@ class _Rows:
     def ids(self, name: str) -> Array:
         ids, is_missing = read_ids(self.batch, name, match_case=self.roles.match_case)
         bias = "If an id stands only in its cluster's first row, that biases the results."
-        self._lose(Reason(name, "is no id", bias), is_missing, "give every row its cluster's id")
+        remedy = "give every row its cluster's id, and rename one that reads as missing, such as NA"
+        self._lose(Reason(name, "is no id", bias), is_missing, remedy)
         return ids
 
     def refuse(self, name: str, bad: Array, fault: str) -> None:

@@ -108,6 +108,8 @@ def on_tables(voice: Voice) -> Iterator[str]:
             f"The rows were counted into a table of their scores, rounded down to {min(bits)} "
             f"significant bits{moved}. The counts at the thresholds are exact."
         )
+        if any(e.is_tuned and e.roster.cases.table(e.arm.marker).bits for e in counted):
+            yield "The search for thresholds was among the rounded scores."
     else:
         yield "The rows were counted into an exact table of their scores."
     if in_groups:

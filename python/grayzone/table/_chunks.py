@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable, Mapping
 from functools import partial
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -71,6 +72,11 @@ def _aligned_blocks(columns: Columns) -> dict[str, list[Any]]:
 
 
 def _columns_of(chunk: Any, names: Columns, where: str) -> dict[str, Any]:
+    if isinstance(chunk, str | PathLike):
+        raise ValueError(
+            f"{where} is the path {chunk!r}, and not its rows; to read Parquet files, pass "
+            "pyarrow.dataset.dataset(paths)"
+        )
     columns = {}
     for argument, name in names.items():
         try:
