@@ -10,6 +10,8 @@ use crate::thresholds::counts::{Counts, NEG, POS, Pair, ShortPair};
 use crate::thresholds::walk::first_where;
 use crate::{CHUNK, Result, memory};
 
+const MOST_KEPT_AT_EACH_END: usize = 32;
+
 pub struct Candidates<'a> {
     counts: Counts<'a>,
     budget: f64,
@@ -71,10 +73,9 @@ impl<'a> Candidates<'a> {
         })
     }
 
-    /// One in every `step`.
+    /// One in every `step`, and more towards the ends.
     pub fn corners(&self, step: usize) -> Result<Corners> {
-        let (counts, cuts) = (self.counts, self.corners.iter().copied().step_by(step));
-        let cuts = memory::collect(cuts)?;
+        let (counts, cuts) = (self.counts, thinned(&self.corners, step)?);
         let column = || memory::zeros::<f64>(cuts.len() + LANES);
         let (mut below, mut above) = ([column()?, column()?], [column()?, column()?]);
         let describe = || {
@@ -105,6 +106,20 @@ impl<'a> Candidates<'a> {
             above,
         })
     }
+}
+
+/// One in every `step`, and more towards the ends. There one corner can hold a long stretch of the
+/// frontier, and a rehearsal that missed it would leave all of that stretch to one slab.
+fn thinned(corners: &[u32], step: usize) -> Result<Vec<u32>> {
+    // In a small table no stretch is long, and more corners would only slow the rehearsals.
+    let kept_at_each_end = (corners.len() / CHUNK).clamp(1, MOST_KEPT_AT_EACH_END);
+    let (mut kept, mut at) = (memory::with_capacity(corners.len() / step)?, 0);
+    while at < corners.len() {
+        memory::push(&mut kept, corners[at])?;
+        let from_end = at.min(corners.len() - at);
+        at += (from_end / kept_at_each_end).clamp(1, step);
+    }
+    Ok(kept)
 }
 
 /// Joins what `find` gives for the chunks of a range.
@@ -162,4 +177,19 @@ fn widest_pairs(
         }
     }
     memory::collect(found[..count].iter().copied())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn thinning_keeps_the_ends_and_the_last_round_keeps_all() {
+        let corners: Vec<u32> = (0..1_000_000).collect();
+        assert_eq!(thinned(&corners, 1).unwrap(), corners);
+        let kept = thinned(&corners, 512).unwrap();
+        assert!(kept.starts_with(&corners[..32]) && kept.ends_with(&corners[999_968..]));
+        assert!(kept.is_sorted_by(|a, b| a < b && b - a <= 512));
+        assert!(kept.len() < 3000);
+    }
 }

@@ -35,7 +35,12 @@ pub fn roc_frontier(counts: Counts, budget: f64, stop: &Stop) -> Result<Vec<Shor
     let mut frontier = Vec::new();
     for step in (0..=rehearsals).rev().map(|round| THINNING.pow(round)) {
         let (corners, widest) = rayon::join(|| all.corners(step), || all.widest(step));
-        frontier = improve(counts, budget, &frontier, (&corners?, &widest?), stop)?;
+        // A rehearsal needs only the points, so any pair will do for each.
+        let pair_for = |point: &Point| match step {
+            1 => first_equal_pair(counts, point, budget),
+            _ => pair_of(point),
+        };
+        frontier = improve(counts, &frontier, (&corners?, &widest?), pair_for, stop)?;
     }
     Ok(frontier)
 }
@@ -43,9 +48,9 @@ pub fn roc_frontier(counts: Counts, budget: f64, stop: &Stop) -> Result<Vec<Shor
 /// The frontier of the `known` one, the pairs of `corners` and the `widest` pairs.
 fn improve(
     counts: Counts,
-    budget: f64,
     known: &[ShortPair],
     (corners, widest): (&Corners, &[ShortPair]),
+    pair_for: impl Fn(&Point) -> ShortPair + Sync,
     stop: &Stop,
 ) -> Result<Vec<ShortPair>> {
     let point = |pair: &ShortPair| point_of(counts, *pair);
@@ -60,8 +65,7 @@ fn improve(
         let own = memory::collect(known[start..end].iter().map(point))?;
         let mut slab = Slab::new(range, own, next.map(point), corners, stop)?;
         slab.offer(widest, point)?;
-        let found = slab.frontier()?;
-        memory::collect(found.iter().map(|p| first_equal_pair(counts, p, budget)))
+        memory::collect(slab.frontier()?.iter().map(&pair_for))
     };
     let mut slabs: Vec<Vec<ShortPair>> = (0..known.len().div_ceil(each).max(1))
         .into_par_iter()
@@ -89,11 +93,16 @@ fn row_of([lower, upper]: ShortPair) -> u64 {
     u64::from(lower) << 32 | u64::from(upper)
 }
 
+#[inline]
+fn pair_of(point: &Point) -> ShortPair {
+    [(point.row >> 32) as u32, point.row as u32]
+}
+
 /// Where a rate is 0 or 1, or rounding hides a step, pairs that were not searched tie with the one
 /// that was. They are its neighbours, so sliding down through equal points finds the first.
 #[inline]
 fn first_equal_pair(counts: Counts, point: &Point, budget: f64) -> ShortPair {
-    let mut pair = Pair::new((point.row >> 32) as usize, point.row as u32 as usize);
+    let mut pair = Pair::from(pair_of(point));
     if counts.shows_every_step(point.x()) && counts.shows_every_step(point.y()) {
         return pair.into();
     }
