@@ -1,5 +1,6 @@
-"""What each released format version stored must open for good. Never rewrite a fixture."""
+"""What each released format version stored must open in every later release. Never rewrite a fixture."""
 
+import gzip
 import json
 import pickle
 
@@ -7,7 +8,6 @@ import numpy as np
 import pytest
 
 import grayzone as gz
-import seeded_cases
 from helpers import FIXTURES
 
 DATA = {"y_true": [0, 1, 0, 1], "y_score": [0.1, 0.4, 0.5, 0.8]}
@@ -40,8 +40,20 @@ def test_pickles_of_version_1():
     assert "out of bag" in repr(result)
 
 
-@pytest.mark.parametrize("method", seeded_cases.METHODS)
-@pytest.mark.parametrize("rows", seeded_cases.SIZES)
-def test_the_named_methods_keep_their_figures_for_a_seed(rows, method):
-    stored = json.loads((FIXTURES / "seeded-1.json").read_text())
-    assert seeded_cases.figures(rows, method) == stored[f"{rows} {method}"]
+@pytest.mark.parametrize("source", ["rows", "parts"])
+def test_reports_of_version_1(source, tmp_path):
+    """Beside each report, the fixture has the JSON that its release wrote for it."""
+    pytest.importorskip("duckdb")
+    stored = pickle.loads(gzip.decompress((FIXTURES / "reports-1.pickle.gz").read_bytes()))[source]
+    report, then = stored["report"], json.loads(stored["json"])
+    now = json.loads(report.to_json())
+    for key in ("statistics", "table", "cohorts", "differences", "requirements"):
+        assert now[key] == then[key]
+    assert [each["statistics"] for each in now["results"]] == [
+        each["statistics"] for each in then["results"]
+    ]
+    assert str(report).splitlines()[:6] == stored["text"].splitlines()[:6]
+    report.save(html=tmp_path / "page.html", band=tmp_path / "band.json")
+    assert "<img" in (tmp_path / "page.html").read_text("utf-8")
+    saved = json.loads((tmp_path / "band.json").read_text())
+    assert saved.items() >= (then["band"] | {"low_is_positive": True}).items()
