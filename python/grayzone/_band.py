@@ -1,4 +1,4 @@
-"""`Band` and its file format. Pickles name this module, so it must stay."""
+"""`Band` and its file format."""
 
 import json
 import math

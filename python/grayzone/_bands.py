@@ -1,4 +1,4 @@
-"""`Bands` and its file format. Pickles name this module, so it must stay."""
+"""`Bands` and its file format."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""The risk-coverage curve. Pickles name this module, so it must stay."""
+"""The risk-coverage curve."""
 
 import math
 from dataclasses import dataclass

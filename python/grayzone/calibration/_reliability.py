@@ -1,4 +1,4 @@
-"""The reliability table. Pickles name this module, so it must stay."""
+"""The reliability table."""
 
 import math
 from dataclasses import dataclass
@@ -17,6 +17,7 @@ from grayzone._inputs.classes import (
 from grayzone._inputs.scalars import as_choice, as_share
 from grayzone._messages import warn
 from grayzone._proportions import normal_quantile, wilson
+from grayzone._stored import Stored
 from grayzone._text import figure, with_interval
 from grayzone._types import Array, Floats
 from grayzone.calibration._bins import STRATEGIES, assign_bins, bin_edges
@@ -28,7 +29,7 @@ from grayzone.table._table import ScoreTable, given_table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Reliability:
+class Reliability(Stored):
     """What `reliability` returns.
 
     Attributes
@@ -88,20 +89,19 @@ class Reliability:
     intercept: float
     intercept_in_the_large: float
     num_certain: int
-    # Pickles of format version 1 lack the rest.
-    slope_low: float = math.nan
-    slope_high: float = math.nan
-    intercept_low: float = math.nan
-    intercept_high: float = math.nan
-    intercept_in_the_large_low: float = math.nan
-    intercept_in_the_large_high: float = math.nan
-    observed_to_expected: float = math.nan
-    observed_to_expected_low: float = math.nan
-    observed_to_expected_high: float = math.nan
-    brier: float = math.nan
-    miscalibration: float = math.nan
-    discrimination: float = math.nan
-    uncertainty: float = math.nan
+    slope_low: float
+    slope_high: float
+    intercept_low: float
+    intercept_high: float
+    intercept_in_the_large_low: float
+    intercept_in_the_large_high: float
+    observed_to_expected: float
+    observed_to_expected_low: float
+    observed_to_expected_high: float
+    brier: float
+    miscalibration: float
+    discrimination: float
+    uncertainty: float
 
     def __repr__(self) -> str:
         lines = [

@@ -1,4 +1,4 @@
-"""What `bootstrap_curve` returns. Pickles name this module, so it must stay."""
+"""What `bootstrap_curve` returns."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -33,7 +33,7 @@ def groups_in_strata(ranking: Ranking) -> Array:
 
 
 def _without_each_group(ranking: Ranking) -> Iterator[Floats]:
-    # Groups are random, as units are in the order of their scores. This generator never changes.
+    # Groups are random, as units are in the order of their scores.
     rng, count = np.random.RandomState(0), min(ranking.num_units, _MOST_GROUPS)
     if ranking.repeats is not None:
         left = ranking.repeats.astype(np.int64)

@@ -1,4 +1,4 @@
-"""A note on a result. Pickles name this module, so it must stay."""
+"""A note on a result."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace

@@ -1,4 +1,4 @@
-"""What the interval functions return. Pickles name this module, so it must stay."""
+"""What the interval functions return."""
 
 import json
 import math

@@ -12,6 +12,7 @@ import keras
 from grayzone._band import BandRecord, band_file_text
 from grayzone._inputs.outputs import as_ignore_index, as_output_names
 from grayzone._inputs.scalars import as_choice
+from grayzone._stored import Stored
 from grayzone._writing import write_whole
 from grayzone.keras._layer import BandLayer
 from grayzone.keras._validation import Validation
@@ -26,7 +27,7 @@ from grayzone.thresholds._epoch import (
 )
 
 
-class BandTuner(keras.callbacks.Callback):
+class BandTuner(Stored, keras.callbacks.Callback):
     """After each epoch, find the exact band for each budget or rule, and log how it does.
 
     For a budget of 0.4 the logs gain ``val_sn_eq_sp_40``, ``val_sn_40``, ``val_sp_40``,
@@ -133,17 +134,6 @@ class BandTuner(keras.callbacks.Callback):
                 # A file that is named after its epoch goes with that epoch's checkpoint.
                 named = {part[1] for part in Formatter().parse(self._filepath or "")}
                 self._keep(tuned, saves=named.isdisjoint(self._fields))
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "_data" in state:  # a pickle of version 1
-            validation = Validation(state["_data"], state["_batch_size"], None, None)
-            state = state | {
-                "_validation": validation,
-                "_outputs": None,
-                "_layer": None,
-                "_fields": {},
-            }
-        self.__dict__.update(state)
 
     def _is_layer_in_model(self) -> bool:
         layer = self._layer

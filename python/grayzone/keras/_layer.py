@@ -1,4 +1,4 @@
-"""The decision as part of a model. Saved models name this module, so it must stay.
+"""The decision as part of a model.
 
 jax has no float64 by default, so a variable cannot hold a threshold as such. Each is a row of
 float32 numbers instead, from which it can be multiplied out exactly.

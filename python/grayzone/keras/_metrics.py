@@ -1,4 +1,4 @@
-"""Streaming metrics. Saved models name this module, so it must stay."""
+"""Streaming metrics."""
 
 from typing import Any, Self
 

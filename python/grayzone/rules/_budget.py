@@ -1,4 +1,4 @@
-"""`Budget`. Pickles name this module, so it must stay."""
+"""`Budget`."""
 
 from dataclasses import KW_ONLY, dataclass
 from typing import Any

@@ -1,4 +1,4 @@
-"""`Costs`. Pickles name this module, so it must stay."""
+"""`Costs`."""
 
 import math
 from dataclasses import dataclass, replace

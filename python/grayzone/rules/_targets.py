@@ -1,4 +1,4 @@
-"""`Targets`. Pickles name this module, so it must stay."""
+"""`Targets`."""
 
 import math
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""`Youden`. Pickles name this module, so it must stay."""
+"""`Youden`."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""`BandClassifier`. Pickles name this module, so it must stay."""
+"""`BandClassifier`."""
 
 from collections.abc import Iterator
 from dataclasses import fields, is_dataclass, replace

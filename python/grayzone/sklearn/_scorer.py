@@ -1,4 +1,4 @@
-"""`Scorer`. Pickles of searches name this module, so it must stay."""
+"""`Scorer`."""
 
 from dataclasses import dataclass
 from typing import Any

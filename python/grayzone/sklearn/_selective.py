@@ -1,4 +1,4 @@
-"""`SelectiveClassifier`. Pickles name this module, so it must stay."""
+"""`SelectiveClassifier`."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The statistics of the 2x3 table that are not plain ratios. Pickles name this module."""
+"""The statistics of the 2x3 table that are not plain ratios."""
 
 from dataclasses import dataclass
 

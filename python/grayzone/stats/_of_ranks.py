@@ -1,4 +1,4 @@
-"""The statistics of the ROC and precision-recall curves. Pickles name this module."""
+"""The statistics of the ROC and precision-recall curves."""
 
 from dataclasses import dataclass
 

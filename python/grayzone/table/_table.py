@@ -1,4 +1,4 @@
-"""`ScoreTable`, and the way in for rows or a table. Pickles name this module, so it must stay."""
+"""`ScoreTable`, and the way in for rows or a table."""
 
 import math
 import os

@@ -1,4 +1,4 @@
-"""`IndetSnSpArray` and its two kinds of frontier. Pickles name this module, so it must stay."""
+"""`IndetSnSpArray` and its two kinds of frontier."""
 
 from collections.abc import Iterator
 from typing import Any, Self

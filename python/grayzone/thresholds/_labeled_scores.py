@@ -1,4 +1,4 @@
-"""`BinaryLabeledScores`. Pickles name this module, so it must stay."""
+"""`BinaryLabeledScores`."""
 
 import math
 from typing import NamedTuple

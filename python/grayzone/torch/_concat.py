@@ -1,4 +1,4 @@
-"""Keeping every row of an epoch. Pickles name this module, so it must stay."""
+"""Keeping every row of an epoch."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any

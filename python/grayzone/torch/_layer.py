@@ -1,4 +1,4 @@
-"""The decision as part of a model. Pickles name this module, so it must stay."""
+"""The decision as part of a model."""
 
 import copy
 import inspect

@@ -1,4 +1,4 @@
-"""Thresholds inside a checkpoint. Pickles name this module, so it must stay."""
+"""Thresholds inside a checkpoint."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, Self

@@ -1,4 +1,4 @@
-"""The whole epoch job as one metric. Pickles name this module, so it must stay."""
+"""The whole epoch job as one metric."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -16,6 +16,7 @@ from grayzone._inputs.outputs import (
     require_output_axis,
     weights_by_output,
 )
+from grayzone._stored import Stored
 from grayzone.thresholds._arrays import IndetSnEqSpGraph
 from grayzone.thresholds._epoch import (
     Epoch,
@@ -31,7 +32,7 @@ from grayzone.torch._rows import ScoredRows
 from grayzone.torch._tensors import as_tensor
 
 
-class BandSearch(ScoredRows):
+class BandSearch(Stored, ScoredRows):
     """Keep an epoch's scores, and find the exact band for each budget or rule.
 
     For a budget of 0.4 the result has ``sn_eq_sp_40``, ``sn_40``, ``sp_40``, ``indet_frac_40``,
@@ -89,16 +90,6 @@ class BandSearch(ScoredRows):
         self._link = None if layer is None else LayerLink(layer)
         self._graph: IndetSnEqSpGraph | None = None
         self.bands: dict[float | str, Any] = {}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Pickles of version 1 lack these settings."""
-        lacking: dict[str, Any] = {
-            "_outputs": None,
-            "_ignore_index": None,
-            "_link": None,
-            "bands": {},
-        }
-        super().__setstate__(lacking | state)
 
     def update(self, preds: Any, target: Any, weights: Any = None, ids: Any = None) -> None:
         """Add a batch.

@@ -1,4 +1,4 @@
-"""The risk-coverage curve as a metric. Pickles name this module, so it must stay."""
+"""The risk-coverage curve as a metric."""
 
 import math
 from collections.abc import Sequence

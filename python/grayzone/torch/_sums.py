@@ -1,4 +1,4 @@
-"""Metrics whose state is a few float64 sums. Pickles name this module, so it must stay."""
+"""Metrics whose state is a few float64 sums."""
 
 import struct
 from functools import partial
