@@ -25,7 +25,6 @@ import numpy as np
 
 with atheris.instrument_imports(include=["grayzone"], enable_loader_override=False):
     import grayzone as gz
-    from grayzone._band import read_band
     from grayzone.files._batch import Request
     from grayzone.files._delimited import read_delimited
     from grayzone.files._parts import Part
@@ -110,7 +109,7 @@ def table(draw):
 
 def band(draw):
     name = draw.PickValueInList(["band-1", "band-1-low", "band-2", "bands-1"])
-    content, is_low = (FIXTURES / f"{name}.json").read_bytes(), draw.ConsumeBool()
+    content = (FIXTURES / f"{name}.json").read_bytes()
     values = [json.dumps(each).encode() for each in [*NUMBERS, *WORDS, True, None, [1], {}]]
     values += [b"9" * 400, b"[" * 900 + b"]" * 900, b'1, "lower": 0', b'"' + b"x" * 20_000 + b'"']
     for _ in range(draw.ConsumeIntInRange(0, 3)):
@@ -123,10 +122,7 @@ def band(draw):
         return dict(pairs)
 
     with refusal_allowed():
-        if name == "bands-1":
-            bands = gz.Bands.load(FILE, negated_scores=is_low)
-        else:
-            bands = [read_band(FILE, None if draw.ConsumeBool() else is_low)[0]]
+        bands = gz.Bands.load(FILE) if name == "bands-1" else [gz.Band.load(FILE)]
         record = json.loads(content, object_pairs_hook=unique)
         assert type(record["version"]) in (int, float)
         is_low = record.get("low_is_positive", False)
@@ -134,8 +130,7 @@ def band(draw):
         for found, each in zip(
             bands, record["bands"] if name == "bands-1" else [record], strict=True
         ):
-            shown = [-found.upper, -found.lower] if is_low else [found.lower, found.upper]
-            assert shown == [float(each["lower"]), float(each["upper"])]
+            assert found == gz.Band(float(each["lower"]), float(each["upper"]), is_low)
             assert name != "bands-1" or type(each["cut"]) in (int, float)
 
 

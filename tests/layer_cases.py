@@ -9,7 +9,11 @@ import grayzone as gz
 _SIZES = [5e-324, 1e-50, 0.1, 0.5, 0.5 + 1e-12, 1 / 3, 65504, 7e4, 3.4028234663852886e38, 1e39]
 _SIZES += [np.finfo(float).max, np.inf]
 THRESHOLDS = sorted([0.0, *_SIZES, *np.negative(_SIZES)])
-BANDS = [gz.Band(*pair) for pair in combinations_with_replacement(THRESHOLDS, 2)]
+BANDS = [
+    gz.Band(*pair, low_is_positive=is_low)
+    for is_low in (False, True)
+    for pair in combinations_with_replacement(THRESHOLDS, 2)
+]
 
 
 def scores(dtype, *, subnormal=True):

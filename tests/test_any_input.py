@@ -259,7 +259,7 @@ def test_a_damaged_band_file_loads_as_it_reads_or_is_refused(tmp_path):
             outcomes.add("band.json is not a usable band file" in str(error))
         else:
             outcomes.add("loaded")
-            assert vars(band) == {name: float(json.loads(content)[name]) for name in vars(band)}
+            assert band == gz.Band(*(float(json.loads(content)[k]) for k in ("lower", "upper")))
     assert outcomes == {True, "loaded"}
 
 

@@ -30,16 +30,16 @@ def test_a_million_points_make_small_and_faithful_plots(ax):
     assert np.sum(np.diff(x) * (y[1:] + y[:-1])) / 2 == pytest.approx(curve.auc(), abs=1e-4)
     x, y = plot.sn_eq_sp(graph, ax=ax).lines[-1].get_data()
     np.testing.assert_array_equal(y, graph.at_budget(x).min_sn_sp)
-    x, y = plot.thresholds(graph, negated_scores=True, ax=ax).lines[-1].get_data()
+    x, y = plot.thresholds(graph, low_is_positive=True, ax=ax).lines[-1].get_data()
     np.testing.assert_array_equal(y, -graph.at_budget(x).upper_thresh)
     plot.distributions(gz.Band(0, 1), **data, ax=ax)
     assert svg_size(ax) < 300_000
 
 
 def test_distributions_are_weighted_shares_in_the_users_units(ax):
-    data = {"y_true": [0, 0, 1], "y_score": [-9, -5, -1], "weights": [3, 1, 5]}
+    data = {"y_true": [0, 0, 1], "y_score": [9, 5, 1], "weights": [3, 1, 5]}
     band, negatives, _ = plot.distributions(
-        gz.Band(-6, -2), **data, negated_scores=True, ax=ax
+        gz.Band(2, 6, low_is_positive=True), **data, ax=ax
     ).patches
     assert (band.get_x(), band.get_width()) == (2, 4)
     heights, edges, _ = negatives.get_data()

@@ -1,4 +1,4 @@
-"""What each released format version stored must open in every later release. Never rewrite a fixture."""
+"""What each released format version stored must always open. Never rewrite a fixture."""
 
 import gzip
 import json
@@ -15,12 +15,12 @@ DATA = {"y_true": [0, 1, 0, 1], "y_score": [0.1, 0.4, 0.5, 0.8]}
 
 def test_band_files_of_version_1():
     assert gz.Band.load(FIXTURES / "band-1.json") == gz.Band(0.1 + 0.2, np.inf)
-    assert gz.Band.load(FIXTURES / "band-1-low.json", negated_scores=True) == gz.Band(-7, -2)
+    assert gz.Band.load(FIXTURES / "band-1-low.json") == gz.Band(2, 7, low_is_positive=True)
 
 
 def test_band_files_of_version_2():
     assert gz.Band.load(FIXTURES / "band-2.json", score="Glucose") == gz.Band(0.1 + 0.2, 7)
-    with pytest.warns(UserWarning, match="saved for 'glucose', but is applied to 'risk'"):
+    with pytest.raises(ValueError, match="saved for 'glucose', but is applied to 'risk'"):
         gz.Band.load(FIXTURES / "band-2.json", score="risk")
 
 
@@ -53,6 +53,9 @@ def test_reports_of_version_1(source, tmp_path):
         each["statistics"] for each in then["results"]
     ]
     assert str(report).splitlines()[:6] == stored["text"].splitlines()[:6]
+    band = report.results["m", 0, then["cohorts"][-1]["name"]].band
+    assert (band.lower, band.decide([0, 99]).tolist()) == (then["band"]["lower"], [1, 0])
+    assert pickle.loads(pickle.dumps(report)).to_json() == report.to_json()
     report.save(html=tmp_path / "page.html", band=tmp_path / "band.json")
     assert "<img" in (tmp_path / "page.html").read_text("utf-8")
     saved = json.loads((tmp_path / "band.json").read_text())

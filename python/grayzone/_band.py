@@ -15,41 +15,59 @@ from numpy.typing import ArrayLike, NDArray
 
 from grayzone import _core
 from grayzone._inputs.binary import as_scores
+from grayzone._inputs.direction import as_direction, oriented
 from grayzone._inputs.scalars import as_number
-from grayzone._messages import warn
-from grayzone._writing import write_whole
+from grayzone._stored import Stored
+from grayzone._writing import Output, json_type, write_whole
 
 _FORMAT = "grayzone.band"
 _VERSIONS = {"grayzone.band": 2, "grayzone.bands": 1}
 """The latest of each format. Version 2 adds "score", "rule" and "grayzone"."""
 _CLASS_OF_FORMAT = {"grayzone.band": "Band", "grayzone.bands": "Bands"}
+BAND_FILE = json_type("a band file", _FORMAT)
 _LARGEST_FILE = 1 << 18
 _Parsed = TypeVar("_Parsed")
 
 
 @dataclass(frozen=True)
-class Band:
-    """Two thresholds: negative below `lower`, positive from `upper` up, indeterminate between.
+class Band(Stored):
+    """Two thresholds, with the indeterminate scores between them, and a direction.
+
+    A score is negative below `lower`, and positive from `upper` up.
 
     Parameters
     ----------
     lower, upper : float
         With ``lower <= upper``. Either may be infinite; equal values are one ordinary threshold.
+    low_is_positive : bool
+        For a marker that falls with the disease. A score is then positive up to and including
+        `lower`, and negative above `upper`.
 
     Examples
     --------
     >>> gz.Band(lower=0.2, upper=0.7)
     Band(lower=0.2, upper=0.7)
+    >>> gz.Band(15, 45, low_is_positive=True).decide([10, 30, 100])
+    array([1, 2, 0])
     """
 
     lower: float
     upper: float
+    low_is_positive: bool = False
 
     def __post_init__(self) -> None:
         for name in ("lower", "upper"):
             object.__setattr__(self, name, as_number(name, getattr(self, name)))
+        object.__setattr__(self, "low_is_positive", as_direction(self.low_is_positive))
         if self.lower > self.upper:
-            raise ValueError(f"lower = {self.lower} is above upper = {self.upper}; swap the two")
+            raise ValueError(
+                f"lower = {self.lower} is above upper = {self.upper}; swap the two, and if low "
+                "scores mean positive, say so"
+            )
+
+    def __repr__(self) -> str:
+        direction = ", low_is_positive=True" if self.low_is_positive else ""
+        return f"{type(self).__name__}(lower={self.lower}, upper={self.upper}{direction})"
 
     def decide(self, scores: ArrayLike) -> NDArray[np.int64]:
         """Classify scores: 0 negative, 1 positive, 2 indeterminate.
@@ -70,25 +88,18 @@ class Band:
         >>> gz.Band(0.2, 0.7).decide([0.1, 0.2, 0.7])
         array([0, 2, 1])
         """
-        values, _ = as_scores("scores", scores)
-        return np.add(values < self.upper, 1, dtype=np.int64) * (values >= self.lower)
+        values, _ = as_scores("scores", scores, low_is_positive=self.low_is_positive)
+        band = oriented_band(self)
+        return np.add(values < band.upper, 1, dtype=np.int64) * (values >= band.lower)
 
     def save(
-        self,
-        path: str | os.PathLike[str],
-        *,
-        negated_scores: bool = False,
-        score: str | None = None,
-        rule: Any = None,
+        self, path: str | os.PathLike[str], *, score: str | None = None, rule: Any = None
     ) -> None:
         """Write the band as JSON that keeps every bit. The file appears whole or not at all.
 
         Parameters
         ----------
         path : str or path
-        negated_scores : bool
-            The band is for a marker's negatives, because low values of it mean positive. The file
-            then says so, and has the thresholds in the marker's own units.
         score : str, optional
             The name of the score that it is for, which `load` and the report can then check.
         rule : Rule, optional
@@ -105,21 +116,17 @@ class Band:
         if rule is not None and not (hasattr(rule, "choose") and hasattr(rule, "to_dict")):
             raise ValueError(f"rule = {rule!r}; pass the grayzone.Rule that chose the band")
         about = BandRecord(score, None if rule is None else rule.to_dict())
-        write_whole({Path(path): band_file_text(self, negated_scores, about)})
+        write_whole({Path(path): Output(band_file_text(self, about), BAND_FILE)})
 
     @classmethod
-    def load(
-        cls, path: str | os.PathLike[str], *, negated_scores: bool = False, score: str | None = None
-    ) -> Self:
+    def load(cls, path: str | os.PathLike[str], *, score: str | None = None) -> Self:
         """Read a file that `save` or ``grayzone report --save-band`` wrote.
 
         Parameters
         ----------
         path : str or path
-        negated_scores : bool
-            Must be true for a marker where low means positive. The band is then for its negatives.
         score : str, optional
-            The name of the score that you will apply it to. It warns if the file names another.
+            The name of the score that you will apply it to. The file must not name another.
 
         Examples
         --------
@@ -127,26 +134,50 @@ class Band:
         >>> gz.Band.load("band.json")
         Band(lower=0.2, upper=0.7)
         """
-        band, about = read_band(path, bool(negated_scores))
-        if warning := on_other_score(path, about.score, score):
-            warn(warning)
-        return cls(band.lower, band.upper)
+        band, about = read_band(path)
+        if mismatch := on_other_score(path, about.score, score):
+            raise ValueError(f"{mismatch} If they are the same, leave out score.")
+        return cls(band.lower, band.upper, band.low_is_positive)
 
 
 UNDECIDED = Band(-math.inf, math.inf)
 """It leaves every score indeterminate."""
 
 
+def oriented_band(band: Band) -> Band:
+    """The band that makes the same calls on oriented scores, where high means positive."""
+    return Band(*_oriented_ends(band, band.low_is_positive))
+
+
+def in_own_units(band: Band, low_is_positive: bool) -> Band:
+    """The reverse of `oriented_band`."""
+    return Band(*_oriented_ends(band, low_is_positive), low_is_positive)
+
+
+def _oriented_ends(band: Band, low_is_positive: bool) -> tuple[float, float]:
+    ends = oriented(band.lower, low_is_positive), oriented(band.upper, low_is_positive)
+    return min(ends), max(ends)
+
+
+def direction_of(choice: object, low_is_positive: Any) -> bool:
+    """A band has its own direction. For a rule, or for nothing, it is high unless stated."""
+    stated = None if low_is_positive is None else as_direction(low_is_positive)
+    if not isinstance(choice, Band):
+        return bool(stated)
+    if stated not in (None, choice.low_is_positive):
+        raise ValueError(
+            f"low_is_positive = {stated} contradicts {choice!r}; leave it out, and give the Band "
+            "its direction"
+        )
+    return choice.low_is_positive
+
+
 def only_call(band: Band) -> str | None:
     """What the band calls every score, if it calls them all alike."""
+    band = oriented_band(band)
     if band.upper == -math.inf:
         return "positive"
     return "negative" if band.lower == math.inf else None
-
-
-def negated(band: Band) -> Band:
-    """The thresholds for the negatives of the scores."""
-    return Band(0 - band.upper, 0 - band.lower)
 
 
 class BandRecord(NamedTuple):
@@ -157,8 +188,8 @@ class BandRecord(NamedTuple):
     """As `Rule.to_dict` gives it."""
 
 
-def band_file_text(band: Band, negated_scores: bool, about: BandRecord) -> str:
-    record = file_header(_FORMAT, negated_scores) | threshold_record(band, negated_scores)
+def band_file_text(band: Band, about: BandRecord) -> str:
+    record = file_header(_FORMAT, band.low_is_positive) | threshold_record(band)
     record |= about._asdict() | {"grayzone": _core.VERSION}
     text = json.dumps(for_json(record), indent=2, default=repr) + "\n"
     if len(text) > _LARGEST_FILE // 2:  # half, as Windows lengthens each line
@@ -169,16 +200,13 @@ def band_file_text(band: Band, negated_scores: bool, about: BandRecord) -> str:
     return text
 
 
-def read_band(path: str | os.PathLike[str], negated_scores: bool | None) -> tuple[Band, BandRecord]:
-    """None takes a file of either direction."""
-
+def read_band(path: str | os.PathLike[str]) -> tuple[Band, BandRecord]:
     def parse(record: dict[str, Any]) -> tuple[Band, BandRecord]:
         if not isinstance(score := record.get("score"), str | None):
             raise ValueError(f"score is {reprlib.repr(score)}; it must be a name or null")
-        band = band_from(record, bool(record.get("low_is_positive")))
-        return band, BandRecord(score, record.get("rule"))
+        return band_from(record), BandRecord(score, record.get("rule"))
 
-    return read_band_file(path, _FORMAT, negated_scores, parse)
+    return read_band_file(path, _FORMAT, parse)
 
 
 def on_other_score(path: str | os.PathLike[str], saved_for: str | None, score: str | None) -> str:
@@ -190,13 +218,17 @@ def on_other_score(path: str | os.PathLike[str], saved_for: str | None, score: s
     )
 
 
-def file_header(kind: str, negated_scores: bool) -> dict[str, Any]:
-    return {"format": kind, "version": _VERSIONS[kind], "low_is_positive": bool(negated_scores)}
+def file_header(kind: str, low_is_positive: bool) -> dict[str, Any]:
+    return {"format": kind, "version": _VERSIONS[kind], "low_is_positive": low_is_positive}
 
 
-def threshold_record(band: Band, negated_scores: bool) -> dict[str, Any]:
-    shown = negated(band) if negated_scores else band
-    return {"lower": json_number(shown.lower), "upper": json_number(shown.upper)}
+def threshold_record(band: Band) -> dict[str, Any]:
+    return {"lower": json_number(band.lower), "upper": json_number(band.upper)}
+
+
+def band_record(band: Band) -> dict[str, Any]:
+    """The arguments that make the band, as `band_from` reads them."""
+    return threshold_record(band) | ({"low_is_positive": True} if band.low_is_positive else {})
 
 
 def json_number(value: float) -> float | str | None:
@@ -215,16 +247,13 @@ def for_json(value: Any) -> Any:
 
 
 def read_band_file(
-    path: str | os.PathLike[str],
-    kind: str,
-    negated_scores: bool | None,
-    parse: Callable[[dict[str, Any]], _Parsed],
+    path: str | os.PathLike[str], kind: str, parse: Callable[[dict[str, Any]], _Parsed]
 ) -> _Parsed:
     with open(path, "rb") as file:
         content = file.read(_LARGEST_FILE + 1)
     try:
         record = _json_in(content, kind)
-        _check_header(record, kind, negated_scores)
+        _check_header(record, kind)
         return parse(record)
     except ValueError as error:
         raise ValueError(f"{os.fspath(path)} is not a usable band file: {error}") from None
@@ -246,32 +275,25 @@ def _json_in(content: bytes, kind: str) -> Any:
         raise ValueError(f"{error}; write it with {_CLASS_OF_FORMAT[kind]}.save") from None
 
 
-def _check_header(record: Any, kind: str, negated_scores: bool | None) -> None:
+def _check_header(record: Any, kind: str) -> None:
     found = str(record.get("format")) if isinstance(record, dict) else ""
     if found != kind:
         remedy = f"write it with {_CLASS_OF_FORMAT[kind]}.save"
         if found in _CLASS_OF_FORMAT:
             remedy = f"read it with {_CLASS_OF_FORMAT[found]}.load"
         raise ValueError(f'it lacks "format": "{kind}"; {remedy}')
-    version, is_low = record.get("version"), record.get("low_is_positive", False)
+    version = record.get("version")
     if isinstance(version, bool) or version not in range(1, _VERSIONS[kind] + 1):
         raise ValueError(
             f"its version is {reprlib.repr(version)} and this grayzone reads up to "
             f"{_VERSIONS[kind]}; upgrade grayzone"
         )
-    if not isinstance(is_low, bool):
+
+
+def band_from(record: dict[str, Any]) -> Band:
+    if not isinstance(is_low := record.get("low_is_positive", False), bool):
         raise ValueError(f"low_is_positive is {reprlib.repr(is_low)}; it must be true or false")
-    if negated_scores is not None and is_low != bool(negated_scores):
-        side, remedy = ("high", "leave out") if negated_scores else ("low", "add")
-        raise ValueError(
-            f"it is for {side} scores meaning positive; {remedy} --low-is-positive, "
-            "or in Python negated_scores=True"
-        )
-
-
-def band_from(record: dict[str, Any], negated_scores: bool) -> Band:
-    band = Band(number_from(record, "lower"), number_from(record, "upper"))
-    return negated(band) if negated_scores else band
+    return Band(number_from(record, "lower"), number_from(record, "upper"), is_low)
 
 
 def number_from(record: dict[str, Any], name: str) -> float:
@@ -288,11 +310,12 @@ def require_band(band: Any) -> Band:
 
 
 def thresholds_in(band: Band, dtype: str) -> list[float]:
-    """Values of a float type that its scores compare with as they do with the band's thresholds.
+    """Values of a float type that its oriented scores compare with as with the band's thresholds.
 
-    Each is the least value of that type that is not below the threshold. The scores must first be
-    clipped to the type's finite range.
+    Each is the least value of that type that is not below the oriented threshold. The scores must
+    first be clipped to the type's finite range.
     """
+    band = oriented_band(band)
     exact = np.array([band.lower, band.upper])
     with np.errstate(over="ignore"):
         nearest = exact.astype(dtype)

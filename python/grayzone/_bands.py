@@ -20,9 +20,10 @@ from grayzone._band import (
     threshold_record,
 )
 from grayzone._inputs.arrays import as_ordered
-from grayzone._writing import write_whole
+from grayzone._writing import Output, json_type, write_whole
 
 _FORMAT = "grayzone.bands"
+_BANDS_FILE = json_type("a file of Bands", _FORMAT)
 _MOST_CUTS = 1000
 
 
@@ -35,7 +36,7 @@ class Bands(Sequence[Band]):
     Parameters
     ----------
     bands : sequence of Band
-        Each calls a score positive where the grade is above its cut.
+        Each calls a score positive where the grade is above its cut. All have one direction.
     cuts : sequence of float
         Rising.
 
@@ -54,6 +55,11 @@ class Bands(Sequence[Band]):
         if not isinstance(self.bands, Sequence) or len(self.bands) != len(self.cuts):
             raise ValueError(f"bands = {self.bands!r}; pass a list with a Band for each cut")
         object.__setattr__(self, "bands", tuple(map(require_band, self.bands)))
+        if len({band.low_is_positive for band in self.bands}) > 1:
+            raise ValueError(
+                f"bands = {self.bands!r} has both directions, but they are for one score; give "
+                "all the same low_is_positive"
+            )
 
     def __len__(self) -> int:
         return len(self.bands)
@@ -90,7 +96,7 @@ class Bands(Sequence[Band]):
         at_most = np.where(decisions == 0, above - 1, len(self)).min(axis=0)
         return np.minimum(at_least, at_most), np.maximum(at_least, at_most)
 
-    def save(self, path: str | os.PathLike[str], *, negated_scores: bool = False) -> None:
+    def save(self, path: str | os.PathLike[str]) -> None:
         """Write the bands and their cuts, as `Band.save` does.
 
         Examples
@@ -98,14 +104,14 @@ class Bands(Sequence[Band]):
         >>> gz.Bands([gz.Band(1, 2)], cuts=[9]).save("bands.json")
         """
         listed = [
-            {"cut": cut} | threshold_record(band, negated_scores)
+            {"cut": cut} | threshold_record(band)
             for cut, band in zip(self.cuts, self.bands, strict=True)
         ]
-        record = file_header(_FORMAT, negated_scores) | {"bands": listed}
-        write_whole({Path(path): json.dumps(record, indent=2) + "\n"})
+        record = file_header(_FORMAT, self[0].low_is_positive) | {"bands": listed}
+        write_whole({Path(path): Output(json.dumps(record, indent=2) + "\n", _BANDS_FILE)})
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], *, negated_scores: bool = False) -> Self:
+    def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a file that `save` wrote, as `Band.load` does.
 
         Examples
@@ -121,10 +127,11 @@ class Bands(Sequence[Band]):
                 raise ValueError(
                     '"bands" must be a list of objects; give each a cut, lower and upper'
                 )
-            bands = [band_from(each, negated_scores) for each in listed]
+            direction = {"low_is_positive": record.get("low_is_positive", False)}
+            bands = [band_from(each | direction) for each in listed]
             return cls(bands, [number_from(each, "cut") for each in listed])
 
-        return read_band_file(path, _FORMAT, bool(negated_scores), parse)
+        return read_band_file(path, _FORMAT, parse)
 
 
 def as_cuts(cuts: Any) -> tuple[float, ...]:

@@ -9,6 +9,7 @@ import copy
 import math
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from importlib import import_module
 from types import ModuleType
 from typing import Any
@@ -32,13 +33,19 @@ _LATER_CALIBRATION_FIGURES = [
 ]
 
 _ADDED: dict[str, State] = {
-    "grayzone.calibration._reliability.Reliability": dict.fromkeys(
-        _LATER_CALIBRATION_FIGURES, math.nan
-    ),
+    "grayzone._band.Band": {"low_is_positive": False},
+    "grayzone.abstention._curve.RiskCoverage": {"_are_losses_binary": False},
+    "grayzone.calibration._reliability.Reliability": {
+        **dict.fromkeys(_LATER_CALIBRATION_FIGURES, math.nan),
+        "num_certain_and_wrong": 0,
+    },
+    "grayzone.inference._observed.Observed": {"low_is_positive": False},
+    "grayzone.keras._callback.BandTuner": {"_low_is_positive": False, "_is_for_checkpoint": False},
     "grayzone.torch._search.BandSearch": {
         "_outputs": None,
         "_ignore_index": None,
         "_link": None,
+        "_low_is_positive": False,
         "bands": {},
     },
 }
@@ -52,8 +59,30 @@ def _upgrade_tuner(state: State) -> None:
         state |= {"_outputs": None, "_layer": None, "_fields": {}}
 
 
+def _upgrade_torch_layer(state: State) -> None:
+    """Each band gains a sign of 1, which says that high means positive."""
+    if state["_thresholds"].shape[1] == 2:
+        state["_thresholds"] = _find("torch.nn.functional.pad")(
+            state["_thresholds"], (0, 1), value=1
+        )
+
+
+def _upgrade_report(state: State) -> None:
+    """Its results had their bands in the markers' units, but without a direction."""
+    if "_inputs" in state:
+        return
+    state["_inputs"] = _find("grayzone._writing.NO_INPUTS")
+    for entry in state["_outputs"].analysis.entries:
+        groups = [each for named in entry.subgroups.values() for each in named.values()]
+        for result in (result for each in (entry, *groups) for result in each.at.values()):
+            if result.band and entry.arm.marker.low_is_positive:
+                vars(result)["band"] = replace(result.band, low_is_positive=True)
+
+
 _UPGRADES: dict[str, Callable[[State], None]] = {
     "grayzone.keras._callback.BandTuner": _upgrade_tuner,
+    "grayzone.report._api.Report": _upgrade_report,
+    "grayzone.torch._layer.BandLayer": _upgrade_torch_layer,
 }
 """For each class, a function that rewrites an earlier state in place, and leaves today's alone."""
 

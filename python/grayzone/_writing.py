@@ -1,29 +1,117 @@
-"""Writing files whole or not at all."""
+"""The one way that grayzone writes files: whole or not at all, and never over a user's data."""
 
 import os
+import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
+from typing import NamedTuple
+
+_BYTES_INSPECTED = 1 << 18
 
 
-def require_writable(path: Path) -> Path:
-    """Return the file that `path` leads to."""
+@dataclass(frozen=True)
+class FileType:
+    """What a writer writes, and so what it may replace."""
+
+    name: str
+    mark: bytes | None = None
+    """A pattern that is found near the start of such a file."""
+    endings: tuple[str, ...] = ()
+    """A file with one of these is of the type too, unless it has the `mark_of_data`."""
+    mark_of_data: bytes | None = None
+
+    def fits(self, path: Path) -> bool:
+        with path.open("rb") as file:
+            start = file.read(_BYTES_INSPECTED)
+
+        def has(mark: bytes | None) -> bool:
+            return mark is not None and re.search(mark, start) is not None
+
+        is_named_so = path.suffix.lower() in self.endings and not has(self.mark_of_data)
+        return not start or has(self.mark) or is_named_so
+
+
+def json_type(name: str, format_name: str) -> FileType:
+    """Any other JSON object or array may be a user's rows."""
+    mark = rb'"format"\s*:\s*"%b"' % re.escape(format_name).encode()
+    return FileType(name, mark, (".json",), mark_of_data=rb"[{\[]")
+
+
+class Output(NamedTuple):
+    content: str | bytes
+    file_type: FileType
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What was read. All the paths are absolute."""
+
+    files: tuple[Path, ...] = ()
+    folders: tuple[Path, ...] = ()
+    patterns: tuple[Path, ...] = ()
+
+    def __add__(self, other: "Inputs") -> "Inputs":
+        return Inputs(
+            self.files + other.files, self.folders + other.folders, self.patterns + other.patterns
+        )
+
+    def has_file(self, target: Path) -> bool:
+        return target.exists() and any(f.exists() and target.samefile(f) for f in self.files)
+
+    def surround(self, target: Path) -> bool:
+        """Whether reading the same folders and patterns again would come upon this path."""
+        return any(
+            place in self.folders or any(_matches(place, each) for each in self.patterns)
+            for place in (target, *target.parents)
+        )
+
+
+NO_INPUTS = Inputs()
+
+
+def _matches(path: Path, pattern: Path) -> bool:
+    if "**" not in pattern.parts:
+        return path.match(str(pattern))
+    # fnmatch's * crosses folders, as ** does.
+    return fnmatch(str(path), str(pattern).replace(f"**{os.sep}", "*"))
+
+
+def require_writable(path: Path, file_type: FileType, inputs: Inputs = NO_INPUTS) -> Path:
+    """Return the file that `path` leads to, if writing it would lose nothing."""
     target = path.resolve()
     if target.is_dir():
         raise IsADirectoryError(f"{path} is a folder; give the name of a file")
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"cannot write {path}; create its folder first")
     if target.exists() and not target.is_file():  # a rename would replace the device
         raise OSError(f"{path} is not a regular file; give the name of one")
+    if inputs.has_file(target):
+        raise FileExistsError(f"{path} is an input; choose another name for the output")
+    if inputs.surround(target):
+        raise OSError(f"{path} would lie among the input files; write it to another folder")
+    if target.exists() and not file_type.fits(target):
+        raise FileExistsError(
+            f"{path} exists and is not {file_type.name}, so it is not replaced; choose another "
+            "name, or remove that file"
+        )
     return target
 
 
-def write_whole(contents: Mapping[Path, str | bytes]) -> None:
-    """Write all the contents beside their files, and only then move them all into place."""
+def require_folder_of(path: Path) -> None:
+    if not path.resolve().parent.is_dir():
+        raise FileNotFoundError(f"cannot write {path}; create its folder first")
+
+
+def write_whole(
+    outputs: Mapping[Path, Output], inputs: Inputs = NO_INPUTS, outdated: Iterable[Path] = ()
+) -> None:
+    """Write all the contents beside their files. Only then move them, and remove `outdated`."""
     drafts: dict[Path, Path] = {}
     try:
-        for path, content in contents.items():
-            target = require_writable(path)
+        for path, (content, file_type) in outputs.items():
+            require_folder_of(path)
+            target = require_writable(path, file_type, inputs)
             draft = drafts[target] = target.with_name(f".grayzone-{os.urandom(8).hex()}.tmp")
             if isinstance(content, bytes):
                 draft.write_bytes(content)
@@ -31,6 +119,8 @@ def write_whole(contents: Mapping[Path, str | bytes]) -> None:
                 draft.write_text(content, encoding="utf-8", errors="backslashreplace")
             if target.exists():
                 shutil.copymode(target, draft)
+        for path in outdated:
+            path.unlink(missing_ok=True)
         for target, draft in drafts.items():
             draft.replace(target)
     finally:

@@ -89,7 +89,7 @@ def widths(found):
         "--budget 0.2",
         "--thresholds 0.2 1 --weight w --prevalence 0.05",
         "--sn 0.9 --sp 0.9 --split fold --statistic mcc --statistic average_precision",
-        "--youden --low-is-positive --method bca",
+        "--youden --low-is-positive --positive false --method bca",
         "--npv 0.9 --ppv 0.7 --confidence 0.9",
         "--score p --probabilities --cost-fp 4 --cost-fn 9 --cost-indet 1",
     ],
@@ -223,9 +223,7 @@ def test_patterns_leave_out_what_a_folder_does(data):
     Path("parts/_temporary").mkdir()
     Path("parts/_temporary/0.parquet").write_bytes(Path("all.parquet").read_bytes())
     Path("parts/README").write_text("Scores")
-    assert (
-        invoke("parts", "--youden --json parts/last.json --save-band parts/b.json").exit_code == 0
-    )
+    gz.Band(0, 1).save("parts/band.json")
     expanded = " ".join(f"'{each}'" for each in Path("parts").iterdir() if each.is_dir())
     for files in ("parts", "'parts/**/*.parquet'", expanded):
         assert run(files)["rows"] == ROWS

@@ -43,7 +43,7 @@ def test_only_the_figures_that_the_analysis_calls_for(report, drawn, options, ke
 
 
 def test_a_skewed_marker_gets_a_log_axis_in_its_own_units(report, drawn):
-    options = "--score marker --score other --low marker --youden --unit marker ng/L"
+    options = "--score marker --score other --low-is-positive --youden --unit marker ng/L"
     band = report(f"{options} --positive Good --classes ill well --html page.html")["band"]
     skewed, even = drawn["distribution"], drawn["distribution-2"]
     assert (skewed.get_xscale(), even.get_xscale()) == ("log", "linear")

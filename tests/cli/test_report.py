@@ -83,13 +83,19 @@ def test_low_means_positive_keeps_the_users_units(report, text, columns):
     high = report()
     low = report("--budget 0.2 --low-is-positive --save-band band.json", file="low.csv")
     assert low["table"] == high["table"]
-    assert low["band"] == {"lower": -high["band"]["upper"], "upper": -high["band"]["lower"]}
+    band = gz.Band(-high["band"]["upper"], -high["band"]["lower"], low_is_positive=True)
+    assert gz.Band(**low["band"]) == band == gz.Band.load("band.json")
     assert low["statistics"]["lower"]["high"] == -high["statistics"]["upper"]["low"]
     assert json.loads(Path("band.json").read_text()).items() >= low["band"].items()
     for options in ("--band band.json", "--thresholds {lower} {upper}".format(**low["band"])):
         assert report(f"{options} --low-is-positive", file="low.csv")["table"] == low["table"]
-    assert "add --low-is-positive" in report("--band band.json", file="low.csv", fails=True)
-    assert vars(gz.Band.load("band.json", negated_scores=True)) == high["band"]
+    assert report("--band band.json", file="low.csv")["table"] == low["table"]
+    gz.Band(**high["band"]).save("band.json")
+    assert "both low and high" in report(
+        "--band band.json --low marker", file="low.csv", fails=True
+    )
+    assert "add --low marker" in report(file="low.csv", fails=True)
+    assert "leave it out of --low" in report("--budget 0.2 --low marker", fails=True)
 
 
 @pytest.mark.parametrize("sign", [1, -1])

@@ -32,7 +32,7 @@ def test_the_options_give_the_rule(report, columns, options):
     found, rule = report(options), RULES[options]
     rows = {"y_true": columns["outcome"] == "Poor", "y_score": columns["marker"]}
     result = gz.bootstrap_ci(rule, **rows, num_bootstrap=200, rng=0)
-    assert (found["rule"], found["band"]) == (rule.to_dict(), vars(result.band))
+    assert (found["rule"], gz.Band(**found["band"])) == (rule.to_dict(), result.band)
     assert found["statistics"].keys() == result.keys()
     assert found["statistics"]["ppv"]["low"] == result["ppv"].low
     assert rule.describe() in found["methods"]
@@ -58,18 +58,22 @@ def test_costs_price_a_given_band_and_say_at_which_prevalence(report):
     options = f"{COSTS} --thresholds 0 1 --prevalence 0.05"
     found = report(options)
     table, figures = found["table"], found["statistics"]
-    total = 4 * table["fp"] + 10 * table["fn"] + table["indet_neg"] + table["indet_pos"]
+    of_negatives = 4 * table["fp"] + table["indet_neg"]
+    of_positives = 10 * table["fn"] + table["indet_pos"]
     assert found["band"] == {"lower": 0, "upper": 1}
-    assert figures["cost"]["estimate"] == pytest.approx(total / found["rows"])
+    sampled = found["results"][0]["statistics"]["cost"]["estimate"]
+    assert sampled == pytest.approx((of_negatives + of_positives) / found["rows"])
+    stated = 0.95 * of_negatives / 106 + 0.05 * of_positives / 54
+    assert figures["cost"]["estimate"] == pytest.approx(stated)
     printed = flowing(report(options, prints=True))
-    assert f"case at the sample's prevalence is {figures['cost']['estimate']:.3f}" in printed
+    assert f"case at 5% prevalence is {figures['cost']['estimate']:.3f}" in printed
     assert f"There, a share of {figures['indet_frac_at_prevalence']['estimate']:.3f}" in printed
 
 
 def test_one_threshold_is_quoted_without_an_indeterminate_share(report):
     printed = flowing(report("--sp 0.9", prints=True))
     cut = report("--sp 0.9")["statistics"]["lower"]
-    assert f"would give has an interval of {cut['low']:.6g} to {cut['high']:.6g}." in printed
+    assert f"would give has an interval of {cut['low']:.4f} to {cut['high']:.4f}." in printed
     assert re.search(
         r"To quote: sensitivity [^a]* and specificity 0\.9[^a]*\. In brackets", printed
     )

@@ -265,7 +265,11 @@ def test_merged_spellings_are_listed_or_kept_apart(option):
         return len(found["subgroups"]) or int(found["methods"].split(" from ")[1].split()[0])
 
     found = run("s.csv", f"{BAND} {option} g")
-    assert "as one: '7', '7.0'; 'AA', 'Aa', 'aa'; 'B  b', 'b b'; 'É', 'é'." in found["warnings"][0]
+    told = {
+        "--by": "'7', '7.0'; 'AA', 'Aa', 'aa'; 'B  b', 'b b'; 'É', 'é'.",
+        "--cluster": "s.csv, rows 2 and 3; s.csv, rows 5 and 6; s.csv, rows 7 and 8; s.csv, rows 9",
+    }
+    assert f"as one: {told[option]}" in found["warnings"][0]
     assert (count(found), count(run("s.csv", f"{BAND} {option} g --match-case"))) == (5, 9)
 
 
@@ -276,7 +280,7 @@ def test_doubtful_marks():
     (warning, *_) = run(text("y,s", "{y},{s}", [0, 1, 0, 1], cells), "--youden")["warnings"]
     assert "'1.500' was read as a decimal mark" in warning
     (warning,) = run(text("y,s", '{y},"{s}"', s=["3,2", *S[1:]]))["warnings"]
-    assert "row 2: '3,2'" in warning
+    assert "column 's', row 2. If that is right" in warning
 
 
 def test_a_name_prints_where_the_output_lacks_its_letters():

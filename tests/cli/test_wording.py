@@ -184,9 +184,12 @@ def test_a_calibrated_score_shows_no_rounding_noise(report):
     assert row(printed, "Expected calibration error")[0].startswith("0.000 (0.000 to ")
     assert row(printed, "Calibration slope (1 is ideal)")[0].startswith("1.000 (")
     assert row(printed, "Calibration in the large (0 is ideal)")[0].startswith("0.000 (")
-    assert "The last two leave out 10 predictions of exactly 0 or 1." in printed
     found = report("--thresholds 0.2 0.5 --probabilities", file="s.csv")["calibration"]
     assert found["statistics"]["ece"]["estimate"] >= 0
+    write(np.repeat([0.1, 0.3, 0.7, 1], 10), np.arange(40) % 10 < np.repeat([1, 3, 7, 9], 10))
+    printed = report("--thresholds 0.2 0.5 --probabilities", file="s.csv", prints=True)
+    assert row(printed, "Calibration slope (1 is ideal)") == ["undefined"]
+    assert "exactly 0 or 1 that were wrong, and there are 1." in flowing(printed)
 
 
 def test_the_json_describes_the_study(report):
@@ -278,6 +281,9 @@ def test_extreme_results_and_errors_in_words(report):
         " ".join(lines)
     )
     error = report("--npv 0.9 --ppv 0.9 --compare other --resamples 9", file="s.csv", fails=True)
+    assert "low values seem to mean positive; give --compare-direction low" in error
+    write(y + np.sin(np.arange(4000)) * 0.6, y, other=np.arange(4000) // 2 % 9)
+    error = report("--npv 0.9 --ppv 0.9 --compare other --resamples 9", file="s.csv", fails=True)
     assert "Error: for other with NPV 90% and PPV 90%, no band meets" in error
 
 
@@ -325,7 +331,7 @@ def test_added_statistics_are_reported_and_compared(report, columns):
 
 
 def test_warnings_about_direction_and_shared_patients(report):
-    low = report("--budget 0 --low-is-positive --split fold --cluster patient")["warnings"]
+    low = report("--thresholds 1 3 --low-is-positive --split fold --cluster patient")["warnings"]
     assert low == ["The AUROC of marker is below 0.5. Do high values mean positive?"]
     (shared,) = report("--budget 0 --split fold --cluster site")["warnings"]
     assert shared.startswith("2 cluster ids are in both the tuning and the test rows.")

@@ -291,12 +291,16 @@ def test_a_report_takes_a_new_rule_and_statistic():
 
 def test_a_function_that_ignores_weights_or_wants_decisions_is_pointed_out():
     added = {"plain": lambda y, s, sample_weight: s.mean(), "weighted": mean_score}
-    assert "weights-ignored" not in gz.evaluate(**ROWS, statistics=added).note_codes
+    assert gz.evaluate(**ROWS, statistics=added)["plain"].estimate == pytest.approx(
+        ROWS["y_score"].mean()
+    )
     table = gz.ScoreTable.from_rows(**ROWS | {"y_score": ROWS["y_score"].round()})
-    for rows in ({"table": table}, ROWS | {"weights": 1 + PATIENTS % 2}):
-        result = gz.bootstrap_ci(gz.Band(0, 1), **rows, statistics=added, prevalence=0.1, **SEEDED)
-        assert result.notes[-2].endswith("they are wrong here: plain.")
-        assert result.notes[-1].endswith("not the stated one: plain, weighted.")
+    weighted = ROWS | {"weights": 1 + PATIENTS % 2}
+    for rows in ({"table": table}, weighted, ROWS | {"prevalence": 0.1}):
+        with pytest.raises(ValueError, match="'plain' ignores sample_weight"):
+            gz.bootstrap_ci(gz.Band(0, 1), **rows, statistics=added, **SEEDED)
+    top = {"top": lambda y, s, sample_weight: s.max()}  # which no weight could change
+    assert gz.evaluate(**weighted, statistics=top)["top"].estimate == ROWS["y_score"].max()
     with pytest.raises(TypeError) as caught:
         gz.evaluate(**ROWS, statistics={"f": lambda y, s: 0})
     assert caught.value.__notes__[0].startswith("This came from statistics['f']. It is called as")

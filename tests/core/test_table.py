@@ -3,11 +3,13 @@
 import pickle
 from collections import Counter
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pytest
 
 import grayzone as gz
+from grayzone.table import _sums
 from helpers import FIXTURES, binormal
 
 BAND = gz.Band(0.25, 0.75)
@@ -88,8 +90,8 @@ def test_coarsening_rounds_down_and_commutes_with_adding(bits):
     data = rows("whole", decimals=9)
     data["y_score"][:4] = 0, 5e-324, -5e-324, 1 - 1e-9
     expected = {rounded_down(s, bits) for s in data["y_score"][data["weights"] > 0]}
-    assert table_of(data).coarsen(bits).scores.tolist() == sorted(expected)
-    for options in ({}, {"keep": gz.Band(0.3, 0.7), "probabilities": True}):
+    assert table_of(data).coarsen(bits, probabilities=False).scores.tolist() == sorted(expected)
+    for options in ({"probabilities": False}, {"keep": gz.Band(0.3, 0.7)}):
         whole, (*rest, first) = table_of(data).coarsen(bits, **options), parts(data)
         assert sum(part.coarsen(bits, **options) for part in parts(data)) == whole
         assert first.coarsen(bits, **options) + sum(rest) == whole
@@ -112,12 +114,14 @@ def test_a_band_from_a_coarse_table_is_exact_for_the_rows(rule):
     assert "off-grid" not in result.note_codes
 
 
-def test_a_band_given_beforehand_is_kept_exact_or_gets_a_note():
+def test_a_band_given_beforehand_is_kept_exact_or_refused():
     data, band = rows(decimals=9), gz.Band(0.3, 0.7)
     coarse, scores = table_of(data).coarsen(2), data["y_score"]
-    doubted = np.sum((scores >= 0.25) & (scores < 0.375) | (scores >= 0.5) & (scores < 0.75))
-    assert f"a weight of up to {doubted} may" in gz.evaluate(band, table=coarse).notes[1]
-    with pytest.warns(UserWarning, match="not on its grid"):
+    doubted = np.sum((scores >= 0.25) & (scores < 0.375) | (scores >= 0.625) & (scores < 0.75))
+    for call in gz.evaluate, gz.bootstrap_ci:
+        with pytest.raises(ValueError, match=f"a weight of {doubted} could lie on either side"):
+            call(band, table=coarse)
+    with pytest.raises(ValueError, match="not on its grid"):
         gz.IndetSnSpArray.build(0.3, 0.7, table=coarse)
     kept = gz.evaluate(band, table=table_of(data).coarsen(2, keep=band))
     assert kept.table.tolist() == gz.evaluate(band, **data).table.tolist()
@@ -126,29 +130,66 @@ def test_a_band_given_beforehand_is_kept_exact_or_gets_a_note():
         coarse.coarsen(2, keep=band)
 
 
-def test_net_benefit_off_the_grid_gets_a_note():
+def test_a_few_rows_in_doubt_among_many_get_a_note():
+    data = binormal(200_000)
+    coarse, band = gz.ScoreTable.from_rows(**data).coarsen(10), gz.Band(0.3, 0.7)
+    result, exact = gz.evaluate(band, table=coarse), gz.evaluate(band, **data)
+    assert "off-grid" in result.note_codes
+    assert result["sn"].estimate == pytest.approx(exact["sn"].estimate, abs=1e-3)
+    with pytest.warns(UserWarning, match="not on its grid"):
+        gz.IndetSnSpArray.build(0.3, 0.7, table=coarse)
+
+
+def test_net_benefit_at_a_tie_off_the_grid_is_refused():
     table = gz.ScoreTable.from_rows(y_true=[0, 1, 0, 1] * 9, y_score=[0.1, 0.3, 1, 1] * 9)
-    for coarse, codes in ((table.coarsen(), {"off-grid"}), (table.coarsen(keep=[0.3]), set())):
-        added = {"table": coarse, "statistics": {"n": gz.stats.NetBenefit(0.3)}}
-        curve = gz.bootstrap_curve("net_benefit", table=coarse, x=[0.3])
-        for result in (gz.evaluate(**added), gz.bootstrap_ci(**added), curve):
-            assert set(result.note_codes) - {"few-events", "few-cases"} == {"coarse"} | codes
-            assert "probabilities=True" not in result.notes[0]
+    added = {"statistics": {"n": gz.stats.NetBenefit(0.3)}}
+    for call in (
+        partial(gz.evaluate, **added),
+        partial(gz.bootstrap_ci, **added),
+        partial(gz.bootstrap_curve, "net_benefit", x=[0.3]),
+    ):
+        assert "off-grid" not in call(table=table.coarsen(keep=[0.3])).note_codes
+        with pytest.raises(ValueError, match="a weight of 9 could lie on either side"):
+            call(table=table.coarsen())
 
 
 def test_probabilities_that_crowd_near_one():
     data = binormal(2000)
-    table = gz.ScoreTable.from_rows(**data | {"y_score": 1 / (1 + np.exp(-data["y_score"] - 14))})
-    with pytest.warns(UserWarning, match="crowd near 1, and many become ties"):
-        blunt = table.coarsen()
-    fine = table.coarsen(probabilities=True, keep=[gz.Band(0.1, 0.2), gz.Band(0.3, np.inf)])
-    with pytest.warns(UserWarning, match="14 bits, fine near 1, 3 kept. have different grids"):
+    confident = data | {"y_score": 1 / (1 + np.exp(-data["y_score"] - 14))}
+    table, auroc = gz.ScoreTable.from_rows(**confident), gz.evaluate(**data)["auroc"].estimate
+    for fine in table.coarsen(), gz.ScoreTable.from_chunks([confident], bits=14):
+        assert gz.evaluate(table=fine)["auroc"].estimate == pytest.approx(auroc, 1e-4)
+    blunt = table.coarsen(14, probabilities=False)
+    assert gz.evaluate(table=blunt)["auroc"].estimate == 0.5
+    with pytest.warns(UserWarning, match="not fine near 1. and .* have different grids"):
         assert blunt + fine == blunt + blunt
     assert fine + table_of(rows(), slice(0)).coarsen(2) == fine
-    plain, careful = gz.evaluate(table=blunt), gz.evaluate(table=fine)
-    assert plain["auroc"].estimate == 0.5
-    assert "coarsen with probabilities=True" in plain.notes[0]
-    assert careful["auroc"].estimate == pytest.approx(gz.evaluate(**data)["auroc"].estimate, 1e-4)
+
+
+def test_the_default_grid_refuses_scores_that_it_would_blur():
+    data = binormal(2000)
+    table = gz.ScoreTable.from_rows(**data | {"y_score": data["y_score"] + 1e6})
+    with pytest.raises(ValueError, match="move the AUROC from 0.800 to 0.703; pass more bits"):
+        table.coarsen()
+    assert table.coarsen(30).bits == 30
+
+
+def test_a_long_sum_merges_each_score_a_few_times(monkeypatch):
+    merged, sum_of = [], _sums.sum_of
+
+    def counted(*tables):
+        merged.append(sum(len(each.scores) for each in tables))
+        return sum_of(*tables)
+
+    monkeypatch.setattr(_sums, "sum_of", counted)
+    data = binormal(60_000)
+    tables = [
+        gz.ScoreTable.from_rows(**{k: v[n::600] for k, v in data.items()}) for n in range(600)
+    ]
+    first_half = sum(tables[:300])
+    assert sum(tables[300:], first_half) == gz.ScoreTable.from_rows(**data)
+    assert sum(merged) < 4 * 60_000
+    assert first_half.num_rows == 30_000
 
 
 def stored_tables():

@@ -1,15 +1,19 @@
 """The classifiers and the scorer, against scikit-learn's own cross-validation and metrics."""
 
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
 import sklearn
 from sklearn import metrics
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import make_classification
+from sklearn.ensemble import BaggingClassifier, VotingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_predict, cross_validate
+from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -154,7 +158,8 @@ def test_many_classes_meet_the_risk_on_pooled_scores(model):
     scores = ordered[:, -1] - (0 if model is MODEL else ordered[:, -2])
     wrong = responses.argmax(axis=1) != Y3
     fitted = SelectiveClassifier(model, 0.15).fit(X3, Y3)
-    assert fitted.threshold_ == min(s for s in scores if wrong[scores >= s].mean() <= 0.15)
+    least = min(s for s in scores if wrong[scores >= s].mean() <= 0.15)
+    assert fitted.threshold_ == (least + scores[scores < least].max()) / 2
     called = fitted.predict(X3)
     answers = called >= 0
     assert np.array_equal(answers, fitted.score_samples(X3) >= fitted.threshold_)
@@ -191,9 +196,47 @@ def test_scores_for_pairs_of_classes_are_refused():
         SelectiveClassifier(make_pipeline(SVC(decision_function_shape="ovo")), 0.2).fit(X3, Y3)
 
 
-def test_numbers_other_than_0_and_1_get_a_warning():
-    with pytest.warns(UserWarning, match="class 2 is positive; set pos_label"):
-        assert BandClassifier(MODEL, RULE).fit(X, Y + 1).pos_label_ == 2
+def test_numbers_other_than_0_and_1_need_a_positive_label():
+    with pytest.raises(ValueError, match="pos_label = None; pass the positive one of 1, 2"):
+        BandClassifier(MODEL, RULE).fit(X, Y + 1)
+    assert BandClassifier(MODEL, RULE, pos_label=1).fit(X, Y + 1).pos_label_ == 1
+
+
+@pytest.mark.parametrize("inner", [BandClassifier(MODEL, RULE), SelectiveClassifier(MODEL, 0.1)])
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        OneVsRestClassifier,
+        OneVsOneClassifier,
+        BaggingClassifier,
+        partial(BaggingClassifier, n_estimators=2, n_jobs=2),
+        CalibratedClassifierCV,
+        lambda inner: VotingClassifier([("one", make_pipeline(inner))], voting="soft"),
+    ],
+)
+def test_a_wrapper_that_would_lose_the_abstentions_is_refused(inner, wrap):
+    with pytest.raises(ValueError, match="would ignore its abstentions; wrap that classifier"):
+        wrap(inner).fit(X, Y)
+
+
+def test_an_ensemble_inside_keeps_the_abstentions():
+    bagged = BaggingClassifier(MODEL, n_estimators=3, random_state=0)
+    assert set(BandClassifier(bagged, RULE).fit(X, Y).predict(X)) == {-1, 0, 1}
+
+
+@pytest.mark.parametrize("method", ["predict_proba", "decision_function"])
+def test_out_of_fold_scores_with_a_text_label(method):
+    decider = BandClassifier(MODEL, RULE, pos_label="ill", indeterminate_label="review")
+    expected = cross_val_predict(MODEL, X, TEXT, method=method)
+    assert np.array_equal(cross_val_predict(decider, X, TEXT, method=method), expected)
+    assert set(cross_val_predict(decider, X, TEXT)) == {"ill", "well", "review"}
+    with pytest.raises(ValueError, match="pos_label = 'ill'; pass the positive one of 0, 1"):
+        decider.fit(X, Y)
+
+
+def test_a_model_that_was_trained_on_the_other_coding_is_refused():
+    with pytest.raises(ValueError, match="worse than chance, .* coded as it was in training"):
+        BandClassifier(LogisticRegression().fit(X, 1 - Y), RULE, "prefit").fit(X, Y)
 
 
 @pytest.mark.parametrize(

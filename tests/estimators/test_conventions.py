@@ -1,6 +1,5 @@
 """scikit-learn's own checks of an estimator."""
 
-import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -13,10 +12,16 @@ FORBID_ABSTAINING = {
 }
 
 
-@pytest.mark.filterwarnings("ignore:as in scikit-learn")
+class GreaterIsPositive(BandClassifier):
+    """The checks fit one estimator on several codings, such as 1 and 2, so no pos_label suits."""
+
+    def _positive_position(self, classes):
+        return 1
+
+
 @parametrize_with_checks(
     [
-        BandClassifier(LogisticRegression(), gz.Budget(0.2), cv=2),
+        GreaterIsPositive(LogisticRegression(), gz.Budget(0.2), cv=2),
         SelectiveClassifier(LogisticRegression(), 0.9, cv=2),
     ],
     expected_failed_checks=lambda _: FORBID_ABSTAINING,

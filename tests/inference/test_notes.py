@@ -117,7 +117,11 @@ def test_a_band_that_few_errors_or_ties_place():
 )
 def test_an_empty_zone(band, words):
     plain = gz.evaluate(band, **DATA)
-    for result in plain, gz.evaluate(counts=plain.table), gz.bootstrap_ci(band, **DATA, **QUICK):
+    for result in (
+        plain,
+        gz.evaluate(counts=plain.table.ravel()),
+        gz.bootstrap_ci(band, **DATA, **QUICK),
+    ):
         assert f"The band {words}" in said(result, "empty-zone")
     for model, bands in ("a", (band, BAND)), ("b", (BAND, band)):
         result = gz.bootstrap_difference(*bands, **PAIR, **QUICK)
@@ -251,8 +255,9 @@ def test_what_makes_the_other_methods_too_narrow():
         assert gz.bootstrap_ci(BAND, **too_few, **QUICK).notes == ()
     assert "A class has under 20 rows" in said(gz.evaluate(BAND, **classes(19)), "few-cases")
     assert "few-cases" not in codes(gz.evaluate(BAND, y_true=Y[:90], y_score=S[:90]))
-    assert codes(gz.evaluate(BAND, **ratio_of(9))) == ["unequal-weights"]
-    assert gz.evaluate(BAND, **DATA, weights=1 + 50 * Y).notes == ()
+    assert codes(gz.evaluate(BAND, **ratio_of(9), method="wilson")) == ["unequal-weights"]
+    assert gz.evaluate(BAND, **ratio_of(9)) == gz.evaluate(BAND, **ratio_of(9), method="auto")
+    assert gz.evaluate(BAND, **DATA, weights=1 + 50 * Y, method="wilson").notes == ()
     risks = {"y_true": Y, "y_prob": S % 1, "weights": ratio_of(9)["weights"]}
     assert "unequal-weights" in codes(gz.bootstrap_calibration(**risks, **NAMED))
 
@@ -335,4 +340,4 @@ def test_notes_on_calibration():
 
 def test_unequal_weights_in_one_class_are_enough():
     weights = 1 + 9 * Y * (np.arange(1000) % 2)
-    assert "unequal-weights" in codes(gz.evaluate(BAND, **DATA, weights=weights))
+    assert "unequal-weights" in codes(gz.evaluate(BAND, **DATA, weights=weights, method="wilson"))

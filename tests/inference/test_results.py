@@ -53,8 +53,8 @@ def test_a_tuned_result_prints_its_band_its_seed_and_its_notes():
         counts,
         out_of_bag,
     ]
-    interval = f"{upper.low:.6g} to {upper.high:.6g}"
-    assert cells(lines[-3]) == ["upper", f"{upper.estimate:.6g}", interval, "mirrored-percentile"]
+    interval = f"{upper.low:.6f} to {upper.high:.6f}"
+    assert cells(lines[-3]) == ["upper", f"{upper.estimate:.6f}", interval, "mirrored-percentile"]
     assert lines[-2:] == ["1,000 resamples, seed 12", result.notes[0]]
     assert result._repr_html_().endswith(f"</table><p>{lines[-2]}</p><p>{lines[-1]}</p>")
     record = json.loads(result.to_json())
@@ -63,7 +63,7 @@ def test_a_tuned_result_prints_its_band_its_seed_and_its_notes():
         "format": "grayzone.evaluation",
         "version": 1,
         "grayzone": gz.__version__,
-        "band": vars(result.band),
+        "band": {"lower": result.band.lower, "upper": result.band.upper},
         "rule": {"name": "Budget", "indet_frac": 0.2},
         "confidence_level": 0.95,
         "method": "auto",
@@ -90,10 +90,9 @@ def test_results_with_undefined_figures_are_equal():
 
 def test_a_results_table_can_be_evaluated():
     result = gz.evaluate(counts=COUNTS)
-    for table in result.table, result.table.tolist():
-        again = gz.evaluate(counts=table)
-        assert again == result
-        assert "read as called negative, called positive, indeterminate" in again.notes[0]
+    assert gz.evaluate(counts=result.table.ravel()) == result
+    with pytest.raises(ValueError, match=r"shape \(2, 3\); pass six numbers"):
+        gz.evaluate(counts=result.table)  # a paper's table may have its columns in another order
 
 
 @pytest.mark.parametrize("method", ["auto", "percentile", "basic", "bca"])

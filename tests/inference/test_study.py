@@ -72,12 +72,18 @@ def test_a_small_group_with_a_high_auroc_seldom_shows_a_false_difference():
     assert all("few-events" in each.note_codes for each in differences("wilson"))
 
 
-def test_a_half_width_with_few_errors_is_a_warning():
-    with pytest.warns(UserWarning, match="would run from 0.8.. to 0.99"):
-        assert gz.sample_size(0.98, half_width=0.05) == 31
-    assert (
-        "too hopeful" in CliRunner().invoke(main, "plan --expected 0.98 --half-width 0.05").stderr
-    )
+@pytest.mark.parametrize("rate", [0.01, 0.5, 0.9, 0.95, 0.98, 0.99, 0.999])
+@pytest.mark.parametrize("half_width", [0.01, 0.05, 0.1])
+def test_the_size_for_a_half_width_gives_an_interval_that_narrow(rate, half_width):
+    def half_width_with(cases):
+        hits = round(rate * cases)
+        found = gz.evaluate(counts=[1, 0, 0, cases - hits, hits, 0])["sn"]
+        return (found.high - found.low) / 2
+
+    cases = gz.sample_size(rate, half_width=half_width)
+    assert half_width_with(cases) <= half_width < half_width_with(cases // 2)
+    printed = CliRunner().invoke(main, f"plan --expected {rate} --half-width {half_width}")
+    assert (printed.stdout.split()[0], printed.stderr) == (str(cases), "")
 
 
 def test_groups_that_cannot_be_compared():

@@ -73,3 +73,16 @@ def test_docstring_examples(part):
 def test_two_logits_are_not_taken_for_a_score():
     with pytest.raises(ValueError, match="apply a softmax"):
         gk.BandStatistic(gz.Band(0, 1)).update_state([0, 1], [[5.0, 4.0], [-2.0, 1.0]])
+
+
+@pytest.mark.parametrize("kind", [gk.ExpectedCalibrationError, gk.BrierScore])
+@pytest.mark.parametrize("weights", [None, [1.0, 2, 1, 1, 1]])
+def test_probabilities_are_not_taken_for_logits(kind, weights):
+    labels, rows = np.array([0, 0, 0, 0, 1]), np.float32([[0.8, 0.2]] * 5)
+    with pytest.raises(ValueError, match="holds probabilities .* pass from_logits=False"):
+        kind(from_logits=True).update_state(labels, rows, weights)
+    for function in gk.brier_score, gk.brier_decomposition:
+        with pytest.raises(ValueError, match="holds probabilities"):
+            function(labels, rows)
+    with pytest.raises(ValueError, match="holds probabilities"):
+        gk.expected_calibration_error(10, rows, labels)

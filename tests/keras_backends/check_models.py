@@ -73,6 +73,20 @@ def test_fit_and_evaluate_with_weights(jit, policy):
 
 
 @compiled_or_not
+def test_masked_steps_do_not_count_in_training(jit):
+    dense = keras.layers.Dense(1, "sigmoid", kernel_initializer="ones")
+    model = keras.Sequential([keras.Input((4, 1)), keras.layers.Masking(), dense])
+    metrics = [gk.ExpectedCalibrationError()]
+    model.compile(
+        keras.optimizers.SGD(0.0), "binary_crossentropy", metrics=metrics, jit_compile=jit
+    )
+    x = np.float32([[np.log(9), 0, 0, 0]] * 8)[..., None]
+    data = x, np.ones_like(x)
+    history = model.fit(*data, validation_data=data, verbose=0).history
+    assert history["ece"] == pytest.approx([0.1]) == history["val_ece"]
+
+
+@compiled_or_not
 def test_masked_steps_do_not_count(jit):
     metric, masking = gk.ExpectedCalibrationError(), keras.layers.Masking()
     model = passing_through((2, 2), metric, masking, jit_compile=jit)

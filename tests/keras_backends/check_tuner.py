@@ -102,6 +102,11 @@ def tuned(model, data, **options):
     return tuner.bands[0.2], logs
 
 
+def band_for(model, rule):
+    """So early in training the scores may run the wrong way, which `select_band` refuses."""
+    return rule.choose(gz.ScoreTable.from_rows(y_true=Y, y_score=model.predict(X, verbose=0)[:, 1]))
+
+
 def identity(*layers, shape=(1,)):
     return keras.Sequential([keras.Input(shape), *layers, keras.layers.Identity()])
 
@@ -179,10 +184,57 @@ def test_the_band_is_for_the_weights_that_fit_ends_with(way, tmp_path):
         -1
     ]
     model.save(tmp_path / "model.keras")  # with the optimizer's average, which must be whole
-    band = gz.select_band(rule, y_true=Y, y_score=model.predict(X, verbose=0)[:, 1])
+    band = band_for(model, rule)
     assert band == tuner.bands["targets"] == layer.bands[0] == gz.Band.load(tmp_path / "band.json")
     assert gz.Band.load(tmp_path / "2.json").lower == last
     assert (abs(band.lower - last) < 1e-5) == (way == "swapped")
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["tuner first", "tuner last"])
+@pytest.mark.parametrize("watch", [{}, {"monitor": "loss", "mode": "min"}], ids=str)
+def test_the_band_is_for_the_restored_weights_in_any_order(order, watch, tmp_path):
+    model, layer = classifier(), gk.BandLayer()
+    tuner = gk.BandTuner((X, Y), 0.2, layer=layer, filepath=tmp_path / "band.json", **watch)
+    stopping = keras.callbacks.EarlyStopping("loss", 9, patience=9, restore_best_weights=True)
+    history = model.fit(X, Y, epochs=3, callbacks=[tuner, stopping][::order], verbose=0).history
+    band = band_for(model, gz.Budget(0.2))
+    assert band == tuner.bands[0.2] == layer.bands[0] == gz.Band.load(tmp_path / "band.json")
+    assert band.lower == history["val_lower_20"][0] != history["val_lower_20"][-1]
+
+
+def test_a_monitor_keeps_no_band_whose_weights_nobody_keeps():
+    model, tuner = classifier(), gk.BandTuner((X, Y), 0.2, monitor="loss", mode="max")
+    history = model.fit(X, Y, epochs=2, callbacks=[tuner], verbose=0).history
+    assert tuner.bands[0.2].lower == history["val_lower_20"][1] != history["val_lower_20"][0]
+
+
+def test_one_file_cannot_serve_two_best_epochs(tmp_path):
+    watch = {"monitor": "loss", "mode": "min"}
+    callbacks = [
+        gk.BandTuner((X, Y), 0.2, filepath=tmp_path / "band.json", **watch),
+        keras.callbacks.ModelCheckpoint(tmp_path / "best.keras", save_best_only=True, **watch),
+        keras.callbacks.EarlyStopping(min_delta=9, restore_best_weights=True, **watch),
+    ]
+    with pytest.raises(ValueError, match="may be of different epochs"):
+        classifier().fit(X, Y, callbacks=callbacks, verbose=0)
+
+
+@pytest.mark.parametrize("monitor", ["val_loss", None])
+def test_epochs_without_validation_are_passed_over(monitor, tmp_path):
+    path = tmp_path / "{epoch}-{val_loss:.0f}.json"
+    tuner = gk.BandTuner((X, Y), 0.2, filepath=path, monitor=monitor, mode="min")
+    options = {"validation_data": (X, Y), "validation_freq": 2, "verbose": 0}
+    classifier().fit(X, Y, epochs=3, callbacks=[tuner], **options)
+    assert [each.name[0] for each in tmp_path.iterdir()] == ["2"]
+
+
+def test_low_is_positive_in_the_tuner_the_layer_and_the_metric():
+    layer = gk.BandLayer()
+    band, logs = tuned(identity(), (-X, Y), layer=layer, low_is_positive=True)
+    assert band == layer.bands[0] == gz.Band(-BEST.upper, -BEST.lower, low_is_positive=True)
+    assert np.array_equal(keras.ops.convert_to_numpy(layer(-X)), BEST.decide(X))
+    metric = gk.BandStatistic.from_config(gk.BandStatistic(band, "sn").get_config())
+    assert float(metric(Y, -X)) == pytest.approx(logs["val_sn_20"])
 
 
 def test_a_misspelt_head_is_not_taken_by_position():

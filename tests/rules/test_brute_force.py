@@ -65,8 +65,21 @@ def some_targets(rng):
 
 def best(bands, loss):
     """Bands are listed lowest first, and `loss` gives None for one that is not allowed."""
-    losses = [(value, k) for k, (_, cells) in enumerate(bands) if (value := loss(cells))]
-    return bands[min(losses)[1]][0] if losses else None
+    allowed = [(value, band, cells) for band, cells in bands if (value := loss(cells))]
+    least = min((value for value, *_ in allowed), default=None)
+    equals = [(band, cells) for value, band, cells in allowed if value == least]
+    return next((band for band, cells in equals if not is_beaten(cells, bands)), None)
+
+
+def is_beaten(cells, bands):
+    """Whether some band has fewer of one kind of error or of indeterminate cases, and no more."""
+
+    def faults(counts):
+        _, fp, indet_neg, fn, _, indet_pos = counts
+        return np.array([fp, fn, indet_neg + indet_pos])
+
+    own = faults(cells)
+    return any(np.all(faults(c) <= own) and np.any(faults(c) < own) for _, c in bands)
 
 
 def chosen(rule, rows):
@@ -137,6 +150,26 @@ def test_a_budget_with_a_floor(name):
             return (-rates.popitem()[1], found.width) if is_allowed else None
 
         assert chosen(gz.Budget(budget, **{name: least}), rows) == best(bands, loss)
+
+
+def test_a_budget():
+    for rows, bands, rng in problems():
+        budget = float(rng.choice([0, 0.2, 0.35, 1]))
+
+        def loss(cells, budget=budget):
+            found = shares(cells)
+            level = min(share(found.tp, found.fn), share(found.tn, found.fp))
+            return (-level, found.width) if found.width <= exact(budget) else None
+
+        assert chosen(gz.Budget(budget), rows) == best(bands, loss)
+
+
+@pytest.mark.parametrize(
+    "rule", [gz.Targets(sp=0.8), gz.Targets(ppv=0.7), gz.Budget(0.2, sp=0.8)], ids=repr
+)
+def test_no_false_positive_is_made_for_nothing(rule):
+    band = gz.select_band(rule, y_true=np.arange(1, 16) > 10, y_score=np.arange(1, 16))
+    assert band == gz.Band(10.5, 10.5)
 
 
 def test_costs_with_weights_of_any_size():

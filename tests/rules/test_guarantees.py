@@ -74,7 +74,7 @@ def test_a_threshold_misses_its_risk_no_more_often_than_it_says(population, is_g
             )
         except ValueError:
             continue
-        thresholds.append(int(max(found, 0)))
+        thresholds.append(int(np.ceil(max(found, 0))))
     assert sum(1 - chances[each:].mean() > 0.2 for each in thresholds) <= MOST_FAILURES
     assert len(thresholds) > STUDIES / 2 or population == "just short of the target"
 
@@ -122,7 +122,6 @@ def test_the_band_depends_on_the_seed_and_not_on_the_order_or_the_form_of_the_ro
     rules = [gz.Targets(ppv=0.9, npv=0.9, confidence=0.9, seed=seed) for seed in range(5)]
     bands = [gz.select_band(rule, **rows) for rule in rules]
     assert len(set(bands)) > 1
-    assert {each for band in bands for each in vars(band).values()} <= set(rows["y_score"])
     backwards = {name: column[::-1] for name, column in rows.items()}
     assert gz.select_band(rules[0], **backwards, weights=0.5) == bands[0]
     assert gz.select_band(rules[0], table=gz.ScoreTable.from_rows(**rows)) == bands[0]
@@ -137,3 +136,27 @@ def test_the_targets_share_the_chance_of_failing_equally(targets, tail):
     missed, *_ = positives = gz.evaluate(band, **rows).table[1]
     at_most = stats.binom(int(positives.sum()), 0.1).cdf
     assert at_most(missed) <= tail < at_most(missed + 1)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_guaranteed_threshold_lies_between_the_scores(dtype):
+    y = np.arange(2000) % 2 == 1
+    scores = np.where(y, 0.8, 0.1).astype(dtype)
+    rule = gz.Targets(ppv=0.95, npv=0.95, confidence=0.95)
+    band = gz.select_band(rule, y_true=y, y_score=scores)
+    assert (band.lower, band.upper) == pytest.approx((0.45, 0.45))
+    assert band.decide([0.1, 0.8]).tolist() == [0, 1]
+    resampled = gz.bootstrap_ci(rule, y_true=y, y_score=scores, num_bootstrap=20, rng=0)
+    assert set(resampled["upper"].distribution) == {band.upper}
+    for confidence in None, 0.95:
+        asked = {"score": scores, "loss": ~y, "risk": 0.05, "confidence": confidence}
+        assert gz.selective.select_threshold(**asked) == pytest.approx(0.45)
+
+
+def test_a_guaranteed_threshold_depends_on_no_tested_score():
+    """Moving the rows next to a threshold towards it must not move it, unless they set it."""
+    rows, rule = binormal(5000, 2), gz.Targets(ppv=0.9, confidence=0.9)
+    threshold, scores = gz.select_band(rule, **rows).upper, rows["y_score"]
+    nearest = np.argsort(np.abs(scores - threshold))[:2]
+    scores[nearest] = (scores[nearest] + threshold) / 2
+    assert gz.select_band(rule, **rows).upper == threshold

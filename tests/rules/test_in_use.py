@@ -124,11 +124,9 @@ def test_an_unmet_guarantee_says_what_can_be_had_and_what_it_would_take():
     assert "at least 2,995 positives, and" in refusal(gz.Targets(sn=0.999, confidence=0.95))
 
 
-@pytest.mark.parametrize("confidence", [None, 0.9])
-def test_targets_unmet_by_reversed_scores_ask_for_the_direction(confidence):
-    rows = ROWS | {"y_score": -ROWS["y_score"]}
-    with pytest.raises(ValueError, match=r"The AUROC is 0\.[0-2].*do low scores mean positive"):
-        gz.select_band(gz.Targets(ppv=0.9, confidence=confidence), **rows)
+def test_targets_unmet_by_a_few_reversed_scores_ask_for_the_direction():
+    with pytest.raises(ValueError, match=r"The AUROC is 0\.250: does the score run the other way"):
+        gz.select_band(gz.Targets(ppv=0.9), y_true=[1, 0, 1, 0], y_score=[1, 2, 3, 4])
 
 
 def test_a_confidence_that_rounds_to_1_when_shared_is_refused():

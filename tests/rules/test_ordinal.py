@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -36,13 +37,12 @@ def test_every_mix_of_decisions_gives_a_range_that_each_band_allows():
     assert gz.Bands([saying[0], saying[1]], [1, 2]).decide(0.0) == (0, 2)
 
 
-@pytest.mark.parametrize("negated", [False, True])
-def test_bands_are_saved_to_the_bit(negated, tmp_path):
-    STORED.save(path := tmp_path / "bands.json", negated_scores=negated)
-    assert gz.Bands.load(path, negated_scores=negated) == STORED
-    assert json.loads(path.read_text())["bands"][1]["lower"] == (-2 if negated else 1)
-    with pytest.raises(ValueError, match="scores meaning positive"):
-        gz.Bands.load(path, negated_scores=not negated)
+@pytest.mark.parametrize("is_low", [False, True])
+def test_bands_are_saved_to_the_bit(is_low, tmp_path):
+    bands = gz.Bands([replace(band, low_is_positive=is_low) for band in STORED], STORED.cuts)
+    bands.save(path := tmp_path / "bands.json")
+    assert gz.Bands.load(path) == bands
+    assert json.loads(path.read_text())["bands"][1]["lower"] == 1
     with pytest.raises(ValueError, match="read it with Bands.load"):
         gz.Band.load(path)
 

@@ -21,13 +21,23 @@ def figures(lower, upper, y, s, w):
     return gz.cms_to_stats(np.bincount(3 * y + decisions, w, 6))
 
 
+def assert_is_the_row(rule, data, lower, upper):
+    """The graph keeps the lowest of equal single thresholds, and the rule passes its negatives."""
+    table = gz.ScoreTable.from_rows(**data)
+    if lower == upper:
+        positives_above = np.flatnonzero((table.scores >= lower) & (table.positives > 0))
+        lower = upper = table.thresholds[min(positives_above, default=-1)]
+    assert rule.choose(table) == gz.Band(lower, upper)
+
+
 def test_a_budget_gives_the_graphs_point():
     for y, s, w, rng in problems():
         budget = rng.choice([0, 0.2, 0.4, 1])
         graph = reference.graph(reference.all_rows(reference.default_cuts(s, w), y, s, w))
         expected = [row for row in graph if row[4] <= budget][-1]
-        band = gz.select_band(gz.Budget(budget), y_true=y, y_score=s, weights=w)
-        assert (band.lower, band.upper) == expected[:2]
+        assert_is_the_row(
+            gz.Budget(budget), {"y_true": y, "y_score": s, "weights": w}, *expected[:2]
+        )
 
 
 @pytest.mark.parametrize("shift", [-1, 0, 0.3, 1.2, 4])
@@ -40,8 +50,7 @@ def test_leaps_over_a_long_walk_land_on_the_graph(shift):
         for budget, row in zip(
             budgets, gz.IndetSnEqSpGraph.build(**data).at_budget(budgets), strict=True
         ):
-            band = gz.select_band(gz.Budget(budget), **data)
-            assert (band.lower, band.upper) == (row.lower_thresh, row.upper_thresh)
+            assert_is_the_row(gz.Budget(budget), data, row.lower_thresh, row.upper_thresh)
 
 
 @pytest.mark.parametrize(
@@ -63,10 +72,11 @@ def test_targets_give_the_narrowest_band_that_meets_them(names):
         cuts = reference.default_cuts(s, w)
         bands = [(lower, upper) for lower in cuts for upper in cuts if lower <= upper]
         merits = list(filter(None, (merit(figures(*band, y, s, w)) for band in bands)))
-        try:
-            band = gz.select_band(gz.Targets(**targets), y_true=y, y_score=s, weights=w)
-        except ValueError as error:
-            outcomes.add("the best is" in str(error) and "none")
+        rule, table = gz.Targets(**targets), gz.ScoreTable.from_rows(y_true=y, y_score=s, weights=w)
+        if (band := rule.choose(table)) is None:
+            with pytest.raises(ValueError, match="the best is|seem to mean positive"):
+                gz.select_band(rule, table=table)
+            outcomes.add("none")
             found = None
         else:
             outcomes.add("single" if band.lower == band.upper else "band")

@@ -30,7 +30,6 @@ def over_all_orders(score, loss):
     return np.mean(sums / np.arange(1, n + 1)), np.mean(sums.sum(axis=1) - sums[:, -1] / 2) / n**2
 
 
-@pytest.mark.filterwarnings("ignore:risk = 1 lets every row")
 @pytest.mark.parametrize("seed", range(60))
 def test_every_figure_against_brute_force(seed):
     rng = np.random.default_rng(seed)
@@ -51,8 +50,10 @@ def test_every_figure_against_brute_force(seed):
         within = [point for point in points if point[2] <= level]
         assert curve.coverage_at(level) == (within[-1][1] if within else 0)
         assert curve.risk_at(level) == next(point[2] for point in points if point[1] >= level)
-        if within:
-            assert select_threshold(score=score, loss=loss, risk=level) == within[-1][0]
+        if within and level < 1:
+            unanswered = score[score < within[-1][0]]
+            expected = (unanswered.max() + within[-1][0]) / 2 if len(unanswered) else -np.inf
+            assert select_threshold(score=score, loss=loss, risk=level) == expected
 
 
 def sample(rows=500, is_graded=False):
@@ -105,7 +106,7 @@ def test_a_guaranteed_threshold_ignores_row_order_and_keeps_ties_whole():
     score, loss, rng = sample(5000, is_graded=True)
     order, asked = rng.permutation(5000), {"risk": 0.1, "confidence": 0.9}
     found = select_threshold(score=score, loss=loss, **asked)
-    assert found in score
+    assert found not in score
     assert found > select_threshold(score=score, loss=loss, risk=0.1)
     assert found == select_threshold(score=score[order], loss=loss[order], **asked, weights=3)
     assert len({select_threshold(score=score, loss=loss, **asked, seed=k) for k in range(20)}) > 1
@@ -173,3 +174,11 @@ def test_the_plot_draws_ties_as_steps_and_names_as_text():
     ]
     with pytest.raises(ValueError, match="pass the result of selective.risk_coverage"):
         plot.risk_coverage({"a": [1]})
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_a_score_of_minus_infinity_is_answered_where_the_risk_needs_it(dtype):
+    rows = {"score": np.array([1, -np.inf, -np.inf, -np.inf], dtype), "loss": [1, 0, 0, 0]}
+    assert select_threshold(**rows, risk=0.25) == risk_coverage(**rows).threshold[-1] == -np.inf
+    result = gz.selective.bootstrap_ci(**rows, risk=0.25, threshold=-np.inf, rng=0)
+    assert (result["threshold_at_risk"].estimate, result["risk"].estimate) == (-np.inf, 0.25)

@@ -65,7 +65,7 @@ def test_the_temperature_minimises_the_log_loss(scale, mask):
         ([[0, 1], [2, -np.inf]], [1, 1], r"y_true\[1\] = 1 is a class whose logit is -inf"),
         ([[0, 1], [2, np.nan]], [1, 0], r"logits\[1, 1\] = nan has no softmax"),
         ([[0, 1], [2, 0]], [1, 2], r"y_true\[1\] = 2 is not a class"),
-        ([0.5], [1], "logits has shape"),
+        ([0.2, 0.7, 0.6], [0, 1, 0], "logits holds probabilities"),
     ],
 )
 def test_logits_with_no_best_temperature(logits, y, message):
@@ -89,3 +89,9 @@ def test_bad_arguments(arguments, message):
 def test_a_vector_of_binary_logits_is_not_taken_for_one_row():
     with pytest.raises(ValueError, match=r"shape \(3,\); .*one sigmoid logit z is the row"):
         scores_from_logits([-3.0, 0.1, 4.0])
+
+
+@pytest.mark.parametrize("shape", [(4,), (4, 1)])
+def test_the_temperature_of_one_sigmoid_logit(shape):
+    found = fit_temperature(np.full(shape, 2), y_true=[1, 1, 1, 0])
+    assert found == pytest.approx(2 / np.log(3)) == pytest.approx(1.820478)

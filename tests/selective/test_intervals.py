@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import grayzone as gz
 from grayzone.selective import bootstrap_ci, bootstrap_difference, risk_coverage, select_threshold
 
 POINTS = {"risk": 0.1, "coverage": 0.5}
@@ -175,9 +176,11 @@ def test_few_clusters_stretch_an_interval_by_students_t():
 
 
 @pytest.mark.parametrize("call", [select_threshold, bootstrap_ci])
-def test_a_risk_that_looks_like_a_percentage_gets_a_warning(call, recwarn):
+def test_a_risk_that_looks_like_a_percentage_is_refused(call, recwarn):
     score = np.arange(100)
     call(score=score, loss=9 * (score < 30), risk=5)
     assert not recwarn
-    with pytest.warns(UserWarning, match=r"risk = 5 lets every row .* for 5%, pass 0.05"):
+    with pytest.raises(ValueError, match=r"risk = 5 would let every row .* such as 0.05 for 5%"):
         call(score=score, loss=score < 30, risk=5)
+    with pytest.raises(ValueError, match="such as 0.05 for 5%"):
+        gz.selective.risk_coverage(score=score, loss=score < 30).coverage_at(5)

@@ -59,8 +59,8 @@ def test_any_two_distinct_scores_are_separated(dtype):
     assert auroc([0, 1], np.array([-0.0, 0.0], dtype)) == 0.5
 
 
-def test_integers_beyond_float64_warn_when_they_tie():
-    with pytest.warns(UserWarning, match="cannot tell apart"):
+def test_integers_beyond_float64_are_refused_when_they_would_tie():
+    with pytest.raises(ValueError, match="float64 would make equal"):
         auroc([0, 1], [2**60, 2**60 + 1])
 
 

@@ -1,6 +1,7 @@
 """`BandLayer` decides as `Band.decide` does, whatever is done to its model."""
 
 import ast
+import contextlib
 import copy
 import io
 import pickle
@@ -40,12 +41,14 @@ def exported(layer, example):
 
 
 @pytest.mark.parametrize("dtype", TYPES)
-@pytest.mark.parametrize("form", ["eager", "script", "export"])
+@pytest.mark.parametrize("form", ["eager", "script", "export", "fx"])
 def test_decisions_are_exact(dtype, form, device):
     layer, scores = BandLayer(BANDS).to(device), edge_scores(dtype).to(device)
     if form == "script" and not hasattr(torch.jit, "script"):
         pytest.skip("this torch has no TorchScript")
-    if form != "eager":
+    if form == "fx":
+        layer = torch.fx.symbolic_trace(layer)
+    elif form != "eager":
         layer = torch.jit.script(layer) if form == "script" else exported(layer, scores)
     assert np.array_equal(layer(scores).cpu(), decisions(scores))
     assert layer(scores * torch.nan).unique().tolist() == [2]
@@ -63,7 +66,7 @@ def test_a_compiled_layer_is_exact_and_sees_updates_without_compiling_again(devi
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
-@pytest.mark.parametrize("bands", [BANDS, BANDS[40:41]], ids=["many", "one"])
+@pytest.mark.parametrize("bands", [BANDS, BANDS[40:41], BANDS[400:401]], ids=["many", "one", "low"])
 def test_onnxruntime_is_exact(dtype, bands, tmp_path):
     onnxruntime = pytest.importorskip("onnxruntime")
     scores, path = edge_scores(dtype), tmp_path / "layer.onnx"
@@ -167,6 +170,36 @@ def test_checkpoints_keep_every_bit(tmp_path):
     dcp.load({"model": (state := get_model_state_dict(by_helpers))}, checkpoint_id=tmp_path)
     set_model_state_dict(by_helpers, state)
     assert whole[1].bands == by_helpers[1].bands == TWO
+
+
+def test_a_checkpoint_keeps_each_bands_direction(tmp_path):
+    fresh, whole = BandLayer(len(BANDS)), BandLayer(len(BANDS))
+    fresh.load_state_dict(BandLayer(BANDS).state_dict())
+    dcp.save({"model": fresh}, checkpoint_id=tmp_path)
+    dcp.load({"model": whole}, checkpoint_id=tmp_path)
+    assert list(whole.bands) == list(pickle.loads(pickle.dumps(fresh)).bands) == BANDS
+
+
+def test_a_traced_model_keeps_its_layer():
+    traced = torch.fx.symbolic_trace(model := model_with(TWO)).half()
+    model[1].update(TWO[::-1])
+    scores = torch.randn(50, 2, generator=torch.Generator().manual_seed(0)).half()
+    assert torch.equal(traced(scores), model(scores))
+    assert traced.state_dict().keys() == model.state_dict().keys()
+    assert traced.get_submodule("1").bands == TWO[::-1]
+
+
+@pytest.mark.parametrize("device_map", [None, {"": "cpu"}, "auto"])
+def test_accelerate_loads_the_bands(device_map, tmp_path):
+    accelerate = pytest.importorskip("accelerate")
+    bands = TWO[0], gz.Band(0.1, 0.1, low_is_positive=True)
+    torch.save((saved := model_with(bands)).state_dict(), path := tmp_path / "model.bin")
+    with accelerate.init_empty_weights() if device_map else contextlib.nullcontext():
+        empty = model_with(2)
+    loaded = accelerate.load_checkpoint_and_dispatch(empty, str(path), device_map=device_map)
+    assert loaded[1].bands == bands
+    scores = torch.randn(50, 2, generator=torch.Generator().manual_seed(0))
+    assert torch.equal(loaded(scores).cpu(), saved(scores))
 
 
 def test_the_stored_layer_of_version_1():

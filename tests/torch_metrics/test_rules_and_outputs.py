@@ -42,7 +42,10 @@ def test_a_rule_logs_what_evaluate_says_of_its_band(rule, tag):
         band, **rows, statistics=cost, prevalence=getattr(rule, "prevalence", None)
     )
     names = "sn", "sp", "indet_frac", "sn_rule_out", "sp_rule_in", "npv", "ppv", *cost
-    expected = {name: result[name].estimate for name in names} | vars(band)
+    expected = {name: result[name].estimate for name in names} | {
+        "lower": band.lower,
+        "upper": band.upper,
+    }
     expected["sn_eq_sp"] = min(expected["sn"], expected["sp"])
     own = {name.removesuffix(f"_{tag}"): v for name, v in found.items() if name.endswith(tag)}
     assert own == pytest.approx(expected)
@@ -148,7 +151,9 @@ def test_soft_labels_count_alike_in_the_search_and_the_statistic():
 @pytest.mark.parametrize("dtype", [object, "string", "category", "string[pyarrow]"])
 def test_ids_may_be_a_series_of_text(dtype):
     ids = pytest.importorskip("pandas").Series(["a", "bb", "c", "bb"], dtype=dtype)
-    assert figures(gzt.BandSearch(), [1, 2, 3, 9], [0, 1, 0, 1], ids=ids)["auroc"] == 0.5
+    assert figures(gzt.BandSearch(), [1, 2, 3, 2], [0, 1, 0, 1], ids=ids)["lower_0"] == 1.5
+    with pytest.raises(ValueError, match="repeat an id with another score"):
+        figures(gzt.BandSearch(), [1, 2, 3, 9], [0, 1, 0, 1], ids=ids)
 
 
 @pytest.mark.parametrize(
@@ -208,7 +213,7 @@ def test_selective_risk_is_the_curve_of_all_batches(from_logits, units, device):
         | {
             "mean_loss": np.average(rows["loss"], weights=W[:, 0]),
             "coverage_at_risk_12p5": curve.coverage_at(0.125),
-            "threshold_at_risk_12p5": gz.selective.select_threshold(**rows, risk=0.125),
+            "threshold_at_risk_12p5": curve.threshold[curve.risk <= 0.125].min(),
             "risk_at_coverage_80": curve.risk_at(0.8),
         }
     )
@@ -218,3 +223,54 @@ def test_selective_risk_is_the_curve_of_all_batches(from_logits, units, device):
 def test_selective_risk_refuses_logits_with_no_softmax(row):
     with pytest.raises(ValueError, match="preds"):
         gzt.SelectiveRisk(from_logits=True).update(torch.tensor([row]), torch.tensor([0]))
+
+
+def test_only_a_samplers_padding_is_dropped():
+    scores, labels, ids = S[:, 0], Y[:, 0], torch.arange(300)
+    padded = [torch.cat([each, each[:40]]) for each in (scores, labels, ids)]
+    padded[0][300:] += 1e-4  # another batch rounds differently
+    assert figures(gzt.BandSearch(), *padded[:2], ids=padded[2]) == figures(
+        gzt.BandSearch(), scores, labels
+    )
+    padded[0][300:305] += 1
+    for metric in gzt.BandSearch(), gzt.SelectiveRisk(from_logits=True):
+        with pytest.raises(ValueError, match="an id for each sample, not for each patient"):
+            figures(metric, *padded[:2], ids=padded[2])
+
+
+@pytest.mark.parametrize("rule", [gz.Budget(0), gz.Budget(0.3), gz.Targets(sn=0.9, sp=0.9)])
+def test_a_search_where_low_is_positive(rule):
+    layer, rows = gzt.BandLayer(), {"y_true": Y[:, 1], "y_score": 5 - S[:, 1]}
+    search = gzt.BandSearch({"x": rule}, layer=layer, low_is_positive=True)
+    found = figures(search, rows["y_score"], rows["y_true"])
+    band = gz.select_band(rule, **rows, low_is_positive=True)
+    assert (band, band.lower, band.upper) == (*layer.bands, found["lower_x"], found["upper_x"])
+    expected = gz.evaluate(band, **rows)
+    assert found["auroc"] == pytest.approx(expected["auroc"].estimate)
+    sn = gzt.BandStatistic(band, "sn")(rows["y_score"], rows["y_true"])
+    assert found["sn_x"] == pytest.approx(expected["sn"].estimate) == sn.item()
+
+
+def test_a_budget_gives_the_rules_band_where_the_graph_has_a_worse_one():
+    rows = {"y_true": [1, 1, 0, 0, 0, 0, 1, 1, 1], "y_score": np.arange(9.0)}
+    search = gzt.BandSearch(0)
+    assert figures(search, rows["y_score"], rows["y_true"])["sp_0"] == 1
+    assert search.bands[0] == gz.select_band(gz.Budget(0), **rows) == gz.Band(5.5, 5.5)
+
+
+@pytest.mark.filterwarnings("ignore:the band calls every score")
+def test_training_goes_on_with_scores_that_run_the_wrong_way():
+    assert figures(gzt.BandSearch(gz.Youden()), -S[:, 1], Y[:, 1])["auroc"] < 0.3
+
+
+@pytest.mark.parametrize("kind", [gzt.ExpectedCalibrationError, gzt.BrierScore, gzt.SelectiveRisk])
+@pytest.mark.parametrize("weights", [None, torch.arange(300) % 3])
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_probabilities_are_not_taken_for_logits(kind, weights, dtype):
+    metric, probabilities = kind(from_logits=True), S.softmax(dim=1).to(dtype)
+    if weights is not None:
+        probabilities[weights == 0] = 0
+    with pytest.raises(ValueError, match="holds probabilities .* pass from_logits=False"):
+        metric.update(probabilities, Y[:, 0], weights)
+    metric.update(torch.tensor([[0.25, 0.75]]), torch.tensor([1]))  # one row may do so by chance
+    assert metric.update_count == 1

@@ -322,8 +322,8 @@ def test_two_logits_are_not_taken_for_a_score(name):
         MAKERS[name]().update([[5.0, 4.0], [-2.0, 1.0]], [0, 1])
 
 
-def test_ids_of_patients_get_a_warning():
-    with pytest.warns(UserWarning, match="58 rows repeat an id"):
+def test_ids_of_patients_are_refused():
+    with pytest.raises(ValueError, match=r"58 row\(s\) repeat an id"):
         gzt.BandSearch()(*rows(), ids=rows()[1])
 
 

@@ -11,6 +11,8 @@ from grayzone._inputs.classes import (
     Shape,
     as_classes,
     as_probabilities,
+    look_like_probabilities,
+    refuse_probabilities,
     require_label_shape,
     require_usable_logits,
     same_shape,
@@ -53,6 +55,12 @@ def layout_of(labels: Shape, predictions: Shape, label_name: str) -> Layout:
     if not one_hot:
         require_label_shape(label_name, labels, predictions)
     return Layout(predictions[:-1], units, one_hot)
+
+
+def has_probabilities_for_logits(library: Any, rows: Any, counted: Any) -> Any:
+    """A lone row is never refused, as among many small batches some add up to 1 by chance."""
+    are_several = library.sum(library.where(counted, 1, 0)) > 1
+    return are_several & look_like_probabilities(library, rows, counted)
 
 
 def require_binary(layout: Layout) -> None:
@@ -138,6 +146,7 @@ def explain_bad_batch(
         as_probabilities(prediction_name, predictions)
     elif kind == "logits" and layout.units > 1:
         require_usable_logits(prediction_name, predictions)
+        refuse_probabilities(prediction_name, predictions[counted[:, 0]], "pass from_logits=False")
     as_ordered(prediction_name, predictions)
     if kind == "scores":
         require_one_score(prediction_name, np.where(counted, predictions, 0.5))

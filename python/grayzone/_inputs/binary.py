@@ -19,7 +19,7 @@ from grayzone._inputs.arrays import (
     require_rows,
     require_same_rows,
 )
-from grayzone._messages import warn
+from grayzone._inputs.direction import oriented
 from grayzone._types import Array, Floats
 
 CELL_NAMES = "tn", "fp", "indet_neg", "fn", "tp", "indet_pos"
@@ -30,6 +30,7 @@ class Sample:
     """Checked rows, as vectors."""
 
     scores: Floats
+    """Oriented, so that high means positive."""
     score_type: np.dtype[Any]
     labels: Array
     """uint8 if all are 0 or 1, and otherwise float64."""
@@ -50,9 +51,12 @@ def as_sample(
     soft: bool = True,
     score_name: str = "y_score",
     may_be_empty: bool = False,
+    low_is_positive: bool = False,
 ) -> Sample:
     labels = as_labels("y_true", y_true, soft=soft)
-    scores, score_type = as_scores(score_name, y_score, ranked=True)
+    scores, score_type = as_scores(
+        score_name, y_score, ranked=True, low_is_positive=low_is_positive
+    )
     require_same_rows(y_true=labels, **{score_name: scores})
     if not may_be_empty:
         require_rows("y_true", labels)
@@ -60,8 +64,10 @@ def as_sample(
     return Sample(scores.ravel(), score_type, labels.ravel(), row_weights, labels.shape)
 
 
-def as_scores(name: str, values: Any, *, ranked: bool = False) -> tuple[Floats, np.dtype[Any]]:
-    """Finite float64 scores, and the type of their thresholds.
+def as_scores(
+    name: str, values: Any, *, ranked: bool = False, low_is_positive: bool = False
+) -> tuple[Floats, np.dtype[Any]]:
+    """Finite, oriented float64 scores, and the type of their thresholds.
 
     An infinite score becomes its type's extreme finite value. `ranked` says that the scores will be
     compared with each other, and not only with thresholds.
@@ -69,17 +75,26 @@ def as_scores(name: str, values: Any, *, ranked: bool = False) -> tuple[Floats, 
     array = as_numbers(name, values)
     least, greatest = extremes(name, array)
     score_type, scores = float_type(array), floor_to_float64(array)
-    if ranked and not fits_float64(array) and len(np.unique(scores)) < len(np.unique(array)):
-        warn(f"{name} has values that float64 cannot tell apart, and they count as ties")
+    if not fits_float64(array):
+        if ranked and len(np.unique(scores)) < len(np.unique(array)):
+            raise ValueError(
+                f"{name} has different values that float64 would make equal; subtract a constant "
+                "from them, or convert them to float64 if they may tie"
+            )
+        if low_is_positive:  # rounding up is what keeps the outcome of `value <= t`
+            with np.errstate(over="ignore"):
+                is_rounded = scores.astype(array.dtype) < array
+                scores = np.where(is_rounded, np.nextafter(scores, np.inf), scores)
     largest = float(np.finfo(score_type).max)
     if float(least) < -largest or float(greatest) > largest:
         scores = np.asarray(np.clip(scores, -largest, largest))
-    return scores, score_type
+    return oriented(scores, low_is_positive), score_type
 
 
 def as_labels(name: str, values: Any, *, soft: bool) -> Array:
     """uint8 labels, or with `soft` float64 ones if some lie strictly between 0 and 1."""
     array = as_numbers(name, values)
+    _refuse_one_hot(name, array)
     if array.size == 0 or array.dtype.kind == "b":
         return array.astype(np.uint8)
     if array.min() >= 0 and array.max() <= 1:
@@ -93,6 +108,20 @@ def as_labels(name: str, values: Any, *, soft: bool) -> Array:
     remedy = f"code positives as 1 and negatives as 0, as `{name} == positive_value` does"
     refuse(name, array, ~allowed, fault, remedy)
     raise ValueError(f"{name} changed while it was being read; pass a copy")
+
+
+def _refuse_one_hot(name: str, labels: Array) -> None:
+    """Pooled with a column of scores for each class, such labels flatter any model."""
+    if labels.ndim < 2 or not 1 < labels.shape[-1] < labels.size:
+        return
+    with np.errstate(all="ignore"):
+        sums = labels.sum(axis=-1, dtype=np.float64)
+    if np.all(np.abs(sums - 1) < 1e-3):
+        raise ValueError(
+            f"{name} has shape {labels.shape} and is one-hot; pass the positive class's column of "
+            f"the labels and of the scores, such as {name}[:, 1]. To pool all the columns, flatten "
+            "both"
+        )
 
 
 def as_weights(name: str, values: Any) -> Floats:
@@ -175,21 +204,18 @@ def as_whole_counts(name: str, values: Any) -> Array:
 
 
 def as_table_of_counts(values: Any) -> Floats:
-    """Six cells, or the 2x3 floats of a result.
-
-    A 2x3 table of integers was typed from a paper, which may put the middle zone in either of two
-    places. So that is refused.
-    """
+    """Six cells. A 2x3 table is refused, as papers put its middle zone in either of two places."""
     order = f"{', '.join(CELL_NAMES)}, in that order or as the keys of a dict"
     if isinstance(values, Mapping):
         if set(values) != set(CELL_NAMES):
             raise ValueError(f"counts has the keys {list(values)}; pass {order}")
         values = [values[name] for name in CELL_NAMES]
     counts = as_whole_counts("counts", values)
-    if counts.shape == (2, 3) and as_numbers("counts", values).dtype.kind == "f":
-        counts = counts.ravel()
     if counts.shape != (6,):
-        raise ValueError(f"counts has shape {counts.shape}; pass six numbers: {order}")
+        raise ValueError(
+            f"counts has shape {counts.shape}; pass six numbers: {order}. For an unweighted "
+            "result, they are table.ravel()"
+        )
     return contiguous(counts)
 
 

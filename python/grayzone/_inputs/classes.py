@@ -22,7 +22,10 @@ Shape = tuple[int | None, ...]
 """None is a length that a compiled step does not know yet."""
 
 MOST_BINS = 1_000_000
+PASS_LOGS = "pass np.log(probabilities), which are logits"
 _MOST_CLASSES_DECOMPOSED = 32_768
+_ROWS_BEYOND_CHANCE = 4
+_ROUNDED_SUM, _EXACT_SUM = 0.02, 1e-6
 
 
 def as_bin_count(name: str, value: Any) -> int:
@@ -56,11 +59,45 @@ def as_log_probabilities(name: str, values: Any) -> Array:
     return array
 
 
-def as_logits(values: Any) -> Array:
-    """Only the shape is checked here. Rust meets bad values as it goes: see `explaining`."""
+def as_logits(values: Any, for_probabilities: str) -> Array:
+    """Rust meets bad values as it goes: see `explaining`.
+
+    `for_probabilities` tells a caller who has passed probabilities what to do instead.
+    """
     logits = as_reals("logits", values)
     require_class_axis("logits", logits.shape)
+    refuse_probabilities("logits", logits.reshape(-1, logits.shape[-1]), for_probabilities)
     return logits
+
+
+def refuse_probabilities(name: str, rows: Array, remedy: str) -> None:
+    if are_probabilities(rows):
+        raise ValueError(
+            f"{name} holds probabilities and not logits, as every row is non-negative and adds up "
+            f"to 1; {remedy}"
+        )
+
+
+def are_probabilities(rows: Array) -> bool:
+    """`look_like_probabilities` for an array. The first row settles it for nearly all logits."""
+    with np.errstate(all="ignore"):
+        if not (rows.size and rows[0].min() >= 0 and abs(rows[0].sum() - 1) <= _ROUNDED_SUM):
+            return False
+        return bool(look_like_probabilities(np, rows, np.ones(len(rows), bool)))
+
+
+def look_like_probabilities(library: Any, rows: Any, counted: Any) -> Any:
+    """Whether each counted row is non-negative and adds up to 1, and some value is a fraction.
+
+    `library` is NumPy, torch or keras.ops. A few rows of real logits can come near a sum of 1 by
+    chance, so only many rows get an allowance for probabilities that were rounded.
+    """
+    gaps = library.abs(library.sum(rows, -1) - 1)
+    are_many = library.sum(library.where(counted, 1, 0)) >= _ROWS_BEYOND_CHANCE
+    add_up = (gaps <= _EXACT_SUM) | (are_many & (gaps <= _ROUNDED_SUM))
+    are_shares = add_up & library.all(rows >= 0, -1)
+    have_fractions = library.any((rows > 0) & (rows < 1), -1)
+    return library.all(are_shares | ~counted) & library.any(have_fractions & counted)
 
 
 def require_class_axis(name: str, shape: Shape, least_axes: int = 1) -> None:

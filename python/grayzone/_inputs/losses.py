@@ -29,6 +29,8 @@ class Losses:
     """As numbers of cases, on which the AURC depends a little."""
     shape: tuple[int, ...] = ()
     """The shape that the losses were given in."""
+    score_bits: int = 64
+    """The width of the float type that the scores came in."""
 
     def counted(self) -> "Losses":
         """Without the rows of weight 0."""
@@ -51,7 +53,11 @@ class Losses:
 def as_losses(
     score: Any, loss: Any, weights: Any, names: tuple[str, str] = ("score", "loss")
 ) -> Losses:
-    scores, _ = as_scores(names[0], score, ranked=True)
+    given_scores = as_numbers(names[0], score)
+    scores, score_type = as_scores(names[0], given_scores, ranked=True)
+    if scores.size and scores.min() == np.finfo(score_type).min:
+        # Users compare their own scores with a threshold, and -inf reaches no finite one.
+        scores = np.where(given_scores == -np.inf, -np.inf, scores)
     numbers = as_numbers(names[1], loss)
     least, greatest = extremes(names[1], numbers)
     with np.errstate(over="ignore"):
@@ -72,7 +78,7 @@ def as_losses(
         refuse(names[1], losses, is_huge, "is too large", "pass finite losses under 1e100")
     given = as_row_weights(weights, losses, rows_name=names[1])
     cases = None if given is None else _as_cases(given)
-    return Losses(scores.ravel(), losses.ravel(), cases, losses.shape)
+    return Losses(scores.ravel(), losses.ravel(), cases, losses.shape, 8 * score_type.itemsize)
 
 
 def _as_cases(weights: Floats) -> Floats:

@@ -10,14 +10,15 @@ from numpy.typing import ArrayLike
 
 from grayzone import _core
 from grayzone._inputs.losses import Losses, as_losses
+from grayzone._inputs.pairing import pairs_rows
 from grayzone._inputs.scalars import as_number, as_share
-from grayzone._messages import warn
+from grayzone._stored import Stored
 from grayzone._text import figure
 from grayzone._types import Floats, Formula
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RiskCoverage:
+class RiskCoverage(Stored):
     """What answering from each distinct score up gives. It comes from `risk_coverage`.
 
     Attributes
@@ -46,6 +47,7 @@ class RiskCoverage:
     _sums: Floats
     """Shape (thresholds, 2): the cases that reach each, and their loss."""
     _perfect_aurc: float
+    _are_losses_binary: bool
 
     @cached_property
     def coverage(self) -> Floats:
@@ -79,7 +81,9 @@ class RiskCoverage:
         >>> gz.selective.risk_coverage(score=[5, 4, 3, 2, 1], loss=[0, 1, 0, 0, 1]).coverage_at(0.3)
         0.8
         """
-        return value_on(self, ("coverage at", {"risk": as_risk(risk)}))
+        is_curves_end = as_number("risk", risk) == 1
+        most = as_risk(risk, self._are_losses_binary and not is_curves_end)
+        return value_on(self, ("coverage at", {"risk": most}))
 
     def risk_at(self, coverage: float) -> float:
         """Return the risk at the least coverage from this one up. Tied rows are never split.
@@ -96,6 +100,7 @@ class RiskCoverage:
         return f"RiskCoverage({len(self.threshold):,} thresholds, {', '.join(areas)})"
 
 
+@pairs_rows
 def risk_coverage(
     *, score: ArrayLike, loss: ArrayLike, weights: ArrayLike | None = None
 ) -> RiskCoverage:
@@ -129,12 +134,12 @@ def risk_coverage(
 def curve_of(given: Losses) -> RiskCoverage:
     rows = given.counted()
     thresholds, sums = _tabulated(rows)
-    if rows.are_binary():  # a perfect ranking is then two ties, and needs no sort
+    if are_binary := rows.are_binary():  # a perfect ranking is then two ties, and needs no sort
         cases, errors = sums[-1]
         perfect = np.array([[cases - errors, 0], [cases, errors]])
     else:
         perfect = _tabulated(Losses(-rows.losses, rows.losses, rows.weights))[1]
-    return RiskCoverage(thresholds, sums, _core.risk_areas(perfect)[0])
+    return RiskCoverage(thresholds, sums, _core.risk_areas(perfect)[0], are_binary)
 
 
 def _tabulated(rows: Losses) -> tuple[Floats, Floats]:
@@ -154,17 +159,12 @@ def excess_over(aurc: Any, perfect_aurc: Any) -> Floats:
     return np.where(excess <= 1e-9 * np.abs(aurc), 0.0, excess)
 
 
-def as_risk(value: Any) -> float:
+def as_risk(value: Any, are_losses_binary: bool) -> float:
     if not math.isfinite(risk := as_number("risk", value)):
         raise ValueError(f"risk = {risk}; pass a finite mean loss, such as 0.05 for 5% errors")
-    return risk
-
-
-def as_risk_of(rows: Losses, value: Any) -> float:
-    """Losses with a wider range may happen to be all 0 or 1, so a percentage is not refused."""
-    if (risk := as_risk(value)) >= 1 and np.isin(rows.losses, (0, 1)).all():
-        warn(
-            f"risk = {risk:g} lets every row be answered, as the losses are 0 or 1; "
-            f"for {risk:g}%, pass {risk / 100:g}"
+    if risk >= 1 and are_losses_binary:
+        raise ValueError(
+            f"risk = {risk:g} would let every row be answered, as the losses are 0 or 1; pass a "
+            f"fraction, such as {risk / 100:g} for {risk:g}%"
         )
     return risk

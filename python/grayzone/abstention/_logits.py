@@ -2,16 +2,25 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from grayzone import _core
-from grayzone._inputs.arrays import refuse, require_rows
+from grayzone._inputs.arrays import as_numbers, refuse, require_rows
 from grayzone._inputs.binary import as_row_weights
-from grayzone._inputs.classes import as_classes, as_logits, explaining, require_class_axis
+from grayzone._inputs.classes import (
+    PASS_LOGS,
+    as_classes,
+    as_logits,
+    as_reals,
+    explaining,
+    require_class_axis,
+)
+from grayzone._inputs.pairing import pairs_rows
 from grayzone._inputs.scalars import as_choice, as_number
-from grayzone._types import Floats
+from grayzone._types import Array, Floats
 
 _METHODS = "softmax", "margin", "entropy", "logit"
 _MOST_STEPS = 200
@@ -48,7 +57,7 @@ def scores_from_logits(
     >>> gz.selective.scores_from_logits([[0, 0, 1], [0, 50, 0], [60, 0, 0]]).round(2)
     array([ 0.31, 49.31, 59.31])
     """
-    values, method = as_logits(logits), as_choice("method", method, _METHODS)
+    values, method = as_logits(logits, PASS_LOGS), as_choice("method", method, _METHODS)
     require_class_axis("logits", values.shape, least_axes=2)
     if not 1e-100 < (temperature := as_number("temperature", temperature)) < 1e100:
         raise ValueError(f"temperature = {temperature}; pass a finite number above 0, such as 1.5")
@@ -56,6 +65,7 @@ def scores_from_logits(
         return _core.logit_scores(values, method, 1 / temperature).reshape(values.shape[:-1])
 
 
+@pairs_rows
 def fit_temperature(
     logits: ArrayLike, *, y_true: ArrayLike, weights: ArrayLike | None = None
 ) -> float:
@@ -65,7 +75,8 @@ def fit_temperature(
 
     Parameters
     ----------
-    logits : array_like of shape (..., classes)
+    logits : array_like of shape (..., classes), or (...)
+        One value for each label is the logit of a sigmoid, for class 1.
     y_true : array_like of shape (...)
         Class numbers, from 0.
     weights : array_like, optional
@@ -79,8 +90,10 @@ def fit_temperature(
     --------
     >>> round(gz.selective.fit_temperature([[0, 2]] * 4, y_true=[1, 1, 1, 0]), 4)
     1.8205
+    >>> round(gz.selective.fit_temperature([2, 2, 2, 2], y_true=[1, 1, 1, 0]), 4)
+    1.8205
     """
-    values = as_logits(logits)
+    values = as_logits(_with_class_axis(as_reals("logits", logits), y_true), PASS_LOGS)
     labels = as_classes("y_true", y_true, values.shape)
     require_rows("y_true", labels)
     given = as_row_weights(weights, labels)
@@ -110,6 +123,19 @@ def fit_temperature(
             "fit it on more rows, which the model was not trained on"
         )
     return 1 / _best_sharpness(gap_sums)
+
+
+def _with_class_axis(logits: Array, y_true: Any) -> Array:
+    """The logit z of a sigmoid is the row [0, z] of a softmax, less any constant."""
+    if logits.size != as_numbers("y_true", y_true).size:
+        return logits
+    if logits.size > 1 and logits.min() >= 0 and logits.max() <= 1 and np.any(logits % 1):
+        raise ValueError(
+            "logits holds probabilities and not logits, as every value lies from 0 to 1; pass "
+            "np.log(p / (1 - p))"
+        )
+    column = logits[..., 0] if logits.ndim > 1 and logits.shape[-1] == 1 else logits
+    return np.stack([np.minimum(-column, 0), np.minimum(column, 0)], axis=-1)
 
 
 def _best_sharpness(gap_sums: Callable[[float], list[float]]) -> float:

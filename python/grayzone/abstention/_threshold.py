@@ -1,7 +1,6 @@
 """Choosing the score from which a model answers."""
 
 import math
-import sys
 from bisect import bisect_left
 from dataclasses import replace
 
@@ -10,14 +9,16 @@ from numpy.typing import ArrayLike
 
 from grayzone import _core
 from grayzone._inputs.losses import Losses, as_losses
+from grayzone._inputs.pairing import pairs_rows
 from grayzone._inputs.scalars import as_confidence, as_share, as_split_seed
 from grayzone._text import figure
-from grayzone.abstention._curve import as_risk_of, curve_of, value_on
+from grayzone.abstention._curve import as_risk, curve_of, value_on
 
 _STEPS = 10_000
 _TESTED_SHARE = 0.9
 
 
+@pairs_rows
 def select_threshold(
     *,
     score: ArrayLike,
@@ -46,20 +47,20 @@ def select_threshold(
     Returns
     -------
     float
-        Answer where ``score >= threshold``. It is one of the scores, or -inf for always answering.
-        Use it on scores of the same float type, as rounding could move a whole tie across it.
+        Answer where ``score >= threshold``. It lies halfway between two of the scores, or is -inf
+        for always answering.
 
     Examples
     --------
     >>> score = np.arange(1000)
     >>> gz.selective.select_threshold(score=score, loss=score < 300, risk=0.05)
-    264.0
+    263.5
     >>> gz.selective.select_threshold(score=score, loss=score < 300, risk=0.05, confidence=0.95)
-    282.0
+    274.5
     """
     rows, seed = as_losses(score, loss, weights), as_split_seed(seed)
     if confidence is None:
-        return _reached_by_infinity(_met_in_sample(rows, as_risk_of(rows, risk)))
+        return _met_in_sample(rows, as_risk(risk, rows.are_binary()))
     risk, confidence = as_share("risk", risk), as_confidence(confidence)
     rows.require_bounded(
         "a guarantee needs losses from 0 to 1, so divide them and risk by the largest possible"
@@ -71,20 +72,19 @@ def select_threshold(
             "leave out one of the two"
         )
     rows = replace(rows, weights=None)
-    if (threshold := _core.certified_threshold(rows, risk, confidence, seed)) is None:
+    if (
+        threshold := _core.certified_threshold(rows, rows.score_bits, risk, confidence, seed)
+    ) is None:
         raise ValueError(_why_uncertified(rows, risk, confidence, seed))
     return threshold
 
 
-def _reached_by_infinity(threshold: float) -> float:
-    """A score of -inf was ranked as the least finite number, which it would fail to reach."""
-    return -math.inf if threshold == -sys.float_info.max else threshold
-
-
 def _met_in_sample(rows: Losses, risk: float) -> float:
     curve = curve_of(rows)
-    if (threshold := value_on(curve, ("threshold at", {"risk": risk}))) < math.inf:
-        return threshold
+    if (least_answered := value_on(curve, ("threshold at", {"risk": risk}))) < math.inf:
+        if not len(unanswered := curve.threshold[curve.threshold < least_answered]):
+            return -math.inf
+        return float(_core.midpoints(np.array([unanswered[0], least_answered]), rows.score_bits)[1])
     best = len(curve.risk) - 1 - curve.risk[::-1].argmin()
     raise ValueError(
         f"no threshold meets risk = {risk}: the least is {curve.risk[best]}, at a coverage of "
@@ -94,7 +94,8 @@ def _met_in_sample(rows: Losses, risk: float) -> float:
 
 def _why_uncertified(rows: Losses, risk: float, confidence: float, seed: int) -> str:
     def passes(step: int) -> bool:
-        return _core.certified_threshold(rows, step / _STEPS, confidence, seed) is not None
+        found = _core.certified_threshold(rows, rows.score_bits, step / _STEPS, confidence, seed)
+        return found is not None
 
     steps = range(math.floor(risk * _STEPS) + 1, _STEPS)
     found = steps[bisect_left(steps, True, key=passes) :]

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from grayzone import _core
 from grayzone._inputs.arrays import contiguous, require_rows
 from grayzone._inputs.classes import (
+    PASS_LOGS,
     as_axis,
     as_bin_count,
     as_classes,
@@ -17,10 +18,14 @@ from grayzone._inputs.classes import (
     explaining,
     require_decomposable,
 )
+from grayzone._inputs.pairing import pairs_rows
 from grayzone._types import Floats
 from grayzone.calibration._bins import quantile_ranks
 
+_ECE_OF_PROBABILITIES = "call grayzone.reliability(**grayzone.top_label(y_true=..., y_prob=...))"
 
+
+@pairs_rows
 def expected_calibration_error(
     num_bins: int,
     logits: ArrayLike | None = None,
@@ -48,7 +53,7 @@ def expected_calibration_error(
     >>> print(gz.expected_calibration_error(10, [[2, 0], [0, 2]], [0, 1]).round(3))
     0.119
     """
-    bins, values = as_bin_count("num_bins", num_bins), as_logits(logits)
+    bins, values = as_bin_count("num_bins", num_bins), as_logits(logits, _ECE_OF_PROBABILITIES)
     require_rows("logits", values)
     labels, decided = as_classes("labels_true", labels_true, values.shape), None
     if labels_predicted is not None:
@@ -57,6 +62,7 @@ def expected_calibration_error(
         return np.float64(_core.calibration_error(values, labels, decided, bins))
 
 
+@pairs_rows
 def expected_calibration_error_quantiles(
     hit: ArrayLike,
     pred_log_prob: ArrayLike,
@@ -114,6 +120,7 @@ def expected_calibration_error_quantiles(
     )
 
 
+@pairs_rows
 def brier_score(labels: ArrayLike, logits: ArrayLike) -> Floats:
     """Compute each example's sum of squared probabilities, minus twice the true class's.
 
@@ -134,12 +141,13 @@ def brier_score(labels: ArrayLike, logits: ArrayLike) -> Floats:
     >>> gz.brier_score([0, 0], [[0, 0], [0, -np.inf]])
     array([-0.5, -1. ])
     """
-    values = as_logits(logits)
+    values = as_logits(logits, PASS_LOGS)
     classes = as_classes("labels", labels, values.shape)
     with explaining(values):
         return _core.brier_scores(values, classes).reshape(classes.shape)[()]
 
 
+@pairs_rows
 def brier_decomposition(labels: ArrayLike, logits: ArrayLike) -> tuple[Floats, Floats, Floats]:
     """Split the Brier score into three parts, with examples grouped by their predicted class.
 
@@ -165,7 +173,7 @@ def brier_decomposition(labels: ArrayLike, logits: ArrayLike) -> tuple[Floats, F
     >>> print(*gz.brier_decomposition([0, 1], [[0, -np.inf], [-np.inf, 0]]))
     -0.5 0.5 0.0
     """
-    values = as_logits(logits)
+    values = as_logits(logits, PASS_LOGS)
     require_decomposable(values.shape)
     require_rows("logits", values)
     classes, series = as_classes("labels", labels, values.shape), values.shape[:-2]

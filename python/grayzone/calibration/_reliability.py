@@ -14,6 +14,7 @@ from grayzone._inputs.classes import (
     as_probabilities,
     require_class_axis,
 )
+from grayzone._inputs.pairing import pairs_rows
 from grayzone._inputs.scalars import as_choice, as_share
 from grayzone._messages import warn
 from grayzone._proportions import normal_quantile, wilson
@@ -51,11 +52,12 @@ class Reliability(Stored):
         The ECE less an estimate of what noise adds to it.
     slope, intercept : float
         Of the logistic regression of the outcome on the prediction's logit; 1 and 0 are perfect.
-        NaN if the outcomes are separable.
+        NaN where no fit exists, and `why_no_slope` then says why.
     intercept_in_the_large : float
         The intercept with the slope held at 1.
-    num_certain : int
-        Predictions of exactly 0 or 1. They have no logit, so the regression leaves them out.
+    num_certain, num_certain_and_wrong : int
+        Predictions of exactly 0 or 1, and those of them that did not come true. Right ones do not
+        change the regression, and a wrong one leaves it no fit.
     observed_to_expected : float
         The outcomes that are 1, over the sum of the predictions.
     slope_low, slope_high, intercept_low, intercept_high : float
@@ -89,6 +91,7 @@ class Reliability(Stored):
     intercept: float
     intercept_in_the_large: float
     num_certain: int
+    num_certain_and_wrong: int
     slope_low: float
     slope_high: float
     intercept_low: float
@@ -103,11 +106,25 @@ class Reliability(Stored):
     discrimination: float
     uncertainty: float
 
+    @property
+    def why_no_slope(self) -> str | None:
+        """The reason, if `slope` is NaN."""
+        if self.num_certain_and_wrong:
+            return (
+                "There is no slope or intercept, as no recalibration can mend predictions of "
+                f"exactly 0 or 1 that were wrong, and there are {self.num_certain_and_wrong:,}. If "
+                "rounding made them certain, use the unrounded probabilities."
+            )
+        if math.isnan(self.slope):
+            return "There is no slope, as the predictions for the two outcomes do not overlap."
+        return None
+
     def __repr__(self) -> str:
         lines = [
             f"ECE {self.ece:.4f} (noise floor {self.ece_floor:.4f}, debiased "
             f"{self.ece_debiased:.4f}), MCE {self.mce:.4f}",
             f"Slope {self._limited('slope')}, intercept {self._limited('intercept')}",
+            *filter(None, [self.why_no_slope]),
             *([] if math.isnan(self.brier) else self._on_the_whole()),
             "bin                 count  confidence  accuracy  "
             f"{100 * self.confidence_level:g}% interval",
@@ -132,6 +149,7 @@ class Reliability(Stored):
         return figure(value) if math.isnan(low) else with_interval(value, low, high)
 
 
+@pairs_rows
 def reliability(
     *,
     y_true: ArrayLike | None = None,
@@ -193,6 +211,8 @@ def reliability(
     filled = count > 0
     shares, gaps = count[filled] / count.sum(), np.abs(accuracy - confidence)[filled]
     certain = (predicted == 0) | (predicted == 1)
+    num_wrong = int(forecasts.cases()[certain & (predicted != outcomes) & (weight > 0)].sum())
+    regression = _regression(forecasts, ~certain, level)
     return Reliability(
         edges=edges,
         count=count if given_weights is None else total(given_weights),
@@ -206,7 +226,8 @@ def reliability(
         ece_floor=float(shares @ expected_gap(confidence[filled], variance[filled])),
         ece_debiased=max(0.0, float(shares @ debiased_gap(gaps, variance[filled]))),
         num_certain=int(forecasts.cases()[certain].sum()),
-        **_regression(forecasts, ~certain, level),
+        num_certain_and_wrong=num_wrong,
+        **(dict.fromkeys(regression, math.nan) if num_wrong else regression),
         **_observed_to_expected(forecasts, level),
         **brier_parts(forecasts.contents()),
     )
@@ -241,6 +262,7 @@ def _observed_to_expected(forecasts: Forecasts, level: float) -> dict[str, float
     }
 
 
+@pairs_rows
 def top_label(*, y_true: ArrayLike, y_prob: ArrayLike) -> dict[str, Array]:
     """Turn class probabilities into whether the top class was right, and its probability.
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from grayzone import _core
+from grayzone._inputs.classes import are_probabilities
 from grayzone._types import Array, Floats
 
 _MOST_VALUES = 1 << 16
@@ -34,6 +35,8 @@ def small_batch_sums(
         return None
     ranked, classes = as_array(predictions), as_array(labels)
     if ranked.dtype.char not in "fd" or classes.dtype.kind != "i":
+        return None
+    if softmax and are_probabilities(ranked):
         return None
     probabilities = as_array(softmax(predictions)) if softmax else ranked
     columns = probabilities, ranked, classes.astype(np.int64, copy=False)

@@ -34,17 +34,18 @@ Choice = tuple[gz.Rule | Given, Marker | None]
 def plan_of(options: Options, roles: Roles, typed: Sequence[str]) -> Plan:
     """`typed` has the options' names in the order that they were typed, which orders the rules."""
     cutoffs = [(name, Cutoffs.parse(*pair)) for name, *pair in options.cutoffs]
-    markers = _markers(options, cutoffs)
+    saved = {path: _saved(options, path) for path in options.band}
+    markers = _markers(options, [*cutoffs, *((name, band) for band, name, _ in saved.values())])
+    by_name = {each.name: each for each in reversed(markers)}
     is_priced = given(options, _GIVEN) and not given(options, (*TARGETS, "budget"))
     rules = list(map(rule_of, settings_of_rules(options)))
-    saved = {path: _saved(options, path, markers) for path in options.band}
-    warnings = [on_other_score(p, about.score, m.name) for p, (_, m, about) in saved.items()]
+    warnings = [on_other_score(p, about.score, name) for p, (_, name, about) in saved.items()]
     by_option: dict[str, list[Choice]] = {
         "rules": [] if is_priced else [(rule, None) for rule in rules],
         "youden": [(gz.Youden(), None)] * options.youden,
         "thresholds": list(_thresholds(options, markers)),
-        "cutoffs": [(each, next(m for m in markers if m.name == name)) for name, each in cutoffs],
-        "band": [(band, marker) for band, marker, _ in saved.values()],
+        "cutoffs": [(each, by_name[name]) for name, each in cutoffs],
+        "band": [(band, by_name[name]) for band, name, _ in saved.values()],
         "calls": [(BETWEEN_CALLS, None)] * bool(options.calls),
     }
     order = [
@@ -80,18 +81,18 @@ def plan_of(options: Options, roles: Roles, typed: Sequence[str]) -> Plan:
     )
 
 
-def _markers(options: Options, cutoffs: Sequence[tuple[str, Cutoffs]]) -> list[Marker]:
+def _markers(options: Options, stated: Sequence[tuple[str, Given]]) -> list[Marker]:
     low = [*options.low, *options.score * options.low_is_positive]
     if options.compare is None:
-        return markers_of(options.score, low, cutoffs)
+        return markers_of(options.score, low, stated)
     is_low = options.low_is_positive
     if options.compare_direction is not None:
         is_low = options.compare_direction == "low"
     if options.compare in options.score:  # it may be compared with itself turned round
-        markers = [*markers_of(options.score, low, cutoffs), Marker(options.compare, is_low)]
+        markers = [*markers_of(options.score, low, stated), Marker(options.compare, is_low)]
     else:
         low += [options.compare] * is_low
-        markers = markers_of([*options.score, options.compare], low, cutoffs)
+        markers = markers_of([*options.score, options.compare], low, stated)
     return [*markers[:-1], replace(markers[-1], is_baseline=True)]
 
 
@@ -108,15 +109,14 @@ def _thresholds(options: Options, markers: Sequence[Marker]) -> Iterator[Choice]
         )
 
 
-def _saved(
-    options: Options, path: Path, markers: Sequence[Marker]
-) -> tuple[gz.Band, Marker, BandRecord]:
-    about = read_band(path, None)[1]
-    own = [each for each in markers if not on_other_score(path, about.score or "", each.name)]
+def _saved(options: Options, path: Path) -> tuple[gz.Band, str, BandRecord]:
+    """A file's band, the score that it is applied to, and what else the file says."""
+    band, about = read_band(path)
+    names = [*options.score, *[options.compare] * (options.compare is not None)]
+    own = [name for name in names if not on_other_score(path, about.score or "", name)]
     if options.score[1:] and not own:
         raise UsageError(f"{path} does not name one of the scores; report its score alone")
-    marker = own[0] if options.score[1:] else markers[0]
-    return read_band(path, marker.low_is_positive)[0], marker, about
+    return band, own[0] if options.score[1:] else names[0], about
 
 
 def _pricing(options: Options, rules: Sequence[gz.Rule], choices: Sequence[Choice]) -> Traits:

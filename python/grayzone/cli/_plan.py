@@ -1,7 +1,6 @@
 """`grayzone plan`."""
 
 import textwrap
-import warnings
 from types import SimpleNamespace as Options
 from typing import Any
 
@@ -17,7 +16,7 @@ from grayzone.stats._ratios import RATIOS
 _OPTIONS: list[click.Parameter] = [
     option("--expected", "SHARE", "The true rate, such as a sensitivity.", type=INSIDE),
     option("--goal", "SHARE", "What its interval must lie beyond.", type=INSIDE),
-    option("--half-width", "SHARE", "Or how far its interval may reach to each side.", type=INSIDE),
+    option("--half-width", "SHARE", "Or half the width that its interval may have.", type=INSIDE),
     option(
         "--counts", "CELLS", f"A pilot's table, or six shares: {Counts.EXAMPLE}.", type=Counts()
     ),
@@ -67,18 +66,13 @@ def plan(**values: Any) -> None:
     settings = {
         name: values[name] for name in ("half_width", "prevalence", "power", "alpha", "method")
     }
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
-        size = gz.sample_size(
-            Counts.cells(options.counts) if options.counts else options.expected,
-            goal={each.statistic: each.goal for each in goals} or options.goal,
-            **settings,
-        )
-    doubts = [str(each.message) for each in caught]
+    size = gz.sample_size(
+        Counts.cells(options.counts) if options.counts else options.expected,
+        goal={each.statistic: each.goal for each in goals} or options.goal,
+        **settings,
+    )
     if options.goal and 0.5 < options.expected < options.goal:
-        doubts.append("the goal is above what is expected; are the two swapped?")
-    for doubt in doubts:
-        click.echo(f"Warning: {doubt}", err=True)
+        click.echo("Warning: the goal is above what is expected; are the two swapped?", err=True)
     click.echo(f"{size}\n{textwrap.fill(_sentence(options, goals, size), 100)}")
 
 
@@ -112,8 +106,9 @@ def _sentence(options: Options, goals: list[Requirement], size: int) -> str:
         who = f"{size:,} people, of whom {percent(options.prevalence)} count towards the rate,"
     if options.half_width:
         return (
-            f"{who} give a true rate of {percent(options.expected)} a {level} interval of about "
-            f"{100 * options.half_width:.10g} points to each side (Buderer's formula)."
+            f"{who} give a true rate of {percent(options.expected)} a {level} interval with a "
+            f"half-width of at most {100 * options.half_width:.10g} points (Buderer's formula, "
+            "raised where Wilson's interval would be wider)."
         )
     side = "above" if options.expected > options.goal else "below"
     return (

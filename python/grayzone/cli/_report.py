@@ -12,19 +12,21 @@ from typing import Any
 
 import click
 
+from grayzone._writing import Inputs
 from grayzone.cli._choice import plan_of
 from grayzone.cli._options import GROUPS, OPTIONS
 from grayzone.cli._rules import given, named
 from grayzone.cli._types import Command, Counts, Data
-from grayzone.files._parts import Part, Source, find_source
+from grayzone.files._parts import Source, find_source
 from grayzone.report._blocks import printable
+from grayzone.report._cohort import Marker
 from grayzone.report._counted import from_published
-from grayzone.report._outputs import Outputs, check_outputs
+from grayzone.report._outputs import Outputs
 from grayzone.report._plan import PUBLISHED_CALLS
-from grayzone.report._remarks import on_misses
 from grayzone.report._roles import Roles
 from grayzone.report._running import NOTHING_HELD_OUT, outputs_of, run
-from grayzone.report._study import Roster, Study
+from grayzone.report._saving import Destinations, content_of
+from grayzone.report._study import MarkerDirectionError, Roster, Study
 from grayzone.report._workers import Workers, connected
 
 _STANDARD_OUTPUT = Path("-")
@@ -69,27 +71,30 @@ def report(context: click.Context, /, **values: Any) -> None:
     if printed[1:] or "docx" in printed:
         raise click.UsageError("only one output can go to -, and not --docx; give each a file")
     files = {kind: path for kind, path in paths.items() if kind not in printed}
-    check_outputs(files, options.export)
-
-    outputs = _analysed(options, context, list(files.values()))
-    shown = getattr(outputs, printed[0])() if printed else outputs.text()
-    outputs.write(files, options.export)
+    destinations = Destinations(files, options.export)
+    try:
+        outputs, inputs = _analysed(options, context, destinations)
+    except MarkerDirectionError as error:
+        raise click.ClickException(f"{error}; {_remedy(error.marker)}") from None
+    shown = str(content_of(printed[0], outputs)) if printed else outputs.text
+    destinations.write(outputs, inputs)
     encoding = sys.stdout.encoding or "utf-8"  # on Windows, a pipe's may lack a name's letters
     click.echo(shown.rstrip().encode(encoding, "backslashreplace").decode(encoding))
-    if missed := list(on_misses(outputs.voice)):
+    if missed := outputs.missed:
         click.echo("\n".join(map(printable, missed)), err=True)
         sys.exit(_MISSED)
 
 
-def _analysed(options: Options, context: click.Context, written: Sequence[Path]) -> Outputs:
+def _analysed(
+    options: Options, context: click.Context, destinations: Destinations
+) -> tuple[Outputs, Inputs]:
     if options.counts:
         options.label, options.score = options.label or "", options.score or ("the test",)
         options.calls = PUBLISHED_CALLS
     roles, command = _roles(options), _command(context)
-    if read_too := [
-        each for each in written if each.exists() and any(map(each.samefile, options.band))
-    ]:
-        raise click.UsageError(f"{read_too[0]} is an input; choose another name for the output")
+    named_files = map(Path, (*options.files, *options.test, *options.band))
+    inputs = Inputs(files=tuple(each.resolve() for each in named_files if each.is_file()))
+    destinations.check(inputs)
     plan = plan_of(options, roles, [each.name for each in context.meta["typed"]])
     try:
         plan = plan.requiring(options.require)
@@ -97,12 +102,14 @@ def _analysed(options: Options, context: click.Context, written: Sequence[Path])
         raise click.UsageError(str(error)) from None
     if options.counts:
         cohort = from_published(Counts.cells(options.counts), plan.markers[0])
-        return outputs_of(Study(plan, [Roster("All rows", cohort)]), command)
+        return outputs_of(Study(plan, [Roster("All rows", cohort)]), command), inputs
     with tempfile.TemporaryDirectory() as scratch, connected(options.scheduler) as client:
         sources = [find_source(each, Path(scratch)) for each in (options.files, *zip(options.test))]
-        _check_inputs(options, sources, written)
+        _require_held_out(sources)
+        inputs = sum((each.inputs for each in sources), inputs)
+        destinations.check(inputs)
         plan = replace(plan, resampling={**plan.resampling, "executor": client})
-        return run(plan, roles, sources, Workers(client, sys.stderr.isatty()), command)
+        return run(plan, roles, sources, Workers(client, sys.stderr.isatty()), command), inputs
 
 
 def _roles(options: Options) -> Roles:
@@ -135,20 +142,21 @@ def _check_combinations(options: Options) -> None:
         raise click.UsageError("--compare-direction needs --compare")
 
 
-def _check_inputs(options: Options, sources: Sequence[Source], written: Sequence[Path]) -> None:
-    inputs = {part.identity for source in sources for part in source.parts}
-    if len(inputs) < sum(len(source.parts) for source in sources):
+def _require_held_out(sources: Sequence[Source]) -> None:
+    files = [part.identity for source in sources for part in source.parts]
+    if len(set(files)) < len(files):
         raise click.UsageError(NOTHING_HELD_OUT)
-    for output in written:
-        if output.exists() and Part("", output).identity in inputs:
-            raise click.UsageError(f"{output} is an input; choose another name for the output")
-    folders = {
-        folder for source in sources for part in source.parts for folder in part.path.parents
-    }
-    if options.export and not all(s.is_one_file for s in sources):
-        own = {Path(each).resolve() for each in (*options.files, *options.test)} & folders
-        if own & {options.export.resolve(), *options.export.resolve().parents}:
-            raise click.UsageError(f"{options.export} is among the data; export to another folder")
+
+
+def _remedy(marker: Marker) -> str:
+    """For a marker that runs the other way."""
+    if marker.is_baseline:
+        option = f"give --compare-direction {'high' if marker.low_is_positive else 'low'}"
+    elif marker.low_is_positive:
+        option = "leave it out of --low and --low-is-positive"
+    else:
+        option = f"add --low {shlex.quote(marker.name)} (or for every score, --low-is-positive)"
+    return f"{option}, or check which label is --positive"
 
 
 def _command(context: click.Context) -> str:

@@ -123,10 +123,14 @@ class Batch:
         return replace(self, columns={name: self.columns[name].take(rows)}, rows=rows)
 
     def describe(self, name: str, index: int) -> str:
-        """A cell's place and content, for a message."""
+        """A cell's place and content, for an error."""
         text = self.columns[name].take([index]).spelled()[0].as_py()
         content = repr(text[:80]) if text else "an empty cell"
-        return f"{self.source}, column {name!r}, row {self.rows[index]}: {content}"
+        return f"{self.place_of(name, index)}: {content}"
+
+    def place_of(self, name: str, index: int) -> str:
+        """For a remark, which goes into documents and so must not quote a cell."""
+        return f"{self.source}, column {name!r}, row {self.rows[index]}"
 
 
 def release_memory() -> None:

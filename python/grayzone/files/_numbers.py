@@ -205,7 +205,7 @@ def _note_marks(
     if stated is None and batch.delimiter != ";" and 2 * len(rows) < np.count_nonzero(is_read):
         subject = "A comma was read as a decimal mark, though most cells have none"
         remark = Remark(subject, "If that is right, give --decimal ,", is_warning=True)
-        batch.remarks.add(remark, *(batch.describe(name, k) for k in rows[:5]), count=len(rows))
+        batch.remarks.add(remark, *(batch.place_of(name, k) for k in rows[:5]), count=len(rows))
     else:
         batch.remarks.add(Remark(f"In {name!r}, the decimal mark is a comma"))
 

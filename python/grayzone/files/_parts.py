@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from grayzone._writing import NO_INPUTS, Inputs
 from grayzone.files._remarks import Remark, Remarks
 
 STANDARD_INPUT = "-"
@@ -40,7 +41,7 @@ _BY_FIRST_BYTES = {
     b"<stata_dta>": Format.STATA,
 }
 _OUR_OWN = b'{\n  "command": ', b'{\n  "format": "grayzone'
-"""How a report's JSON and a band file start, which a nightly job may keep among its data."""
+"""How a report's JSON and a band file start, which are never data."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,8 @@ class Source:
     is_one_file: bool
     """Whether one file was named. A folder or a pattern is not that, even while it holds one."""
     remarks: Remarks
+    inputs: Inputs = NO_INPUTS
+    """What no output may replace, or lie among."""
 
 
 def exists(typed: str) -> bool:
@@ -119,7 +122,12 @@ def find_source(typed: Sequence[str], scratch: Path) -> Source:
         raise ValueError(f"{name} holds no data file; their names end in {', '.join(_BY_ENDING)}")
     _note_unfinished(list(parts.values()), remarks)
     is_one_file = len(typed) == 1 and Path(first).is_file()
-    return Source(name, [parts[path] for path in sorted(parts)], is_one_file, remarks)
+    inputs = Inputs(
+        files=tuple(parts),
+        folders=tuple(Path(each).resolve() for each in typed if os.path.isdir(each)),
+        patterns=tuple(Path(each).resolve() for each in typed if not os.path.exists(each)),
+    )
+    return Source(name, [parts[path] for path in sorted(parts)], is_one_file, remarks, inputs)
 
 
 def _matches(typed: str) -> list[str]:

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from grayzone._inputs.pairing import paired
 from grayzone._settings import get_num_threads
 from grayzone.files._batch import EXACT_INTEGERS, TEXT, Batch, Column, Request
 from grayzone.files._parts import Format, Part
@@ -141,7 +142,7 @@ def read_frame(part: Part, request: Request) -> Iterator[Batch]:
             plain = (each.item() if hasattr(each, "item") else each for each in values)
             return Column.of_cells(list(plain))
 
-    own = {name: frame[keys[k]] for name, k in request.positions(part, names).items()}
+    own = paired({name: frame[keys[k]] for name, k in request.positions(part, names).items()})
     if len(lengths := set(map(len, own.values()))) > 1:
         raise ValueError(
             f"{part.name} has columns of {sorted(lengths)} rows; make them equally long"

@@ -179,5 +179,7 @@ def _note_merged_ids(batch: Batch, name: str, spelled: Any, ids: Array, is_missi
     found, counts = np.unique(ids[firsts], return_counts=True)
     if (merged := found[counts > 1]).size:
         rows = (firsts[ids[firsts] == each] for each in merged[:5])
-        examples = sorted(quoted(sorted(spelled.take(each).to_pylist())) for each in rows)
-        batch.remarks.add(merged_spellings(name, is_warning=True), *examples, count=len(merged))
+        # An id may be a patient's name, so only the rows' numbers are told.
+        examples = (f"rows {batch.rows[each[0]]} and {batch.rows[each[1]]}" for each in rows)
+        places = sorted(f"{batch.source}, {each}" for each in examples)
+        batch.remarks.add(merged_spellings(name, is_warning=True), *places, count=len(merged))

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from grayzone._band import Band
+from grayzone._band import Band, direction_of, oriented_band
+from grayzone._inputs.direction import for_two_scores
+from grayzone._inputs.pairing import pairs_rows
 from grayzone._inputs.scalars import Rng, as_share
 from grayzone.inference import _notes as notes
 from grayzone.inference._added import added_measure
@@ -18,9 +20,15 @@ from grayzone.inference._measures import Area, Measure, OfBand, OfModel, Thresho
 from grayzone.inference._model import BandModel, resampled_models
 from grayzone.inference._observed import observe_rows, observe_table, refuse_table
 from grayzone.inference._prevalence import at_prevalence, ratios_for
-from grayzone.inference._results import THRESHOLD_LABELS, Evaluation, resampled_result
-from grayzone.inference._table_notes import on_table, thresholds_read
+from grayzone.inference._results import (
+    THRESHOLD_LABELS,
+    Evaluation,
+    resampled_result,
+    result_in_own_units,
+)
+from grayzone.inference._table_notes import on_table, require_on_grid, thresholds_read
 from grayzone.rules._rule import Rule, traits_of
+from grayzone.stats._at_prevalence import restated
 from grayzone.stats._given import GivenStatistics, as_statistics
 from grayzone.stats._ratios import RATIOS, Ratio
 from grayzone.stats._statistic import Statistic, classes_poolable_for
@@ -28,6 +36,7 @@ from grayzone.table._table import ScoreTable, given_table
 
 
 @np.errstate(all="ignore")
+@pairs_rows
 def bootstrap_ci(
     band: Band | Rule | None = None,
     *,
@@ -35,6 +44,7 @@ def bootstrap_ci(
     y_score: ArrayLike | None = None,
     weights: ArrayLike | None = None,
     table: ScoreTable | None = None,
+    low_is_positive: bool | None = None,
     statistics: GivenStatistics = None,
     clusters: Any = None,
     strata: Any = None,
@@ -57,7 +67,7 @@ def bootstrap_ci(
         A rule chooses the band again in every resample. That shows how much tuning flatters the
         band, and adds intervals for ``lower`` and ``upper``, and out-of-bag estimates. With
         neither, the result has only what needs no band.
-    y_true, y_score, weights, table, prevalence
+    y_true, y_score, weights, table, low_is_positive, prevalence
         As in `evaluate`. The cost of resampling a table does not grow with its rows. A rule's own
         prevalence is the default for `prevalence`.
     statistics : dict, optional
@@ -99,20 +109,23 @@ def bootstrap_ci(
     resampling = Resampling(num_bootstrap, method, confidence_level, rng, executor, progress)
     prevalence = None if prevalence is None else as_share("prevalence", prevalence)
     _check_choices({"band": band}, clusters)
-    added = _of_rules([band]) | as_statistics(statistics)
+    is_low, choice = direction_of(band, low_is_positive), _oriented(band)
+    if isinstance(choice, Rule):
+        prevalence = prevalence or traits_of(choice).prevalence
+    ratios_for(choice is not None, prevalence)  # which refuses a prevalence without a band
+    added = restated(_of_rules([choice]) | as_statistics(statistics), prevalence)
+    fixed = None if isinstance(choice, Rule) else choice
     if contents := given_table(table, weights, y_true=y_true, y_score=y_score):
-        if isinstance(band, Rule):
-            observed = observe_table(contents, clusters, strata)
-        else:
-            poolable = classes_poolable_for(added.values())
-            observed = observe_table(contents, clusters, strata, poolable, band)
+        poolable = () if isinstance(choice, Rule) else classes_poolable_for(added.values())
+        contents = contents.oriented(is_low)
+        observed = observe_table(contents, clusters, strata, poolable, fixed, is_low=is_low)
     else:
-        (observed,) = observe_rows(y_true, {"y_score": y_score}, weights, clusters, strata)
-    if isinstance(band, Rule):
-        prevalence = prevalence or traits_of(band).prevalence
-    ratios_for(band is not None, prevalence)  # which refuses a prevalence without a band
-    (model,) = resampled_models([band], [observed], added, resampling)
-    return intervals_of(model, added, prevalence, resampling)
+        scores = {"y_score": y_score}
+        (observed,) = observe_rows(y_true, scores, weights, clusters, strata, are_low=[is_low])
+    of_scores = [each for each in added.values() if fixed or not each.uses_band]
+    require_on_grid(observed, thresholds_read(observed, fixed, of_scores))
+    (model,) = resampled_models([choice], [observed], added, resampling)
+    return result_in_own_units(intervals_of(model, added, prevalence, resampling), is_low)
 
 
 @np.errstate(all="ignore")
@@ -122,7 +135,7 @@ def intervals_of(
     prevalence: float | None,
     resampling: Resampling,
 ) -> Evaluation:
-    """`bootstrap_ci` from its resamples, which serve any prevalence."""
+    """`bootstrap_ci` from its resamples, on the oriented scores."""
     band, observed = model.given_band, model.observed
     ratios = ratios_for(band is not None, prevalence)
     measures: dict[str, Measure] = {**_measures(model, ratios, added)}
@@ -144,7 +157,6 @@ def intervals_of(
         *notes.on_resamples(estimates, [model], resampling),
         *notes.on_design(model.ranking, resampling.method),
         *notes.on_prevalence(prevalence),
-        *notes.on_added(added, model.ranking, prevalence),
         *notes.on_sampled_prevalence(estimates, is_stated=prevalence is not None),
     ]
     return replace(
@@ -158,6 +170,7 @@ def intervals_of(
 
 
 @np.errstate(all="ignore")
+@pairs_rows
 def bootstrap_difference(
     band_a: Band | Rule | None = None,
     band_b: Band | Rule | None = None,
@@ -167,6 +180,7 @@ def bootstrap_difference(
     y_score_b: ArrayLike | None = None,
     weights: ArrayLike | None = None,
     table: None = None,
+    low_is_positive: bool | tuple[bool, bool] | None = None,
     statistics: GivenStatistics = None,
     clusters: Any = None,
     strata: Any = None,
@@ -190,6 +204,8 @@ def bootstrap_difference(
         For the same rows.
     table
         Refused, as a table has no pairing.
+    low_is_positive : bool or pair of bool, optional
+        As in `evaluate`: for both scores, or for each.
     y_true, weights, statistics, clusters, strata, num_bootstrap, method, confidence_level
         As in `bootstrap_ci`.
     rng, executor, progress
@@ -214,8 +230,9 @@ def bootstrap_difference(
     if (band_a is None) != (band_b is None):
         raise ValueError("only one of band_a and band_b was given; pass both, or neither")
     scores = {"y_score_a": y_score_a, "y_score_b": y_score_b}
-    observations = observe_rows(y_true, scores, weights, clusters, strata)
-    a, b = resampled_models([band_a, band_b], observations, added, resampling)
+    are_low = list(map(direction_of, (band_a, band_b), for_two_scores(low_is_positive)))
+    observations = observe_rows(y_true, scores, weights, clusters, strata, are_low=are_low)
+    a, b = resampled_models([_oriented(band_a), _oriented(band_b)], observations, added, resampling)
     return differences_of(a, b, added, resampling)
 
 
@@ -238,11 +255,14 @@ def differences_of(
         *notes.on_pairing(a, b, resampling),
         *notes.on_ideal_bands([a, b]),
         *notes.on_jumps(added, [a.observed, b.observed]),
-        *notes.on_added(added, a.ranking, None),
         *notes.on_resamples(estimates, [a, b], resampling),
         *notes.on_design(a.ranking, resampling.method),
     ]
     return resampled_result(estimates, remarks, resampling)
+
+
+def _oriented(choice: Band | Rule | None) -> Band | Rule | None:
+    return oriented_band(choice) if isinstance(choice, Band) else choice
 
 
 def _check_choices(choices: Mapping[str, Any], clusters: Any) -> None:

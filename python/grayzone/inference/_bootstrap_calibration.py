@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from grayzone._inputs.arrays import to_numpy
 from grayzone._inputs.binary import Sample
 from grayzone._inputs.classes import as_bin_count, as_forecasts
+from grayzone._inputs.pairing import pairs_rows
 from grayzone._inputs.scalars import Rng, as_choice
 from grayzone._types import Array
 from grayzone.calibration._bins import STRATEGIES, assign_bins, bin_edges
@@ -33,6 +34,7 @@ from grayzone.table._table import ScoreTable, given_table
 
 
 @np.errstate(all="ignore")
+@pairs_rows
 def bootstrap_calibration(
     *,
     y_true: ArrayLike | None = None,

@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from grayzone._inputs.arrays import as_ordered, contiguous, refuse
+from grayzone._inputs.direction import as_direction
 from grayzone._inputs.losses import as_losses
+from grayzone._inputs.pairing import pairs_rows
 from grayzone._inputs.scalars import Rng, as_choice
 from grayzone._types import Floats
 from grayzone.inference import _notes as notes
@@ -17,13 +19,14 @@ from grayzone.inference._engine import Resampling, resample
 from grayzone.inference._jobs import BandJob
 from grayzone.inference._observed import Observed, observe_rows, observe_table
 from grayzone.inference._risk_band import risk_coverage_band
-from grayzone.inference._table_notes import on_table
+from grayzone.inference._table_notes import on_table, require_on_grid
 from grayzone.table._table import ScoreTable, given_table
 
 _MOST_POINTS = 2000
 
 
 @np.errstate(all="ignore")
+@pairs_rows
 def bootstrap_curve(
     kind: str,
     *,
@@ -31,6 +34,7 @@ def bootstrap_curve(
     y_score: ArrayLike | None = None,
     weights: ArrayLike | None = None,
     table: ScoreTable | None = None,
+    low_is_positive: bool = False,
     score: ArrayLike | None = None,
     loss: ArrayLike | None = None,
     x: ArrayLike | None = None,
@@ -52,6 +56,8 @@ def bootstrap_curve(
         the isotonic one, and its band assumes that the true curve never falls.
     y_true, y_score, weights, table
         As in `evaluate`.
+    low_is_positive : bool
+        For "roc" and "precision_recall": whether low scores mean positive.
     score, loss : array_like, optional
         For "risk_coverage", in place of `y_true` and `y_score`. As in `selective.risk_coverage`,
         the highest score is answered first. Any loss that could occur must lie from 0 to 1.
@@ -85,6 +91,10 @@ def bootstrap_curve(
     """
     resampling = Resampling(num_bootstrap, "auto", confidence_level, rng, executor, progress)
     kind, points = as_choice("kind", kind, [*KINDS, "risk_coverage"]), _as_points(x)
+    if (is_low := as_direction(low_is_positive)) and kind not in ("roc", "precision_recall"):
+        raise ValueError(
+            f"kind = {kind!r} takes scores of one direction; leave out low_is_positive"
+        )
     if kind == "risk_coverage":
         wanted = "score (higher is answered sooner) and loss (1 for a wrong answer)"
         _refuse_others(kind, wanted, y_true=y_true, y_score=y_score, table=table)
@@ -94,9 +104,12 @@ def bootstrap_curve(
         return risk_coverage_band(rows, design, resampling, points, simultaneous)
     _refuse_others(kind, "y_true and y_score, or table", score=score, loss=loss)
     if contents := given_table(table, weights, y_true=y_true, y_score=y_score):
-        observed = observe_table(contents, clusters, strata, KINDS[kind].poolable)
+        observed = observe_table(contents.oriented(is_low), clusters, strata, KINDS[kind].poolable)
+        if contents.grid:
+            require_on_grid(observed, KINDS[kind](observed, points).thresholds())
     else:
-        (observed,) = observe_rows(y_true, {"y_score": y_score}, weights, clusters, strata)
+        scores = {"y_score": y_score}
+        (observed,) = observe_rows(y_true, scores, weights, clusters, strata, are_low=[is_low])
     return curve_of(kind, observed, resampling, points, simultaneous)
 
 

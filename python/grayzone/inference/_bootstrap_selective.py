@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 
 from grayzone._inputs.arrays import require_same_rows
 from grayzone._inputs.losses import Losses, as_losses
+from grayzone._inputs.pairing import pairs_rows
 from grayzone._inputs.scalars import Rng, as_number, as_share
-from grayzone.abstention._curve import as_risk_of
+from grayzone.abstention._curve import as_risk
 from grayzone.inference import _notes as notes
 from grayzone.inference._cases import summary
 from grayzone.inference._engine import Resampling
@@ -30,6 +31,7 @@ _FEW_LOSSES = 10
 
 
 @np.errstate(all="ignore")
+@pairs_rows
 def bootstrap_ci(
     *,
     score: ArrayLike,
@@ -85,6 +87,7 @@ def bootstrap_ci(
 
 
 @np.errstate(all="ignore")
+@pairs_rows
 def bootstrap_difference(
     *,
     score_a: ArrayLike,
@@ -152,7 +155,7 @@ def bootstrap_difference(
 
 def _as_figures(rows: Losses, risk: Any, coverage: Any, threshold: Any) -> dict[str, Figure]:
     return figures_for(
-        None if risk is None else as_risk_of(rows, risk),
+        None if risk is None else as_risk(risk, rows.are_binary()),
         None if coverage is None else as_share("coverage", coverage, ends=True),
         None if threshold is None else as_number("threshold", threshold),
     )

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from grayzone._text import aligned, figure, interval, percent
+from grayzone._text import aligned, figure, percent, value_and_interval
 from grayzone._types import Floats
 
 _POINTS_PRINTED = 11
@@ -70,8 +70,8 @@ class Curve:
         shown = np.unique(np.linspace(0, len(self.x) - 1, _POINTS_PRINTED).round().astype(int))
         rows = [[self.x_label, self.y_label, band_name(self)]]
         for k in shown.tolist():
-            limits = interval(self.low[k], self.high[k])
-            rows.append([figure(self.x[k]), figure(self.estimate[k]), limits])
+            texts = value_and_interval(self.estimate[k], self.low[k], self.high[k])
+            rows.append([figure(self.x[k]), *texts])
         size = f"{len(shown)} of {len(self.x):,} points; {self.num_bootstrap:,} resamples"
         return "\n".join([aligned(rows), f"{size}, seed {self.seed}", *self.notes])
 

@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 
 from grayzone import _core
 from grayzone._band import Band
+from grayzone._inputs.direction import as_direction, for_two_scores
+from grayzone._inputs.pairing import pairs_rows
 from grayzone._inputs.scalars import as_share
 from grayzone._types import Floats
 from grayzone.inference import _textbook as textbook
@@ -18,6 +20,7 @@ from grayzone.inference._results import Estimate, estimate_of
 
 
 @np.errstate(all="ignore")
+@pairs_rows
 def delong_test(
     *,
     y_true: ArrayLike | None = None,
@@ -25,6 +28,7 @@ def delong_test(
     y_score_b: ArrayLike | None = None,
     weights: ArrayLike | None = None,
     table: None = None,
+    low_is_positive: bool | tuple[bool, bool] = False,
     clusters: Any = None,
     confidence_level: float = 0.95,
 ) -> Estimate:
@@ -38,6 +42,8 @@ def delong_test(
         As in `evaluate`.
     table
         Refused, as a table has no pairing.
+    low_is_positive : bool or pair of bool
+        Whether low scores mean positive: for both scores, or for each.
     clusters : array_like, optional
         As in `bootstrap_ci`. The variance is then Obuchowski's, which is too small with few
         clusters; `bootstrap_difference` allows for that.
@@ -58,7 +64,9 @@ def delong_test(
     level = as_share("confidence_level", confidence_level)
     named = {"y_score_a": y_score_a, "y_score_b": y_score_b}
     refuse_table(table)
-    first, second = (each.ranking for each in observe_rows(y_true, named, weights, clusters))
+    are_low = list(map(as_direction, for_two_scores(low_is_positive)))
+    observations = observe_rows(y_true, named, weights, clusters, are_low=are_low)
+    first, second = (each.ranking for each in observations)
     if not all(sizes := first.cases_in_classes()):
         raise ValueError(
             f"y_true is {int(sizes[1] > 0)} in every row that counts; an AUROC needs both classes"

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from grayzone._band import Band
+from grayzone._band import Band, direction_of, oriented_band
 from grayzone._inputs.binary import as_table_of_counts
+from grayzone._inputs.pairing import pairs_rows
 from grayzone._inputs.scalars import as_choice, as_share
 from grayzone.inference import _notes as notes
 from grayzone.inference import _textbook as textbook
@@ -21,9 +22,17 @@ from grayzone.inference._model import estimates_of
 from grayzone.inference._observed import Observed, observe_rows, observe_table
 from grayzone.inference._prevalence import at_prevalence, ratios_for
 from grayzone.inference._ranking import Ranking
-from grayzone.inference._results import AUROC_LABEL, Estimate, Evaluation, estimate_of, noted
+from grayzone.inference._results import (
+    AUROC_LABEL,
+    Estimate,
+    Evaluation,
+    estimate_of,
+    noted,
+    result_in_own_units,
+)
 from grayzone.inference._score import FEW_EVENTS, mean_limits, statistic_limits
-from grayzone.inference._table_notes import on_table, thresholds_read
+from grayzone.inference._table_notes import on_table, require_on_grid, thresholds_read
+from grayzone.stats._at_prevalence import restated
 from grayzone.stats._given import GivenStatistics, as_statistics
 from grayzone.stats._ratios import CLASSES, INDETERMINATE_SHARES, Ratio
 from grayzone.stats._statistic import (
@@ -41,6 +50,7 @@ _FEW_STANDARD_ERRORS = 5.75
 
 
 @np.errstate(all="ignore")
+@pairs_rows
 def evaluate(
     band: Band | None = None,
     *,
@@ -48,10 +58,11 @@ def evaluate(
     y_score: ArrayLike | None = None,
     weights: ArrayLike | None = None,
     table: ScoreTable | None = None,
+    low_is_positive: bool | None = None,
     statistics: GivenStatistics = None,
     counts: ArrayLike | Mapping[str, int] | None = None,
     prevalence: float | None = None,
-    method: str = "wilson",
+    method: str | None = None,
     confidence_level: float = 0.95,
 ) -> Evaluation:
     """Give the 2x3 table and every statistic of a band, with intervals in closed form.
@@ -69,20 +80,21 @@ def evaluate(
         How much each row counts. A row is still one case, so their scale changes no interval.
     table : ScoreTable, optional
         In place of those three.
+    low_is_positive : bool, optional
+        Whether low scores mean positive. A band has its own direction, so it needs none.
     statistics : dict, optional
         As in `bootstrap_ci`. `Cost`, `FScore`, `Mcc` and `NetBenefit` have intervals in closed
         form, and the others get only an estimate.
     counts : array_like of shape (6,) or dict, optional
         A published 2x3 table, in place of the band and the rows:
-        ``tn, fp, indet_neg, fn, tp, indet_pos``, in that order or by those names. The ``table`` of
-        an unweighted result will do too.
+        ``tn, fp, indet_neg, fn, tp, indet_pos``, in that order or by those names.
     prevalence : float, optional
-        Give ``ppv`` and ``npv`` at this prevalence, and not at the sample's. It also adds
-        ``accuracy_at_prevalence`` and ``indet_frac_at_prevalence``.
-    method : {"wilson", "clopper-pearson", "auto"}
+        Give ``ppv``, ``npv`` and the `statistics` at this prevalence, and not at the sample's. It
+        also adds ``accuracy_at_prevalence`` and ``indet_frac_at_prevalence``.
+    method : {"wilson", "clopper-pearson", "auto"}, optional
         The first two are for the proportions, and come with Koopman's interval for likelihood
         ratios and DeLong's for the AUROC. "auto" gives those of `bootstrap_ci`, which also hold
-        with few events or unequal weights.
+        with few events or unequal weights. The default is "wilson", or "auto" if weights differ.
     confidence_level : float
 
     Returns
@@ -96,19 +108,22 @@ def evaluate(
     Sensitivity, determinate cases: 1.000 (0.884 to 1.000, clopper-pearson)
     """
     level = as_share("confidence_level", confidence_level)
-    method = as_choice("method", method, _METHODS)
+    method = None if method is None else as_choice("method", method, _METHODS)
     prevalence = None if prevalence is None else as_share("prevalence", prevalence)
-    added, observed = as_statistics(statistics), None
+    added, observed = restated(as_statistics(statistics), prevalence), None
+    is_low = direction_of(band, low_is_positive)
     ratios = ratios_for(band is not None or counts is not None, prevalence)
     if counts is not None:
         if any(given is not None for given in (band, y_true, y_score, weights, table)):
             raise ValueError("counts stands for the band and the rows; pass it without them")
         cells, unit = Cells.of_counts(as_table_of_counts(counts)), 1.0
-        is_2x3 = not isinstance(counts, Mapping) and np.ndim(counts) == 2
-        remarks = [*notes.on_counts(cells, is_2x3)]
+        method, remarks = method or "wilson", [*notes.on_counts(cells)]
     else:
-        observed = _observe(band, table, y_true, y_score, weights, added)
+        band = _as_band(band)
+        observed = _observe(band, table, y_true, y_score, weights, added, is_low)
+        require_on_grid(observed, thresholds_read(observed, band, added.values()))
         ranking, unit = observed.ranking, observed.ranking.weight_unit
+        method = method or ("wilson" if ranking.weights is None else "auto")
         cells = ranking.cells(band or ranking.middle_band())
         remarks = [
             *notes.on_rows(observed),
@@ -142,12 +157,11 @@ def evaluate(
     remarks += [
         *notes.on_few_events([] if method == "auto" else sparse),
         *notes.on_prevalence(prevalence),
-        *notes.on_added(added, observed.ranking if observed else None, prevalence),
         *notes.on_no_closed_form(
             [name for name, each in added.items() if not has_closed_form(each)]
         ),
     ]
-    return Evaluation(
+    result = Evaluation(
         _estimates=estimates,
         confidence_level=level,
         method=method,
@@ -157,21 +171,33 @@ def evaluate(
         _delong=delong,
         **noted(remarks),
     )
+    return result_in_own_units(result, is_low)
 
 
-def _observe(
-    band: Any, table: Any, y_true: Any, y_score: Any, weights: Any, added: Mapping[str, Statistic]
-) -> Observed:
+def _as_band(band: Any) -> Band | None:
+    """Oriented."""
     if not isinstance(band, Band | None):
         raise ValueError(
             f"band = {band!r}; pass a Band with y_true and y_score or with table=, or counts "
             "alone. For a rule, call select_band on other rows first, or use bootstrap_ci"
         )
+    return band and oriented_band(band)
+
+
+def _observe(
+    band: Band | None,
+    table: Any,
+    y_true: Any,
+    y_score: Any,
+    weights: Any,
+    added: Mapping[str, Statistic],
+    is_low: bool,
+) -> Observed:
     if contents := given_table(table, weights, y_true=y_true, y_score=y_score):
         # Pooling would blur the weights, and a single pass does not need it.
         poolable = () if contents.weighted else classes_poolable_for(added.values())
-        return observe_table(contents, poolable=poolable, band=band)
-    return observe_rows(y_true, {"y_score": y_score}, weights)[0]
+        return observe_table(contents.oriented(is_low), poolable=poolable, band=band, is_low=is_low)
+    return observe_rows(y_true, {"y_score": y_score}, weights, are_low=[is_low])[0]
 
 
 def _added(

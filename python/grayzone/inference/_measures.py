@@ -162,7 +162,7 @@ class Area(OfModel):
 
 
 class Threshold(Measure):
-    possible = -math.inf, math.inf
+    possible, digits = (-math.inf, math.inf), 6
 
     def __init__(self, model: BandModel, name: str) -> None:
         self.model, self.name = model, name

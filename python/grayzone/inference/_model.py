@@ -108,7 +108,10 @@ def resampled_models(
     resampling: Resampling,
     known: Sequence[Band | None] = (),
 ) -> list[BandModel]:
-    """A model for each score, all from the same resamples. `known` has bands chosen already."""
+    """A model for each score, all from the same resamples. `known` has bands chosen already.
+
+    All the bands are oriented.
+    """
     asked = list(zip(choices, observations, strict=True))
     without_confidence = {
         k: (plain, observed)
@@ -132,7 +135,12 @@ def _resampled(
     rest = asked[len(known) :]
     bands = [
         *known,
-        *(band_by(c, each.tabulated()) if isinstance(c, Rule) else c for c, each in rest),
+        *(
+            band_by(choice, each.tabulated(), each.low_is_positive)
+            if isinstance(choice, Rule)
+            else choice
+            for choice, each in rest
+        ),
     ]
     estimates = [
         estimates_of(statistics, each.ranking.of_cases, band)
@@ -169,6 +177,8 @@ def estimates_of(
     for name, each in statistics.items():
         try:
             values |= reweighing.values({name: each}, ranking.cases(), band)
+            if isinstance(each, Function):
+                reweighing.require_weights_used(each)
         except Exception as error:
             if not is_built_in(each):
                 error.add_note(f"This came from statistics[{name!r}]. {_hint(each, band)}".strip())

@@ -15,9 +15,7 @@ from grayzone.inference._observed import Observed
 from grayzone.inference._quantiles import QUANTILE_METHODS
 from grayzone.inference._ranking import Ranking
 from grayzone.inference._results import Estimate
-from grayzone.inference._reweighing import Reweighing
 from grayzone.inference._threshold_limits import is_loosely_placed
-from grayzone.stats._of_cells import Cost
 from grayzone.stats._statistic import Statistic, rank_traits
 
 FEW_CASES = 20
@@ -52,14 +50,7 @@ def on_no_closed_form(names: Sequence[str]) -> Iterator[Note]:
         )
 
 
-def on_counts(cells: Cells, is_2x3: bool) -> Iterator[Note]:
-    if is_2x3:
-        yield Note(
-            "The columns of counts were read as called negative, called positive, indeterminate, "
-            "as in a result's table, and its cells as numbers of cases. The figures are wrong for "
-            "a paper's table in another order, and the intervals for sums of weights.",
-            "table-order",
-        )
+def on_counts(cells: Cells) -> Iterator[Note]:
     yield from _on_classes(*cells.rows.reshape(2, 3).sum(axis=1))
     yield from _on_zones(cells)
 
@@ -210,25 +201,6 @@ def on_ideal_bands(models: Sequence[BandModel]) -> Iterator[Note]:
             "With so few independent errors or distinct scores, the ideal band may be far from any "
             f"that these rows suggest, so the {what} intervals may be too narrow. {remedy}.",
             "loose-band",
-        )
-
-
-def on_added(
-    added: Mapping[str, Statistic], ranking: Ranking | None, prevalence: float | None
-) -> Iterator[Note]:
-    rows = None if ranking is None else Reweighing(ranking)
-    if names := [name for name, each in added.items() if rows and rows.ignores_weights(each)]:
-        yield Note(
-            "Other weights left these unchanged. If they ignore sample_weight, they are wrong here",
-            "weights-ignored",
-            dict.fromkeys(names, ""),
-        )
-    names = [k for k, each in added.items() if not (isinstance(each, Cost) and each.prevalence)]
-    if names and prevalence:
-        yield Note(
-            "These are at the sample's prevalence, not the stated one",
-            "prevalence",
-            dict.fromkeys(names, ""),
         )
 
 

@@ -8,9 +8,10 @@ from html import escape
 from typing import Any
 
 from grayzone import _core
-from grayzone._band import Band, for_json, negated
+from grayzone._band import Band, band_record, for_json, in_own_units
 from grayzone._inputs.binary import CELL_NAMES
-from grayzone._text import aligned, figure, interval, percent, with_interval
+from grayzone._inputs.direction import oriented
+from grayzone._text import aligned, percent, value_and_interval, with_interval
 from grayzone._types import Floats
 from grayzone.inference._engine import Resampling
 from grayzone.inference._limits import Limits
@@ -73,10 +74,8 @@ class Estimate:
     def __repr__(self) -> str:
         sign = "<=" if _is_least_possible(self) else "="
         test = "" if self.p_value is None else f", p {sign} {self.p_value:.3g}"
-        limits = interval(self.low, self.high, self._digits)
-        return (
-            f"{self.label}: {figure(self.estimate, self._digits)} ({limits}, {self.method}){test}"
-        )
+        value, limits = value_and_interval(self.estimate, self.low, self.high, self._digits)
+        return f"{self.label}: {value} ({limits}, {self.method}){test}"
 
     def __eq__(self, other: object) -> bool:
         return self._compared() == other._compared() if type(other) is Estimate else NotImplemented
@@ -194,7 +193,7 @@ class Evaluation(Mapping[str, Estimate]):
             "format": "grayzone.evaluation",
             "version": 1,
             "grayzone": _core.VERSION,
-            "band": self.band and vars(self.band),
+            "band": self.band and band_record(self.band),
             "rule": self.rule and self.rule.to_dict(),
             "table": dict(zip(CELL_NAMES, cells, strict=False)) or None,
             "statistics": {name: estimate_record(each) for name, each in self.items()},
@@ -227,8 +226,8 @@ class Evaluation(Mapping[str, Estimate]):
         rows = [["statistic", "estimate", f"{percent(self.confidence_level)} interval", "method"]]
         for name, each in self.items():
             digits = 6 if name in THRESHOLD_LABELS else each._digits
-            limits = interval(each.low, each.high, digits)
-            rows.append([name, figure(each.estimate, digits), limits, each.method])
+            value, limits = value_and_interval(each.estimate, each.low, each.high, digits)
+            rows.append([name, value, limits, each.method])
         optional = {"n/N": counts_text, "P": p_value_text, "out of bag": out_of_bag_text}
         for title, text_of in optional.items():
             if any(texts := list(map(text_of, self.values()))):
@@ -259,14 +258,22 @@ def resampled_result(
     )
 
 
-def with_negated_scores(result: Evaluation) -> Evaluation:
-    """The same result, with its thresholds in the units of the scores' negatives."""
+def result_in_own_units(result: Evaluation, low_is_positive: bool) -> Evaluation:
+    """A result on oriented scores, with its band and its thresholds in the marker's units."""
+    if not (low_is_positive and result.band):
+        return result
     estimates = dict(result)
     for name, other in (("lower", "upper"), ("upper", "lower")) if result.rule else ():
         each = result[other]
-        numbers: Any = {"estimate": 0 - each.estimate, "low": 0 - each.high, "high": 0 - each.low}
-        estimates[name] = replace(each, label=result[name].label, distribution=None, **numbers)
-    return replace(result, _estimates=estimates, band=result.band and negated(result.band))
+        mirrored = {
+            "estimate": each.estimate,
+            "low": each.high,
+            "high": each.low,
+            "distribution": each.distribution,
+        }
+        numbers = {key: oriented(values, True) for key, values in mirrored.items()}
+        estimates[name] = replace(each, label=result[name].label, **numbers)
+    return replace(result, _estimates=estimates, band=in_own_units(result.band, True))
 
 
 def without_scores(result: Evaluation) -> Evaluation:

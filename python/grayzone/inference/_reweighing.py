@@ -1,5 +1,6 @@
 """Runs Python code on the rows when each is taken some number of times."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -64,14 +65,26 @@ class Reweighing:
             else function.of_rows(labels, scores, weights)
         )
 
-    def ignores_weights(self, statistic: Statistic) -> bool:
-        """Whether weights matter to these rows, and yet other weights leave a function as it is."""
-        if not isinstance(statistic, Function) or self.ranking.row_weights().std() == 0:
-            return False
-        cases = self.ranking.cases()
-        labels, scores, weights = self._rows(cases)
-        tilted = weights * np.linspace(1, 2, len(weights)) ** 2
-        return statistic.of_rows(labels, scores, tilted) == self._of_rows(statistic, cases)
+    def require_weights_used(self, function: Function) -> None:
+        """Where the rows have weights, a function that ignores them gives a wrong figure.
+
+        That shows when repeating some rows changes its value, and weighting them as much does not.
+        """
+        labels, scores, weights = self._rows(self.ranking.cases())
+        is_plain = not (np.ptp(weights) or function.prevalence)
+        if is_plain or math.isnan(plain := function.of_rows(labels, scores, weights)):
+            return
+        times = 1 + (scores > np.median(scores)) + (labels == 1) * (np.arange(len(labels)) % 2)
+        if not math.isclose(
+            function.of_rows(labels, scores, weights * times), plain, rel_tol=1e-12
+        ):
+            return
+        repeated = function.of_rows(*(column.repeat(times) for column in (labels, scores, weights)))
+        if not math.isclose(repeated, plain, rel_tol=1e-6):
+            raise ValueError(
+                f"the statistic {function.name!r} ignores sample_weight, which here carries the "
+                "weights, a table's counts or the prevalence; use it as a number of repeats"
+            )
 
     def _rows(self, times: Floats) -> tuple[Array, Array, Floats]:
         """Rows are repeated, and not weighted by their draws, as a function may ignore weights."""

@@ -10,13 +10,12 @@ from numpy.typing import ArrayLike
 
 from grayzone._inputs.binary import CELL_NAMES, as_weights
 from grayzone._inputs.scalars import as_choice, as_share
-from grayzone._messages import warn
 from grayzone._proportions import normal_quantile, wilson_at
 from grayzone._types import Array, Floats
+from grayzone.inference._score import Precision, Proportion
 from grayzone.stats._ratios import RATIOS
 
 _MOST = 1_000_000
-_FEWEST_ERRORS = 5
 _STUDIES = 40_000
 """They put a simulated power within about 0.4 points."""
 GOAL_NAMES = [k for k, r in RATIOS.items() if not r.divided_by and r.higher_is_better is not None]
@@ -47,7 +46,8 @@ def sample_size(
         table, all the goals must be met at once: floors such as ``"sn"`` and ``"ppv"``, and
         ceilings on ``"indet_frac"``.
     half_width : float, optional
-        In place of a goal for one rate: the interval's half-width, by Buderer's formula.
+        In place of a goal for one rate: half the interval's width. The size is Buderer's, or more
+        where the interval would be wider than that, as it is for a rate near 0 or 1.
     prevalence : float, optional
         For one rate: the share of people who count towards it, so that the answer is in people
         and not in cases. For a specificity, that is the share without the disease. For a table:
@@ -84,14 +84,7 @@ def sample_size(
         return _for_table(_shares(expected, prevalence), goal, power, alpha, method)
     rate = _as_plausible("expected", expected)
     if half_width is not None:
-        z, width = normal_quantile(1 - 2 * alpha), _as_plausible("half_width", half_width)
-        cases = z**2 * rate * (1 - rate) / width**2
-        if cases * min(rate, 1 - rate) < _FEWEST_ERRORS:
-            low, high = wilson_at(rate, cases, z)
-            warn(
-                "so few errors are expected that the formula is too hopeful: Wilson's interval "
-                f"would run from {low:.3f} to {high:.3f}; plan for a goal instead"
-            )
+        cases = _for_half_width(rate, _as_plausible("half_width", half_width), 1 - 2 * alpha)
         return math.ceil(cases / (prevalence or 1))
     if isinstance(goal, Mapping):
         raise ValueError(f"goal = {goal!r} needs a table as expected; for one rate, pass a number")
@@ -103,6 +96,25 @@ def _as_plausible(name: str, value: Any) -> float:
     if (share := as_share(name, value)) < 1e-12:
         raise ValueError(f"{name} = {share} is too near 0; pass a fraction of at least 1e-12")
     return share
+
+
+def _for_half_width(rate: float, half_width: float, level: float) -> float:
+    """Buderer's number of cases, or more where the interval itself would be wider with those."""
+
+    def is_narrow(cases: int) -> bool:
+        """At the expected rate, and at the nearest one that so many cases can give."""
+        precision = Precision(cases, 1 / cases)
+        shares = rate, round(rate * cases) / cases
+        found = (Proportion(share, precision, precision).limits(level) for share in shares)
+        return all(each.high - each.low <= 2 * half_width for each in found)
+
+    by_formula = normal_quantile(level) ** 2 * rate * (1 - rate) / half_width**2
+    cases = math.ceil(by_formula)
+    if is_narrow(cases):
+        return by_formula
+    while not is_narrow(cases):
+        cases += 1 + cases // 1000
+    return cases
 
 
 def _for_rate(rate: float, goal: float, power: float, alpha: float, share: float | None) -> int:

@@ -22,9 +22,7 @@ def on_table(
             f"The table is coarse: its scores were rounded down to {table.grid.bits} bits, and the "
             "figures are those of the rounded scores."
             + f" That can have moved the AUROC by at most {error:.2g}, and others by more."
-            * (error >= 0)
-            + " For probabilities that crowd near 1, coarsen with probabilities=True."
-            * table.is_crowded_near_one(),
+            * (error >= 0),
             "coarse",
         )
     if weight := table.weight_in_doubt(np.array(thresholds)):
@@ -50,3 +48,8 @@ def thresholds_read(
         return []
     bands = [band, *(band_read_by(s, observed.given, band) for s in added if has_closed_form(s))]
     return [threshold for each in bands if each for threshold in (each.lower, each.upper)]
+
+
+def require_on_grid(observed: Observed, thresholds: Sequence[float]) -> None:
+    if observed.given is not None:
+        observed.given.require_little_doubt(np.array(thresholds))

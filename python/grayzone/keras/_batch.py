@@ -5,7 +5,12 @@ from typing import Any
 
 from keras import ops
 
-from grayzone._inputs.batches import SUM_TOLERANCE, explain_bad_batch, layout_of
+from grayzone._inputs.batches import (
+    SUM_TOLERANCE,
+    explain_bad_batch,
+    has_probabilities_for_logits,
+    layout_of,
+)
 from grayzone.keras._tensors import (
     Tensor,
     as_class_numbers,
@@ -65,6 +70,13 @@ class Batch:
         else:
             values = ops.sigmoid(values) if self.layout.units == 1 else ops.softmax(values)
             self.require(values[:, 0] >= 0)  # false for NaN, which fills its row
+            if self.layout.units > 1:
+                counted = (
+                    ops.ones_like(self.classes) > 0 if self.weights is None else self.weights > 0
+                )
+                self.require(
+                    ~(counted & has_probabilities_for_logits(ops, self.predictions, counted))
+                )
         return ops.concatenate([1 - values, values], axis=-1) if self.layout.units == 1 else values
 
     def require(self, valid: Tensor) -> None:

@@ -1,7 +1,9 @@
 """The callback that tunes a band on validation data."""
 
+import inspect
 import math
 import os
+import traceback
 from collections.abc import Sequence
 from pathlib import Path
 from string import Formatter
@@ -9,11 +11,12 @@ from typing import Any
 
 import keras
 
-from grayzone._band import BandRecord, band_file_text
+from grayzone._band import BAND_FILE, BandRecord, band_file_text
+from grayzone._inputs.direction import as_direction
 from grayzone._inputs.outputs import as_ignore_index, as_output_names
 from grayzone._inputs.scalars import as_choice
 from grayzone._stored import Stored
-from grayzone._writing import write_whole
+from grayzone._writing import Output, write_whole
 from grayzone.keras._layer import BandLayer
 from grayzone.keras._validation import Validation
 from grayzone.thresholds._epoch import (
@@ -36,9 +39,8 @@ class BandTuner(Stored, keras.callbacks.Callback):
     A rule's names end in its class, as in ``val_ppv_targets``. Where a rule cannot be met or a
     class is missing, there is a warning, and the band leaves every score indeterminate.
 
-    `fit` may end by replacing the weights, as with ``use_ema=True``, so the bands are then tuned
-    again, unless `monitor` keeps those of the best epoch. With ``restore_best_weights=True``, give
-    this the same `monitor` as ``EarlyStopping``.
+    When `fit` ends, the bands are tuned once more, on the weights that the model is left with. That
+    is after every other callback, so it allows for ``restore_best_weights`` and ``use_ema``.
 
     Parameters
     ----------
@@ -60,17 +62,19 @@ class BandTuner(Stored, keras.callbacks.Callback):
         Where to save the bands, such as ``"band-{budget}.json"``. It may also hold ``{output}``,
         ``{epoch}``, counted from 1, and the names of the logs.
     monitor : str, optional
-        Save only when this log improves, as ``ModelCheckpoint(save_best_only=True)`` does.
+        Keep the bands only when this log improves. Beside a ``ModelCheckpoint`` with the same
+        `monitor`, they then stay those of its file, unless a callback restores the best weights.
     mode : {"max", "min"}, optional
         Which way `monitor` improves. Required with it.
     batch_size : int, optional
         For predicting on a tuple.
+    low_is_positive : bool
+        Whether low scores mean positive, as for a distance.
 
     Attributes
     ----------
     bands : dict
-        By budget or by a rule's name: a `grayzone.Band`, or with `outputs` a dict of them. They are
-        those of the best epoch, or without `monitor` of the latest.
+        By budget or by a rule's name: a `grayzone.Band`, or with `outputs` a dict of them.
 
     Examples
     --------
@@ -97,6 +101,7 @@ class BandTuner(Stored, keras.callbacks.Callback):
         monitor: str | None = None,
         mode: str | None = None,
         batch_size: int | None = None,
+        low_is_positive: bool = False,
     ) -> None:
         super().__init__()
         self._budgets, self._outputs = as_choices(budgets), as_output_names(outputs)
@@ -104,7 +109,7 @@ class BandTuner(Stored, keras.callbacks.Callback):
         self._validation = Validation(validation_data, batch_size, self._outputs, ignored)
         if layer is not None:
             check_layer(layer, BandLayer, self._budgets, self._outputs)
-        self._layer = layer
+        self._layer, self._low_is_positive = layer, as_direction(low_is_positive)
         self._filepath = None if filepath is None else os.fspath(filepath)
         for field, each in (("budget", self._budgets), ("output", self._outputs or ())):
             if self._filepath and len(each) > 1 and f"{{{field}}}" not in self._filepath:
@@ -114,12 +119,32 @@ class BandTuner(Stored, keras.callbacks.Callback):
         self._monitor, self._best = monitor, -math.inf
         self._sign = -1 if monitor and as_choice("mode", mode, ("max", "min")) == "min" else 1
         self._fields: dict[str, Any] = {}
+        self._is_for_checkpoint = False
         self.bands: dict[float | str, Any] = {}
 
+    def on_train_begin(self, logs: dict[str, Any] | None = None) -> None:
+        others = [each for each in _callbacks_of_fit() if each is not self]
+        savers = [each for each in others if self._monitor and hasattr(each, "save_best_only")]
+        restorers = [each for each in others if getattr(each, "restore_best_weights", False)]
+        self._is_for_checkpoint = bool(savers) and not restorers
+        if self._has_one_file() and any(each.save_best_only for each in savers):
+            for each in restorers:
+                if each.monitor != self._monitor or each.min_delta or each.start_from_epoch:
+                    raise ValueError(
+                        "the checkpoint and the restored weights may be of different epochs, and "
+                        f"filepath = {self._filepath!r} can hold the band of only one; give both "
+                        "one monitor and no min_delta, or drop restore_best_weights, or drop this "
+                        "tuner's monitor to keep the band of the restored weights"
+                    )
+
     def on_epoch_end(self, epoch: int, logs: dict[str, Any] | None = None) -> None:
-        logs, tuned = {} if logs is None else logs, self._tuned()
+        logs = {} if logs is None else logs
+        tuned = self._tuned()
         logs.update({f"val_{name}": value for name, value in tuned.figures.items()})
         self._fields = logs | {"epoch": epoch + 1}
+        lacking = {self._monitor, *self._names_in_filepath()} - {None, *self._fields}
+        if any(map(self._is_logged_by_validation, lacking)):
+            return
         if self._monitor:
             value = self._sign * logs[as_choice("monitor", self._monitor, logs)]
             if not value > self._best:
@@ -128,19 +153,39 @@ class BandTuner(Stored, keras.callbacks.Callback):
         self._keep(tuned)
 
     def on_train_end(self, logs: dict[str, Any] | None = None) -> None:
-        if self._fields and (self._is_layer_in_model() or not self._monitor):
+        """Callbacks that are listed later may read the bands, or may replace the weights."""
+        self._finish()
+        _callbacks_of_fit().append(keras.callbacks.LambdaCallback(on_train_end=self._finish))
+
+    def _finish(self, logs: dict[str, Any] | None = None) -> None:
+        if self._fields and (self._is_layer_in_model() or not self._is_for_checkpoint):
             tuned = self._tuned()
-            if not self._monitor:
-                # A file that is named after its epoch goes with that epoch's checkpoint.
-                named = {part[1] for part in Formatter().parse(self._filepath or "")}
-                self._keep(tuned, saves=named.isdisjoint(self._fields))
+            if not self._is_for_checkpoint:
+                self._keep(tuned, saves=self._has_one_file())
+
+    def _names_in_filepath(self) -> set[str]:
+        named = {part[1] for part in Formatter().parse(self._filepath or "") if part[1]}
+        return named - {"budget", "output"}
+
+    def _has_one_file(self) -> bool:
+        """For each budget and output. One that is named after its epoch stays with that epoch."""
+        return self._filepath is not None and not self._names_in_filepath()
+
+    def _is_logged_by_validation(self, name: Any) -> bool:
+        """With ``validation_freq``, some epochs lack such a log."""
+        return name.startswith("val_") and name.removeprefix("val_") in self._fields
 
     def _is_layer_in_model(self) -> bool:
         layer = self._layer
         return layer is not None and any(each is layer.weights[0] for each in self.model.weights)
 
     def _tuned(self) -> Epoch:
-        tuned = tune(self._validation.samples(self.model), self._budgets, self._outputs)
+        tuned = tune(
+            self._validation.samples(self.model),
+            self._budgets,
+            self._outputs,
+            low_is_positive=self._low_is_positive,
+        )
         if self._layer is not None and self._is_layer_in_model():
             self._layer.update(*tuned.bands.values())
         return tuned
@@ -156,5 +201,13 @@ class BandTuner(Stored, keras.callbacks.Callback):
                 path = Path(str(self._filepath).format_map(fields))
                 path.parent.mkdir(parents=True, exist_ok=True)
                 about = BandRecord(rule=as_rule(self._budgets[tag]).to_dict())
-                texts[path] = band_file_text(band, negated_scores=False, about=about)
+                texts[path] = Output(band_file_text(band, about), BAND_FILE)
         write_whole(texts)
+
+
+def _callbacks_of_fit() -> list[Any]:
+    """The list that Keras is going through, which it gives no callback."""
+    for frame, _ in traceback.walk_stack(inspect.currentframe()):
+        if isinstance(caller := frame.f_locals.get("self"), keras.callbacks.CallbackList):
+            return caller.callbacks
+    return []

@@ -13,6 +13,7 @@ from keras import ops
 from grayzone._inputs.classes import (
     as_axis,
     as_bin_count,
+    look_like_probabilities,
     require_class_axis,
     require_decomposable,
     require_label_shape,
@@ -178,12 +179,14 @@ def _softmax(values: Any) -> tuple[Tensor, Tensor]:
 
 
 def _labels(name: str, values: Any, logits: Tensor) -> tuple[Tensor, Tensor]:
-    """int32 classes in the shape of the examples, and whether all of them exist."""
+    """int32 classes in the shape of the examples, and whether they and the logits are usable."""
     labels = as_class_numbers(name, values)
     require_label_shape(name, shape_of(labels), shape_of(logits))
     if len(labels.shape) == len(logits.shape):
         labels = labels[..., 0]
-    return cast(labels, "int32"), ops.all(is_class(labels, logits.shape[-1]))
+    rows = ops.reshape(logits, (-1, logits.shape[-1]))
+    are_logits = ~look_like_probabilities(ops, rows, ops.ones_like(rows[:, 0]) > 0)
+    return cast(labels, "int32"), are_logits & ops.all(is_class(labels, logits.shape[-1]))
 
 
 def _rows(tensor: Tensor, axis: int) -> Tensor:

@@ -1,7 +1,7 @@
 """The decision as part of a model.
 
-jax has no float64 by default, so a variable cannot hold a threshold as such. Each is a row of
-float32 numbers instead, from which it can be multiplied out exactly.
+jax has no float64 by default, so a variable cannot hold a threshold as such. Each oriented
+threshold is a row of float32 numbers instead, from which it can be multiplied out exactly.
 """
 
 import math
@@ -11,9 +11,17 @@ import keras
 import numpy as np
 from keras import ops
 
-from grayzone._band import Band, band_from, threshold_record, thresholds_in
+from grayzone._band import (
+    Band,
+    band_from,
+    band_record,
+    in_own_units,
+    oriented_band,
+    thresholds_in,
+)
 from grayzone._band_list import GivenBands, first_bands, next_bands
 from grayzone._inputs.arrays import to_numpy
+from grayzone._inputs.direction import oriented
 from grayzone.keras._tensors import Tensor, cast, dtype_of, shape_of
 
 _FOR_FLOAT32, _ZERO_REACHES = 0, 1
@@ -21,6 +29,8 @@ _TERMS = range(2, 5)
 """They add up to the significand."""
 _FACTORS = range(5, 14)
 """Powers of two, which scale it."""
+_SIGNED = _FACTORS[-1]
+"""This factor also has the sign that orients the scores."""
 _MOST_EXPONENT = 120
 
 
@@ -65,7 +75,8 @@ class BandLayer(keras.layers.Layer):
     def bands(self) -> tuple[Band, ...]:
         """The band of each output."""
         parts = to_numpy("the thresholds", self._parts.value).astype(np.float64)
-        return tuple(map(Band, *map(_multiplied_out, parts)))
+        are_low = parts[0, _SIGNED] < 0
+        return tuple(map(in_own_units, map(Band, *map(_multiplied_out, parts)), are_low))
 
     def update(self, bands: GivenBands) -> None:
         """Replace the bands by as many others.
@@ -107,13 +118,13 @@ class BandLayer(keras.layers.Layer):
         return *shape[:-1], size
 
     def get_config(self) -> dict[str, Any]:
-        bands = [threshold_record(band, negated_scores=False) for band in self.bands]
+        bands = list(map(band_record, self.bands))
         return {**super().get_config(), "bands": bands, "outputs": self._names and [*self._names]}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
         others = {name: value for name, value in config.items() if name not in ("bands", "outputs")}
-        bands = [band_from(record, negated_scores=False) for record in config["bands"]]
+        bands = [band_from(record) for record in config["bands"]]
         names = config["outputs"]
         return cls(dict(zip(names, bands, strict=True)) if names else bands, **others)
 
@@ -121,10 +132,12 @@ class BandLayer(keras.layers.Layer):
 def _encoded(bands: list[Band]) -> Any:
     """Shape (2, parts, outputs), with the lower thresholds first."""
     rows = [
-        [*map(_parts_of, (band.lower, band.upper), thresholds_in(band, "float32"))]
-        for band in bands
+        [*map(_parts_of, (high.lower, high.upper), thresholds_in(high, "float32"))]
+        for high in map(oriented_band, bands)
     ]
-    return np.array(rows, np.float32).transpose(1, 2, 0).copy()
+    parts = np.array(rows, np.float32).transpose(1, 2, 0).copy()
+    parts[:, _SIGNED] *= [oriented(1, band.low_is_positive) for band in bands]
+    return parts
 
 
 def _parts_of(threshold: float, for_float32: float) -> list[float]:
@@ -141,18 +154,18 @@ def _parts_of(threshold: float, for_float32: float) -> list[float]:
 
 
 def _multiplied_out(parts: Tensor) -> Tensor:
-    return math.prod((parts[k] for k in _FACTORS), start=sum(parts[k] for k in _TERMS))
+    return math.prod((abs(parts[k]) for k in _FACTORS), start=sum(parts[k] for k in _TERMS))
 
 
 def _reaches(scores: Tensor, parts: Tensor) -> Tensor:
-    """Exactly ``scores >= thresholds``, with infinity read as the type's extreme finite value."""
+    """Whether the oriented scores reach the thresholds. Infinity is the extreme finite value."""
     given = dtype_of(scores)
     is_narrow = given != "float64" and "float" in given
     if is_narrow or (given != "float64" and keras.backend.backend() == "jax"):
         dtype, thresholds = "float32", parts[_FOR_FLOAT32]
     else:
         dtype, thresholds = "float64", _multiplied_out(cast(parts, "float64"))
-    wide = cast(scores, dtype)
+    wide = cast(scores, dtype) * cast(ops.sign(parts[_SIGNED]), dtype)
     limit = ops.convert_to_tensor(
         float(np.finfo(given if given == "float16" else dtype).max), dtype
     )

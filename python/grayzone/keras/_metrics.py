@@ -7,7 +7,7 @@ from keras import ops
 
 from grayzone._band import Band, json_number, require_band
 from grayzone._inputs.classes import as_bin_count
-from grayzone.keras._internals import get_keras_mask
+from grayzone.keras._masks import mask_of
 from grayzone.keras._summaries import BandCells, BinGaps, BrierSum, Summary, advance
 from grayzone.keras._tensors import Tensor, as_tensor, is_building_on_torch
 from grayzone.stats._ratios import RATIOS, as_ratio
@@ -38,7 +38,7 @@ class _Sums(keras.metrics.Metric):
             as_tensor("y_true", y_true),
             as_tensor("y_pred", y_pred),
             weights,
-            get_keras_mask(y_pred),
+            mask_of(y_pred),
         )
         rounded, carry = advance(self._summary, self._rounded.value, self._carry.value, batch)
         self._rounded.assign(rounded)
@@ -148,9 +148,14 @@ class BandStatistic(_Sums):
         return RATIOS[self.statistic].of(self._sums())
 
     def get_config(self) -> dict[str, Any]:
-        band = [json_number(self.band.lower), json_number(self.band.upper)]
+        band = [
+            json_number(self.band.lower),
+            json_number(self.band.upper),
+            self.band.low_is_positive,
+        ]
         return {**super().get_config(), "band": band, "statistic": self.statistic}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
-        return cls(**{**config, "band": Band(*map(float, config["band"]))})
+        lower, upper, *direction = config["band"]
+        return cls(**{**config, "band": Band(float(lower), float(upper), *direction)})

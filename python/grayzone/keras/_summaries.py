@@ -11,6 +11,7 @@ from keras import ops
 from grayzone._band import Band, thresholds_in
 from grayzone._inputs.arrays import to_numpy
 from grayzone._inputs.batches import SUM_TOLERANCE, require_binary
+from grayzone._inputs.direction import oriented
 from grayzone._types import Floats
 from grayzone.calibration._small_batches import small_batch_sums
 from grayzone.keras._batch import Batch
@@ -89,6 +90,7 @@ class BandCells:
         limits = [*thresholds_in(self.band, batch.dtype), float(np.finfo(batch.dtype).max)]
         lower, upper, largest = (ops.convert_to_tensor(limit, batch.dtype) for limit in limits)
         scores = ops.clip(batch.predictions[:, -1], -largest, largest)
+        scores = oriented(scores, self.band.low_is_positive)
         decisions = cast(scores >= lower, "int32") * (1 + cast(scores < upper, "int32"))
         shares = batch.positive_shares()
         ones = ops.max(batch.checked(ops.ones_like(batch.predictions)), axis=-1)

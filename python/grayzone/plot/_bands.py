@@ -10,6 +10,8 @@ from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter
 from numpy.typing import ArrayLike
 
 from grayzone._band import Band, require_band
+from grayzone._inputs.direction import oriented
+from grayzone._inputs.pairing import pairs_rows
 from grayzone._text import percent
 from grayzone._types import Floats
 from grayzone.plot._style import BLUE, GREY, LIGHT_GREY, LINES, ORANGE, axes, require, thinned
@@ -20,6 +22,7 @@ _FARTHEST = 1e300  # beyond this, the axes' arithmetic overflows
 _A_GRAPH = "the result of sn_eq_sp_graph()"
 
 
+@pairs_rows
 def distributions(
     band: Band,
     *,
@@ -27,7 +30,6 @@ def distributions(
     y_score: ArrayLike | None = None,
     weights: ArrayLike | None = None,
     table: ScoreTable | None = None,
-    negated_scores: bool = False,
     log_scale: bool = False,
     ax: Axes | None = None,
 ) -> Axes:
@@ -38,8 +40,6 @@ def distributions(
     band : Band
     y_true, y_score, weights, table
         As in `evaluate`. Far outliers are drawn in the outermost bins, and the axis label says so.
-    negated_scores : bool
-        The scores and the band are a marker's negatives. Draw them in its own units.
     log_scale : bool
         For a skewed marker. Values of 0 or less go in the first bin.
     ax : matplotlib.axes.Axes, optional
@@ -49,14 +49,15 @@ def distributions(
     >>> distributions(gz.Band(1.5, 3.5), y_true=[0, 1, 0, 1], y_score=[1, 2, 3, 4]).get_xlabel()
     'Score'
     """
-    contents, sign = rows_or_table(table, y_true, y_score, weights), -1 if negated_scores else 1
-    scores = sign * contents.scores
-    cuts = sorted(sign * cut for cut in (require_band(band).lower, band.upper))
-    rising, rows = scores[::sign], contents.tallies.rows.sum(axis=1)[::sign]
+    contents, cuts = (
+        rows_or_table(table, y_true, y_score, weights),
+        [require_band(band).lower, band.upper],
+    )
+    scores, rows = contents.scores, contents.tallies.rows.sum(axis=1)
     if not log_scale:
-        edges = _bin_edges(rising, rows, cuts)
-    elif (is_drawable := rising > 0).any():
-        logs, of_cuts = np.log(rising[is_drawable]), [np.log(cut) for cut in cuts if cut > 0]
+        edges = _bin_edges(scores, rows, cuts)
+    elif (is_drawable := scores > 0).any():
+        logs, of_cuts = np.log(scores[is_drawable]), [np.log(cut) for cut in cuts if cut > 0]
         edges = np.exp(_bin_edges(logs, rows[is_drawable], of_cuts)).clip(0, _FARTHEST)
     else:
         raise ValueError("log_scale needs a score above 0; leave it out")
@@ -153,15 +154,16 @@ def sn_eq_sp(graph: IndetSnEqSpGraph, *, ax: Axes | None = None) -> Axes:
 
 
 def thresholds(
-    graph: IndetSnEqSpGraph, *, negated_scores: bool = False, ax: Axes | None = None
+    graph: IndetSnEqSpGraph, *, low_is_positive: bool = False, ax: Axes | None = None
 ) -> Axes:
     """Draw the two thresholds that each budget gives.
 
     Parameters
     ----------
     graph : IndetSnEqSpGraph
-    negated_scores : bool
-        As in `distributions`.
+    low_is_positive : bool
+        `IndetSnEqSpGraph` takes high scores as positive, so for such a marker it is built on
+        ``-marker``. Draw its thresholds in the marker's own units.
     ax : matplotlib.axes.Axes, optional
 
     Examples
@@ -172,9 +174,10 @@ def thresholds(
     """
     require("graph", graph, IndetSnEqSpGraph, _A_GRAPH)
     ax, lower, upper = _budget_axes(ax, "Score"), graph.lower_thresh, graph.upper_thresh
-    pair = (-lower, -upper) if negated_scores else (upper, lower)
+    pair = (lower, upper) if low_is_positive else (upper, lower)
     for name, values, style in zip(("Upper", "Lower"), pair, (LINES[2], LINES[0]), strict=True):
         drawable = np.where(np.abs(values.astype(np.float64)) < _FARTHEST, values, np.nan)
+        drawable = oriented(drawable, low_is_positive)
         ax.step(*_to_full_budget(graph, drawable), where="post", label=f"{name} threshold", **style)
     ax.legend(frameon=False, loc="upper left", handlelength=3)
     return ax

@@ -12,11 +12,12 @@ from grayzone.inference._bootstrap import intervals_of
 from grayzone.inference._model import resampled_models
 from grayzone.inference._note import Note
 from grayzone.inference._observed import Observed, observe_table
-from grayzone.inference._results import without_intervals, without_scores
+from grayzone.inference._results import result_in_own_units, without_intervals, without_scores
 from grayzone.report._cohort import Marker
 from grayzone.report._plan import Arm
 from grayzone.report._requirements import Verdict, judged
 from grayzone.report._study import Roster, Study, chosen_band
+from grayzone.stats._at_prevalence import restated
 from grayzone.stats._ratios import RATIOS
 from grayzone.stats._statistic import classes_poolable_for
 from grayzone.table._table import contents_of
@@ -33,7 +34,7 @@ class Entry:
     arm: Arm
     roster: Roster
     band: gz.Band | None
-    """In the library's units."""
+    """Oriented. The results have it in the marker's own units."""
     is_tuned: bool
     """Whether the band was chosen on these very rows."""
     at: Mapping[float | None, gz.Evaluation]
@@ -169,7 +170,7 @@ def _results(
     is_tuned: bool,
     prevalences: Sequence[float | None],
 ) -> dict[float | None, gz.Evaluation]:
-    """One set of resamples serves every prevalence."""
+    """One set of resamples serves every prevalence that leaves the added statistics as they are."""
     plan, resampling, cases = study.plan, study.resampling, roster.cases
     is_one_unit = roster not in study.evaluated and cases.is_one_unit
     if plan.is_textbook or is_one_unit:
@@ -181,10 +182,17 @@ def _results(
     else:
         choice, observed = arm.rule if is_tuned else band, roster.observed(arm.marker)
         observed = observed if is_tuned else _pooled(observed, arm, band)
-        (model,) = resampled_models([choice], [observed], arm.statistics, resampling, [band])
-        found = {p: intervals_of(model, arm.statistics, p, resampling) for p in prevalences}
-    shown = without_scores if plan.calls else arm.marker.in_own_units
-    return {prevalence: shown(result) for prevalence, result in found.items()}
+        found, model, computed = {}, None, None
+        for prevalence in prevalences:
+            if (added := restated(arm.statistics, prevalence)) != computed or model is None:
+                (model,), computed = (
+                    resampled_models([choice], [observed], added, resampling, [band]),
+                    added,
+                )
+            found[prevalence] = intervals_of(model, added, prevalence, resampling)
+    if plan.calls:
+        return {prevalence: without_scores(result) for prevalence, result in found.items()}
+    return {p: result_in_own_units(each, arm.marker.low_is_positive) for p, each in found.items()}
 
 
 @np.errstate(all="ignore")

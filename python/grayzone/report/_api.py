@@ -9,20 +9,24 @@ from typing import TYPE_CHECKING, Any
 
 from grayzone._band import Band
 from grayzone._inputs.scalars import Rng, as_choice, as_seed
+from grayzone._stored import Stored
+from grayzone._writing import NO_INPUTS, Inputs
 from grayzone.inference._results import Evaluation, estimate_record
 from grayzone.report._roles import Roles
 from grayzone.rules._rule import Rule
 from grayzone.stats._given import GivenStatistics
 
 if TYPE_CHECKING:
-    from grayzone.report._outputs import Outputs
+    from grayzone.report._outputs import FinishedOutputs, Outputs
 
 Columns = str | Sequence[str]
 PathLike = str | os.PathLike[str]
 
 
-class Report:
+class Report(Stored):
     """What `make_report` returns. It prints as the command does, and is a page in a notebook.
+
+    Its pickle holds its results, texts and drawn figures, and none of the rows.
 
     Examples
     --------
@@ -32,24 +36,21 @@ class Report:
     Accuracy of crp in detecting ill = 1
     """
 
-    def __init__(self, outputs: "Outputs") -> None:
-        self._outputs = outputs
+    def __init__(self, outputs: "Outputs | FinishedOutputs", inputs: Inputs) -> None:
+        self._outputs, self._inputs = outputs, inputs
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_outputs": self._outputs.finished(), "_inputs": NO_INPUTS}
 
     @property
     def results(self) -> dict[tuple[str, int, str], Evaluation]:
         """By marker, its rule's number from 0, and cohort. Thresholds are in the marker's units."""
-        number_of = self._outputs.analysis.study.plan.number_of
-        return {
-            (each.arm.marker.name, number_of(each.arm), each.roster.name): each.sampled
-            for each in self._outputs.analysis.entries
-        }
+        return dict(self._outputs.results)
 
     @property
     def missed(self) -> list[str]:
         """A sentence for each requirement that is not met."""
-        from grayzone.report._remarks import on_misses
-
-        return list(on_misses(self._outputs.voice))
+        return list(self._outputs.missed)
 
     def to_dataframe(self) -> Any:
         """Return `results` as a pandas DataFrame, with a row for each statistic. Needs pandas."""
@@ -64,7 +65,7 @@ class Report:
 
     def to_json(self) -> str:
         """Return every figure, with subgroups and differences, as ``--json`` writes them."""
-        return self._outputs.json()
+        return self._outputs.json
 
     def save(
         self,
@@ -77,27 +78,36 @@ class Report:
     ) -> None:
         """Write these files, all of them or none.
 
+        None may be an input, lie in a folder of inputs, or replace a file of another type.
+
         Parameters
         ----------
         html, docx, json : str or path, optional
         band : str or path, optional
             For the band of the first score and rule.
         export : str or path, optional
-            A folder, for each table as CSV and LaTeX and each figure as PDF and PNG.
+            A folder, for each table as CSV and LaTeX and each figure as PDF and PNG. They
+            replace those of any earlier export there.
         """
+        from grayzone.report._saving import Destinations
+
         given = {"html": html, "docx": docx, "json": json, "band": band}
         paths = {kind: Path(path) for kind, path in given.items() if path is not None}
         if not paths and export is None:
             raise ValueError('there is nothing to save; pass a file, as in html="report.html"')
-        self._outputs.write(paths, None if export is None else Path(export))
+        folder = None if export is None else Path(export)
+        Destinations(paths, folder).write(self._outputs, self._inputs)
 
     def __repr__(self) -> str:
-        return self._outputs.text()
+        return self._outputs.text
 
     def _repr_html_(self) -> str:
         """In a frame, which keeps the page's styles out of the notebook."""
+        from grayzone.report._saving import content_of
+
+        page = str(content_of("html", self._outputs))
         style = "width: 100%; height: 42rem; border: 1px solid #bbb; resize: vertical"
-        return f'<iframe sandbox style="{style}" srcdoc="{escape(self._outputs.html())}"></iframe>'
+        return f'<iframe sandbox style="{style}" srcdoc="{escape(page)}"></iframe>'
 
 
 def make_report(
@@ -152,8 +162,8 @@ def make_report(
     label : str
     score : str or list of str
     rules : Rule or Band, or a list of them
-        Each rule is applied to every score, and `cutoffs` come after them. A band is in the
-        score's own units, and is for a lone score.
+        Each rule is applied to every score, and `cutoffs` come after them. A band is for a lone
+        score, and gives its direction.
     cutoffs : dict, optional
         For a score, when it is negative and when positive: ``{"ptau": ("<=0.0037", ">0.0073")}``.
     low, risk : str or list of str
@@ -230,4 +240,5 @@ def make_report(
             rng=as_seed(rng),
             executor=executor,
         )
-        return Report(given.outputs(plan.requiring(given.words(require)), roles, sources))
+        outputs = given.outputs(plan.requiring(given.words(require)), roles, sources)
+        return Report(outputs, sum((each.inputs for each in sources), NO_INPUTS))

@@ -29,6 +29,7 @@ from grayzone.report._plan import (
 )
 from grayzone.report._roles import Roles
 from grayzone.report._running import run
+from grayzone.report._study import MarkerDirectionError
 from grayzone.report._workers import Workers
 from grayzone.rules._rule import Rule
 from grayzone.stats._given import GivenStatistics, as_statistics
@@ -78,18 +79,18 @@ def arms(
         if len(words(pair)) != 2:
             raise ValueError(f'cutoffs[{name!r}] = {pair!r}; pass a pair such as ("<=1", ">3")')
         parsed.append((name, Cutoffs.parse(*words(pair))))
-    markers = markers_of(roles.scores, words(low), parsed)
+    rules = _as_list(rules)
+    bands = [(roles.scores[0], each) for each in rules if isinstance(each, Band)]
+    markers = markers_of(roles.scores, words(low), [*parsed, *bands])
     choices: list[tuple[Rule | Given, Marker | None]] = []
-    for each in _as_list(rules):
+    for each in rules:
         if not isinstance(each, Rule | Band):
             raise ValueError(
                 f"rules has {each!r}; pass a Rule such as grayzone.Youden(), or a Band"
             )
         if isinstance(each, Band) and markers[1:]:
             raise ValueError(f"rules has {each!r}, which cannot be for every score; use cutoffs")
-        choices.append(
-            (each, None) if isinstance(each, Rule) else (markers[0].band(each), markers[0])
-        )
+        choices.append((each, None if isinstance(each, Rule) else markers[0]))
     choices += [(each, markers[roles.scores.index(name)]) for name, each in parsed]
     if roles.calls:
         if choices or words(low) or roles.risks:
@@ -144,7 +145,11 @@ def outputs(plan: Plan, roles: Roles, sources: Sequence[Source]) -> Outputs:
     """Any executor can resample, but only Dask's workers read files."""
     executor = plan.resampling["executor"]
     is_dask = hasattr(executor, "scheduler_info")
-    return run(plan, roles, sources, Workers(executor if is_dask else None))
+    try:
+        return run(plan, roles, sources, Workers(executor if is_dask else None))
+    except MarkerDirectionError as error:
+        remedy = "take it out of `low`" if error.marker.low_is_positive else "add it to `low`"
+        raise ValueError(f"{error}; {remedy}, or check which label is `positive`") from None
 
 
 @contextmanager

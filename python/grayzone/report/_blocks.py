@@ -1,7 +1,7 @@
 """What a report is made of. Every output renders these same blocks."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
@@ -39,8 +39,8 @@ class Table:
 class Picture:
     key: str
     caption: str
-    draw: Callable[[Any], Any]
-    """It takes Matplotlib's axes."""
+    draw: Callable[[Any], Any] | Mapping[str, bytes]
+    """A function of Matplotlib's axes, or what that drew, by the type of file."""
     height: float = 3.5
     number: int = 0
 

@@ -82,16 +82,19 @@ class Cases(Cohort):
         return gz.ScoreTable.from_rows(**self.arguments(marker))
 
     def arguments(self, marker: Marker, score_name: str = "y_score") -> dict[str, Any]:
-        scores = marker.scores(self.scores[marker.name])
+        scores = marker.oriented(self.scores[marker.name])
         return {"y_true": self.y_true, score_name: scores, "weights": self.weight}
 
     def place_of(self, marker: Marker, threshold: float) -> float:
-        scores = marker.scores(self.scores[marker.name])
+        scores = marker.oriented(self.scores[marker.name])
         return int(np.count_nonzero(np.less(scores, threshold, signature="dd->?")))
 
     def observe(self, markers: Sequence[Marker]) -> list[Observed]:
-        scores = {f"{each}": each.scores(self.scores[each.name]) for each in markers}
-        return observe_rows(self.y_true, scores, self.weight, self._cluster_numbers)
+        scores = {f"{each}": self.scores[each.name] for each in markers}
+        are_low = [each.low_is_positive for each in markers]
+        return observe_rows(
+            self.y_true, scores, self.weight, self._cluster_numbers, are_low=are_low
+        )
 
     def calibration(self, marker: Marker, **options: Any) -> gz.Evaluation:
         return super().calibration(marker, clusters=self._cluster_numbers, **options)

@@ -1,7 +1,6 @@
 """What an analysis needs of its rows, whether they are held or were counted into tables.
 
-The library takes high scores as positive, so a marker where low means positive is negated on the
-way in. `Marker` turns thresholds back into the user's units.
+Their scores are oriented, so that high means positive.
 """
 
 from abc import ABC, abstractmethod
@@ -12,10 +11,9 @@ from typing import Any
 import numpy as np
 
 import grayzone as gz
-from grayzone._band import negated
+from grayzone._inputs.direction import oriented
 from grayzone._types import Array
 from grayzone.inference._observed import Observed
-from grayzone.inference._results import with_negated_scores
 
 
 @dataclass(frozen=True)
@@ -25,20 +23,12 @@ class Marker:
     is_baseline: bool = False
     """Whether it is only there to be compared with, and so has no subgroups or requirements."""
 
-    def scores(self, values: Any) -> Any:
-        """What the library is given, in which high means positive."""
-        return -values if self.low_is_positive else values
-
-    def band(self, band: gz.Band) -> gz.Band:
-        """From the user's units to the library's, or back."""
-        return negated(band) if self.low_is_positive else band
-
-    def in_own_units(self, result: gz.Evaluation) -> gz.Evaluation:
-        return with_negated_scores(result) if self.low_is_positive else result
+    def oriented(self, values: Any) -> Any:
+        return oriented(values, self.low_is_positive)
 
 
 class Cohort(ABC):
-    """Rows that are analysed together. Scores and thresholds are in the library's units."""
+    """Rows that are analysed together. Scores and thresholds are oriented."""
 
     @property
     @abstractmethod

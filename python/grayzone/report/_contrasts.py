@@ -98,9 +98,8 @@ def _paired(analysis: Analysis, roster: Roster) -> Iterator[Family]:
     def family(entries: Sequence[Entry], *, has_bands: bool) -> Family:
         added = entries[0].arm.statistics if has_bands else without_band(entries[0].arm.statistics)
         choices = [(e.arm.rule if e.is_tuned else e.band) if has_bands else None for e in entries]
-        models = resampled_models(
-            choices, [observed[e.arm.marker] for e in entries], added, resampling
-        )
+        observations = [observed[each.arm.marker] for each in entries]
+        models = resampled_models(choices, observations, added, resampling)
         contrasts = []
         for (a, first), (b, second) in combinations(zip(entries, models, strict=True), 2):
             difference = differences_of(first, second, added, resampling)

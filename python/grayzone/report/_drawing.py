@@ -4,7 +4,8 @@ import io
 import math
 import textwrap
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import cycle
 from typing import Any, NamedTuple
 
@@ -20,8 +21,7 @@ from grayzone import plot
 from grayzone._types import Floats
 from grayzone.inference._results import counts_text
 from grayzone.plot._style import BLUE, GREY, LIGHT_GREY, LINES, axes, thinned
-from grayzone.report._blocks import Picture
-from grayzone.report._cohort import Marker
+from grayzone.report._blocks import Block, Document, Picture
 
 WIDTH = 4.4
 _STYLE: dict[Any, Any] = {
@@ -36,6 +36,8 @@ _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 
 def rendered(picture: Picture, *kinds: str) -> list[bytes]:
     """As each of "svg", "pdf" and "png" that is asked for."""
+    if isinstance(picture.draw, Mapping):
+        return [picture.draw[kind] for kind in kinds]
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         if kinds == ("svg",):  # the browser sets the text
             warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")
@@ -49,18 +51,29 @@ def rendered(picture: Picture, *kinds: str) -> list[bytes]:
     return [file.getvalue() for file in files]
 
 
+def with_pictures_drawn(document: Document) -> Document:
+    """The same document with files for its pictures, so that it holds no rows."""
+
+    def drawn(block: Block) -> Block:
+        if not isinstance(block, Picture):
+            return block
+        with warnings.catch_warnings():  # nobody has asked for the files yet
+            warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")
+            return replace(block, draw=dict(zip(_UNDATED, rendered(block, *_UNDATED), strict=True)))
+
+    sections = [replace(each, blocks=list(map(drawn, each.blocks))) for each in document.sections]
+    return replace(document, sections=sections)
+
+
 def distributions(
     band: gz.Band,
     table: gz.ScoreTable,
-    marker: Marker,
     is_log: bool,
     axis: str,
     classes: Sequence[str],
     ax: Axes,
 ) -> None:
-    plot.distributions(
-        band, table=table, negated_scores=marker.low_is_positive, log_scale=is_log, ax=ax
-    )
+    plot.distributions(band, table=table, log_scale=is_log, ax=ax)
     ax.set_xlabel(axis + ax.get_xlabel().removeprefix("Score"))
     marks = ax.get_legend_handles_labels()[0][-2:]
     _legend(ax, marks, classes, ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))

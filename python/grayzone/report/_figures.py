@@ -13,6 +13,7 @@ from grayzone._text import listed
 from grayzone._types import Floats
 from grayzone.inference._bootstrap_curve import curve_of
 from grayzone.inference._engine import Resampling
+from grayzone.inference._observed import observe_table
 from grayzone.report import _drawing as drawing
 from grayzone.report._analysis import Calibration, Entry
 from grayzone.report._blocks import Picture, printable
@@ -48,14 +49,15 @@ def _axis(voice: Voice, marker: Marker) -> str:
 def distributions(voice: Voice) -> Iterator[Picture]:
     roster = voice.analysis.first.roster
     for entry in voice.analysis.leading(roster) if not voice.plan.calls else ():
-        if entry.band is None:
+        if entry.sampled.band is None:
             continue
         marker = entry.arm.marker
         table = _table(roster, marker)
         is_log = marker.name not in voice.plan.risks and _is_skewed(contents_of(table), marker)
+        own = gz.ScoreTable(contents_of(table).oriented(marker.low_is_positive))
         classes = [printable(f"W{voice.names.having(label)[1:]}") for label in (0, 1)]
         draw = partial(
-            drawing.distributions, entry.band, table, marker, is_log, _axis(voice, marker), classes
+            drawing.distributions, entry.sampled.band, own, is_log, _axis(voice, marker), classes
         )
         caption = f"The values of {voice.marker(entry)}{voice.within(roster)}"
         caption += ", on a logarithmic axis. " if is_log else ". "
@@ -79,9 +81,9 @@ def _outline(table: Contents) -> tuple[Floats, Floats]:
 
 def _is_skewed(table: Contents, marker: Marker) -> bool:
     scores, below = _outline(table)
-    reached, values = below[1:].sum(axis=1), np.sort(marker.scores(table.scores[[0, -1]]))
+    reached, values = below[1:].sum(axis=1), np.sort(marker.oriented(table.scores[[0, -1]]))
     middles = scores[reached.searchsorted(reached[-1] * np.array([0.02, 0.5, 0.98]))]
-    low, middle, high = np.sort(marker.scores(middles))
+    low, middle, high = np.sort(marker.oriented(middles))
     is_measured = values[0] >= 0 and len(scores) >= 20 and high < 1e300
     return bool(
         is_measured and middle > 0 and high - middle > 3 * (middle - low) and high > 8 * low
@@ -102,8 +104,10 @@ def _curve(voice: Voice, kind: str, roster: Roster, marker: Marker) -> gz.Curve:
         }
         options["num_bootstrap"] = min(options["num_bootstrap"], 2000)
         return curve_of(kind, roster.observed(marker), Resampling(**options))
-    table = _table(roster, marker).coarsen(10, probabilities=True)
-    curve = gz.bootstrap_curve(kind, table=table, num_bootstrap=2, rng=0)
+    table = contents_of(_table(roster, marker))
+    kept = () if table.grid else np.arange(1, 100) / 100  # the risks of a decision curve
+    coarse = observe_table(contents_of(gz.ScoreTable(table).coarsen(10, keep=kept)))
+    curve = curve_of(kind, coarse, Resampling(2, "auto", 0.95, 0, None, False))
     return replace(curve, low=curve.estimate, high=curve.estimate)
 
 
@@ -251,7 +255,7 @@ def budgets(voice: Voice) -> Iterator[Picture]:
         "the budget chosen."
     )
     yield Picture("budget", caption, partial(draw, plot.sn_eq_sp))
-    draw_thresholds = partial(draw, plot.thresholds, negated_scores=marker.low_is_positive)
+    draw_thresholds = partial(draw, plot.thresholds, low_is_positive=marker.low_is_positive)
     yield Picture(
         "budget-thresholds", f"The thresholds that each budget gives for {about}.", draw_thresholds
     )

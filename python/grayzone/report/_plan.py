@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from grayzone._band import Band, BandRecord
+from grayzone._band import Band, BandRecord, oriented_band
 from grayzone.inference import _engine as engine
 from grayzone.inference._textbook import PROPORTION_METHODS
 from grayzone.report._cohort import Marker
@@ -24,7 +24,6 @@ PUBLISHED_CALLS = "negative", "indeterminate", "positive"
 METHODS = *engine.METHODS, *PROPORTION_METHODS
 MOST_MARKERS, MOST_CHOICES = 20, 20
 _CONDITION = re.compile(r"\s*(<=|>=|<|>)\s*(\S+)\s*")
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 Condition = tuple[str, float]
 
@@ -84,14 +83,15 @@ class Cutoffs:
         def threshold(sign: str, typed: float) -> float:
             value = float(kind.type(typed))
             if self.low_is_positive:
-                sign, value = _MIRRORED[sign], 0 - value
+                return value if sign in (">", "<=") else math.nextafter(value, -math.inf)
             return value if sign in ("<", ">=") else math.nextafter(value, math.inf)
 
-        return Band(threshold(*self.negative), threshold(*self.positive))
+        negative, positive = threshold(*self.negative), threshold(*self.positive)
+        return Band(positive, negative, True) if self.low_is_positive else Band(negative, positive)
 
 
 Given = Cutoffs | Band
-"""A band is in the library's units, and is never rounded."""
+"""Both are in the marker's own units. A band is never rounded."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,9 +114,9 @@ class Arm:
         return traits_of(self.rule) if self.rule else Traits()
 
     def given_band(self, kind: np.dtype[Any]) -> Band | None:
-        if isinstance(self.source, Cutoffs):
-            return self.source.band(kind)
-        return self.source if isinstance(self.source, Band) else None
+        """Oriented."""
+        band = self.source.band(kind) if isinstance(self.source, Cutoffs) else self.source
+        return oriented_band(band) if isinstance(band, Band) else None
 
 
 @dataclass(frozen=True)
@@ -231,16 +231,19 @@ def without_band(statistics: Mapping[str, Statistic]) -> dict[str, Statistic]:
 
 
 def markers_of(
-    scores: Sequence[str], low: Sequence[str], cutoffs: Sequence[tuple[str, Cutoffs]]
+    scores: Sequence[str], low: Sequence[str], given: Sequence[tuple[str, Given]]
 ) -> list[Marker]:
-    """A marker's direction is stated by `low`, or by the signs of its cut-offs."""
-    for name in [*low, *(name for name, _ in cutoffs)]:
+    """A marker's direction is stated by `low`, by the signs of its cut-offs, or by its band."""
+    for name in [*low, *(name for name, _ in given)]:
         require_score(name, scores)
     markers = []
     for name in scores:
-        stated = {each.low_is_positive for whose, each in cutoffs if whose == name}
+        stated = {each.low_is_positive for whose, each in given if whose == name}
         if False in stated and (name in low or True in stated):
-            raise ValueError(f"both low and high {name} are said to mean positive; check its signs")
+            raise ValueError(
+                f"both low and high {name} are said to mean positive; check its signs, and the "
+                "direction of any band"
+            )
         markers.append(Marker(name, low_is_positive=name in low or True in stated))
     return markers
 

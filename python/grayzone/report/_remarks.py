@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 import numpy as np
 
 import grayzone as gz
-from grayzone._text import interval, percent
+from grayzone._text import percent, value_and_interval
 from grayzone.inference._results import notes_of
 from grayzone.report._analysis import Entry
 from grayzone.report._contrasts import Family
@@ -55,8 +55,7 @@ def to_quote(voice: Voice, entry: Entry) -> str:
         text += f" There, a share of {of('indet_frac_at_prevalence')} is indeterminate."
     for name, each in entry.arm.statistics.items():
         if isinstance(each, gz.stats.Cost):
-            where = " at the sample's prevalence" if stated and not each.prevalence else ""
-            text += f" {each.label}{where} is {of(name)}."
+            text += f" {result[name].label} is {of(name)}."
     text += f" In brackets are {voice.level} intervals for how "
     if quotes_out_of_bag(result):
         text += (
@@ -67,7 +66,8 @@ def to_quote(voice: Voice, entry: Entry) -> str:
         text += "this band will do on new cases like these."
         text += " They allow for its being tuned on the same rows." if result.rule else ""
     if result.rule and traits.has_one_threshold:
-        limits = interval(result["lower"].low, result["lower"].high, 6)
+        cut = result["lower"]
+        limits = value_and_interval(cut.estimate, cut.low, cut.high, 6)[1]
         text += f" The cut-off that unlimited data would give has an interval of {limits}."
     return text
 
@@ -87,7 +87,7 @@ def _on_entry(voice: Voice, entry: Entry) -> Iterator[str]:
     arm, traits = entry.arm, entry.arm.traits
     yield from (note.text() for note in notes_of(entry.result) if note.code in _WARNING_CODES)
     low, high = voice.study.reading.limits.get(arm.marker.name, (-math.inf, math.inf))
-    for threshold in sorted(set(vars(entry.result.band).values())) if entry.result.band else ():
+    for threshold in sorted({band.lower, band.upper}) if (band := entry.result.band) else ():
         # An included end is the next float, which is not truly beyond.
         is_within = (
             low <= math.nextafter(threshold, math.inf)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import grayzone as gz
 from grayzone._text import figure
+from grayzone.stats._at_prevalence import follows_prevalence
 from grayzone.stats._ratios import advice_on
 
 if TYPE_CHECKING:
@@ -96,6 +97,9 @@ def judged(requirements: Sequence[Requirement], entry: "Entry") -> Iterator[Verd
     for requirement in (each for each in requirements if each.statistic in entry.result):
         name, side = requirement.statistic, int("<" in requirement.sign)
         is_restated = name in ("ppv", "npv") or name.endswith("_at_prevalence")
+        is_restated |= name in entry.arm.statistics and follows_prevalence(
+            entry.arm.statistics[name]
+        )
         prevalences = entry.arm.prevalences if is_restated and entry.arm.prevalences else [None]
         for at, (group, rows) in product(prevalences, [(None, entry), *groups.items()]):
             limit = math.nan if rows is None else honest_limits(rows.at[at], name)[side]

@@ -9,6 +9,9 @@ from grayzone.inference._engine import Resampling
 from grayzone.inference._observed import Observed
 from grayzone.report._cohort import Cohort, Marker
 from grayzone.report._plan import Arm, Plan
+from grayzone.rules._direction import WrongDirectionError
+from grayzone.rules._select import band_by
+from grayzone.table._table import contents_of
 
 COHORT_NAMES = "All rows", "Derivation", "Validation", "Other rows"
 
@@ -65,10 +68,20 @@ class Study:
         return Resampling(**self.plan.bootstrap)
 
 
+class MarkerDirectionError(Exception):
+    """A rule was asked for on a marker that runs the other way. Each front end adds its remedy."""
+
+    def __init__(self, marker: Marker, error: WrongDirectionError) -> None:
+        super().__init__(error.finding(marker.name))
+        self.marker = marker
+
+
 def chosen_band(plan: Plan, arm: Arm, table: gz.ScoreTable) -> gz.Band:
     assert arm.rule is not None
     try:
-        return gz.select_band(arm.rule, table=table)
+        return band_by(arm.rule, contents_of(table), arm.marker.low_is_positive)
+    except WrongDirectionError as error:
+        raise MarkerDirectionError(arm.marker, error) from None
     except ValueError as error:
         if len(plan.arms) == 1:
             raise

@@ -1,10 +1,11 @@
 """The tables of the figures themselves. `_contrast_tables` has those of differences."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
 from itertools import groupby
 
 import grayzone as gz
-from grayzone._text import figure, interval, percent, with_interval
+from grayzone._text import figure, percent, with_interval
 from grayzone.inference._results import THRESHOLD_LABELS
 from grayzone.report import _remarks
 from grayzone.report._analysis import Calibration, Entry
@@ -155,7 +156,8 @@ def statistics(voice: Voice, entry: Entry) -> Iterator[Block]:
             each, cell = result[name], voice.cell(name, result[name])
             if name in THRESHOLD_LABELS:
                 exact = voice.thresholds(entry)[name == "upper"]
-                cell = f"{exact} ({interval(each.low, each.high, 6)})"
+                digits = max(6, len(Decimal(exact).as_tuple().digits))  # which decide every row
+                cell = with_interval(float(exact), each.low, each.high, digits)
             label = "AUROC" if name == "auroc" else each.label
             if name not in entry.arm.statistics:
                 label = label.replace(", determinate cases", "")
@@ -212,5 +214,4 @@ def calibration(voice: Voice, found: Calibration) -> Iterator[Block]:
     caption = f"Calibration of {voice.names.of(found.marker.name)}{voice.within(found.roster)}."
     yield Table("calibration", caption, rows)
     yield from _remarks.notes(intervals, shown=intervals)
-    if table.num_certain:
-        yield f"The last two leave out {table.num_certain:,} predictions of exactly 0 or 1."
+    yield table.why_no_slope or ""

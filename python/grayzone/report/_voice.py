@@ -9,6 +9,7 @@ from itertools import count
 import numpy as np
 
 import grayzone as gz
+from grayzone._band import in_own_units
 from grayzone._text import (
     figure,
     in_percent,
@@ -144,7 +145,9 @@ class Voice:
         if entry.arm not in self._thresholds:
             assert entry.band is not None
             marker, is_given = entry.arm.marker, entry.arm.rule is None
-            found = _threshold_texts(self.study, marker, marker.band(entry.band), is_given)
+            found = _threshold_texts(
+                self.study, marker, in_own_units(entry.band, marker.low_is_positive), is_given
+            )
             self._thresholds[entry.arm] = found
         return self._thresholds[entry.arm]
 
@@ -157,7 +160,7 @@ def _threshold_texts(study: Study, marker: Marker, band: gz.Band, is_given: bool
     cohorts, exact = [each.cases for each in study.rosters], [band.lower, band.upper]
 
     def places(thresholds: Iterable[float]) -> list[float]:
-        return [each.place_of(marker, marker.scores(t)) for t in thresholds for each in cohorts]
+        return [each.place_of(marker, marker.oriented(t)) for t in thresholds for each in cohorts]
 
     @np.errstate(over="ignore")
     def as_typed(numbers: Iterable[float | str]) -> list[float]:

@@ -4,13 +4,13 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
-from grayzone import _core
 from grayzone._inputs.scalars import as_share
 from grayzone._text import listed, percent
 from grayzone._types import Formula
 from grayzone.rules._rule import BuiltInRule, Traits
 from grayzone.rules._targets import Targets, conditions_of
 from grayzone.stats._of_cells import Cost
+from grayzone.stats._ratios import INDET_NEG, INDET_POS
 from grayzone.table._contents import Contents
 
 
@@ -145,9 +145,9 @@ class Costs(BuiltInRule):
     def _why_unmet(self, contents: Contents) -> str:
         assert self._targets is not None  # without targets, any single threshold would do
         narrowest = replace(self, fp=0, fn=0, indet=1, max_indet=None)
-        if (cuts := _core.choose_cuts(contents.sums, narrowest._search())) is None:
+        if (band := contents.band_by(narrowest._search())) is None:
             return self._targets._why_unmet(contents)
-        weights = contents.weights[cuts[0] : cuts[1]].sum(axis=0)
+        weights = contents.cells(band)[[INDET_NEG, INDET_POS]]
         share = weights.sum() / contents.totals.sum()
         if self.prevalence:
             share = weights / contents.totals @ [1 - self.prevalence, self.prevalence]

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from grayzone import _core
 from grayzone._band import Band
 from grayzone._types import Formula
 from grayzone.stats._statistic import Statistic
@@ -35,6 +34,9 @@ class Rule(ABC):
     @abstractmethod
     def choose(self, table: ScoreTable) -> Band | None:
         """Return the band for a table, which has both classes, or None if no band will do.
+
+        High scores in the table always mean positive: with ``low_is_positive=True`` they are the
+        marker's negatives, and the band is then turned back to the marker's units for you.
 
         The bootstrap counts the resamples that give None. An exception ends it.
         """
@@ -120,10 +122,7 @@ class BuiltInRule(Rule):
     def choose(self, table: ScoreTable) -> Band | None:
         contents, search = self._searched(contents_of(table)), self._traits().search
         assert search is not None
-        if (chosen := _core.choose_cuts(contents.sums, search)) is None:
-            return None
-        lower, upper, on_scores = chosen
-        return Band(*(contents.threshold(cut, on_score=on_scores) for cut in (lower, upper)))
+        return contents.band_by(search)
 
 
 def why_unmet(rule: Rule, contents: Contents) -> str:

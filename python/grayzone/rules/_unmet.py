@@ -29,7 +29,7 @@ def why_targets_unmet(
         return f"{asked} {reason}"
     text = f"no band meets {asked}: {_reachable(contents, targets, settings)}"
     if (area := _core.auroc(contents.sums)) < 0.5:
-        return f"{text}. The AUROC is {figure(area)}: do low scores mean positive?"
+        return f"{text}. The AUROC is {figure(area)}: does the score run the other way?"
     return f"{text}. {_rows_needed(contents, targets, parameters)}" if confidence else text
 
 
@@ -38,8 +38,7 @@ def _named(targets: Numbers) -> str:
 
 
 def _is_met(contents: Contents, parameters: Numbers, times: int = 1) -> bool:
-    sums = contents.sums if times == 1 else contents.sums * times
-    return _core.choose_cuts(sums, ("targets", dict(parameters))) is not None
+    return contents.band_by(("targets", dict(parameters)), times) is not None
 
 
 def _too_few_cases(contents: Contents, targets: Numbers, confidence: float) -> str | None:

@@ -7,8 +7,9 @@ from typing import Any, Self
 import numpy as np
 
 from grayzone._inputs.arrays import describe
-from grayzone._messages import warn
+from grayzone._inputs.direction import oriented
 from grayzone._types import Array
+from grayzone.rules._direction import WrongDirectionError
 from grayzone.rules._rule import Rule
 from grayzone.rules._select import require_rule, select_band
 from grayzone.sklearn._base import AbstainingClassifier
@@ -29,8 +30,7 @@ class BandClassifier(AbstainingClassifier):
     response_method : {"auto", "predict_proba", "decision_function"}
         "auto" is the first of the two that the estimator has.
     pos_label : optional
-        The positive class. Text labels need it. Of numbers it is the greater, with a warning
-        unless they are 0 and 1, or -1 and 1.
+        The positive class. It is needed unless the classes are 0 and 1, or -1 and 1.
     indeterminate_label : scalar
         What `predict` gives within the band. It must not be a class.
     refit : bool
@@ -94,12 +94,10 @@ class BandClassifier(AbstainingClassifier):
                 f"Only binary classification is supported. There are {len(classes)} class(es), "
                 f"{describe(classes)}; pass two, or for more use SelectiveClassifier"
             )
-        position = self._positive_position(classes)
-        if self.pos_label is None and set(classes.tolist()) not in ({0, 1}, {-1, 1}):
-            warn(f"as in scikit-learn, class {classes[position]} is positive; set pos_label")
+        self._positive_position(classes)
 
     def _positive_position(self, classes: Array) -> int:
-        if self.pos_label is None and classes.dtype.kind in "biuf":
+        if self.pos_label is None and set(classes.tolist()) in ({0, 1}, {-1, 1}):
             return int(classes.argmax())
         if self.pos_label not in classes.tolist():
             raise ValueError(
@@ -110,7 +108,14 @@ class BandClassifier(AbstainingClassifier):
     def _tuned(self, responses: Array, y: Array, weights: Any, classes: Array) -> dict[str, Any]:
         position = self._positive_position(classes)
         rows = {"y_true": y == classes[position], "y_score": _scores(responses, position)}
-        band = select_band(self.rule, **rows, weights=weights)
+        try:
+            band = select_band(self.rule, **rows, weights=weights)
+        except WrongDirectionError as error:
+            raise ValueError(
+                f"the estimator ranks the held-out rows worse than chance, with an AUROC of "
+                f"{error.auroc:.3f}; check that y is coded as it was in training, or pass a better "
+                "estimator"
+            ) from None
         return {"band_": band, "pos_label_": classes.tolist()[position]}
 
     def _decide(self, responses: Array) -> Array:
@@ -129,7 +134,7 @@ def _scores(responses: Array, position: int) -> Array:
     """High for the class at that position."""
     if responses.shape[1:] == (2,):
         return responses[:, position]
-    return responses.ravel() if position else -responses.ravel()
+    return oriented(responses.ravel(), low_is_positive=position == 0)
 
 
 def _fields_of(rule: Any, prefix: str) -> Iterator[tuple[str, Any]]:

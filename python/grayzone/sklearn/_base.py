@@ -18,8 +18,10 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from grayzone._inputs.arrays import describe
 from grayzone._inputs.binary import as_row_weights
+from grayzone._inputs.pairing import require_one_order
 from grayzone._inputs.scalars import as_choice
 from grayzone._types import Array, Floats
+from grayzone.sklearn._callers import are_only_scores_wanted, require_decisions_kept
 from grayzone.sklearn._held_out import check_splits, fitted_on, held_out_responses, splitter_of
 
 _RESPONSES = "predict_proba", "decision_function"
@@ -69,6 +71,8 @@ class AbstainingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, A
         `sample_weight` weighs both the training and the tuning. With metadata routing, it and
         `params`, such as ``groups``, go to the estimator and the splitter that request them.
         """
+        require_decisions_kept(type(self).__name__)
+        require_one_order({"X": X, "y": y, "sample_weight": sample_weight})
         is_guaranteed, method = self._is_guaranteed(), self._response_name(self.estimator)
         if y is None:
             raise ValueError("fit requires y to be passed, but the target y is None; pass labels")
@@ -78,8 +82,9 @@ class AbstainingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, A
         if is_prefit := _is_prefit(self.cv):
             check_is_fitted(self.estimator)
         classes = np.asarray(self.estimator.classes_) if is_prefit else np.unique(y)
-        self._check_classes(classes)
-        self._check_label(classes)
+        if is_tuned := not are_only_scores_wanted():
+            self._check_classes(classes)
+            self._check_label(classes)
         respond = partial(_responses, method, classes)
         if is_guaranteed and params.get("groups") is not None:
             raise ValueError("a guarantee holds only for independent rows; remove it or groups")
@@ -95,7 +100,7 @@ class AbstainingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, A
             model, responses, rows = self._cross_fitted(X, y, routed, respond, is_guaranteed)
             y, weights = y[rows], None if weights is None else weights[rows]
         # Nothing is set until all has gone well, so a failed fit leaves an earlier one whole.
-        fitted = self._tuned(responses, y, weights, classes)
+        fitted = self._tuned(responses, y, weights, classes) if is_tuned else {}
         for name, value in fitted.items():
             setattr(self, name, value)
         self.estimator_, self.classes_, self._method = model, classes, method

@@ -7,6 +7,7 @@ import numpy as np
 from grayzone._inputs.arrays import as_ordered, describe
 from grayzone._inputs.scalars import as_confidence, as_share
 from grayzone._types import Array
+from grayzone.abstention._curve import as_risk
 from grayzone.abstention._threshold import select_threshold
 from grayzone.sklearn._base import AbstainingClassifier
 
@@ -65,7 +66,7 @@ class SelectiveClassifier(AbstainingClassifier):
         return _scores_and_top(self._responses_to(X), self._method, len(self.classes_))[0]
 
     def _is_guaranteed(self) -> bool:
-        as_share("risk", self.risk, ends=self.confidence is None)
+        as_risk(as_share("risk", self.risk, ends=self.confidence is None), are_losses_binary=True)
         return self.confidence is not None and as_confidence(self.confidence) > 0
 
     def _check_classes(self, classes: Array) -> None:

@@ -1,5 +1,6 @@
 """What users pass as `statistics=`, and what their code returns."""
 
+import math
 import numbers
 import reprlib
 from collections.abc import Callable, Mapping
@@ -10,7 +11,7 @@ import numpy as np
 
 from grayzone._band import Band
 from grayzone._types import Array, Floats
-from grayzone.stats._ratios import advice_on, ratios_at
+from grayzone.stats._ratios import advice_on, at_words, class_scales, ratios_at
 from grayzone.stats._statistic import Statistic
 from grayzone.table._table import ScoreTable, contents_of
 
@@ -24,16 +25,23 @@ class Function(Statistic):
 
     name: str
     function: Callable[..., Any]
+    prevalence: float | None = None
+    """The weights that it is given scale the classes to this."""
 
     @property
     def label(self) -> str:
-        return self.name
+        return self.name + at_words(self.prevalence)
 
     @property
     def uses_band(self) -> bool:
         return False
 
     def of_rows(self, labels: Array, scores: Array, weights: Floats) -> float:
+        if self.prevalence:
+            totals = np.bincount(labels, weights, 2).astype(np.float64)
+            if not totals.all():
+                return math.nan
+            weights = weights * class_scales(totals, self.prevalence)[labels]
         # As whole numbers, the labels would silently be positions in `y_score[y_true]`.
         return checked(self, self.function(labels.astype(bool), scores, sample_weight=weights))
 

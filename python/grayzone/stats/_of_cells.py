@@ -6,6 +6,7 @@ from grayzone._band import Band
 from grayzone._inputs.scalars import as_cost, as_number, as_share
 from grayzone._text import percent
 from grayzone._types import Formula
+from grayzone.stats._ratios import at_words
 from grayzone.stats._statistic import OfCells
 from grayzone.table._contents import Contents
 from grayzone.table._table import require_probabilities
@@ -146,8 +147,7 @@ class Cost(OfCells):
 
     @property
     def label(self) -> str:
-        where = f" at {percent(self.prevalence)} prevalence" if self.prevalence else ""
-        return f"Cost per case{where}"
+        return f"Cost per case{at_words(self.prevalence)}"
 
     @property
     def bounds(self) -> tuple[float, float]:

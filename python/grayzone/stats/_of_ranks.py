@@ -30,7 +30,8 @@ class AveragePrecision(OfRanks):
         return "average precision", {}
 
     def _traits(self) -> RankTraits:
-        return RankTraits(poolable=(0,))  # each positive has a precision of its own
+        # Each positive has a precision of its own.
+        return RankTraits(poolable=(0,), depends_on_prevalence=True)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -195,7 +195,17 @@ SHARES = frozenset(name for name, each in RATIOS.items() if not each.divided_by)
 
 
 def label_at(statistic: Ratio, prevalence: float) -> str:
-    return f"{statistic.label} at {percent(prevalence)} prevalence"
+    return statistic.label + at_words(prevalence)
+
+
+def at_words(prevalence: float | None) -> str:
+    """The end of the label of a statistic at a stated prevalence."""
+    return f" at {percent(prevalence)} prevalence" if prevalence else ""
+
+
+def class_scales(totals: Floats, prevalence: float) -> Floats:
+    """The factor for each class's weights that gives this prevalence, and keeps their sum."""
+    return np.array([1 - prevalence, prevalence]) * (totals.sum() / totals)
 
 
 def cms_to_stats(cms: ArrayLike) -> dict[str, Floats]:

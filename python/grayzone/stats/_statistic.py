@@ -34,7 +34,10 @@ class Statistic(ABC):
 
     @abstractmethod
     def compute(self, table: ScoreTable, band: Band | None = None) -> float:
-        """Return the value, or NaN where it is undefined. `band` is None if none was given."""
+        """Return the value, or NaN where it is undefined. `band` is None if none was given.
+
+        For a marker where low means positive, the table and the band are of its negatives.
+        """
 
     @property
     def label(self) -> str:
@@ -60,6 +63,7 @@ class RankTraits:
     """The classes whose neighbouring scores may be pooled without changing the value."""
     shares_read: tuple[float, float] = (1, 1)
     """The share of each class that decides the value. A case in a small share counts for more."""
+    depends_on_prevalence: bool = False
     moves_in_jumps: bool = False
     """Whether it is read at one threshold, which tied scores move a long way or not at all."""
 

@@ -9,16 +9,13 @@ from typing import Any
 import numpy as np
 
 from grayzone._inputs.binary import as_sample
+from grayzone._inputs.pairing import as_one_frame, is_dask, paired, require_shared_shuffles
 from grayzone.table._contents import Contents, no_rows, sum_of, tabulate
 from grayzone.table._grid import Grid
 from grayzone.table._sums import tree_sum
 
 Columns = Mapping[str, Any]
 """By argument (y_true, y_score and perhaps weights): a column, or its name."""
-
-
-def is_dask(value: Any) -> bool:
-    return "dask" in sys.modules and bool(sys.modules["dask"].is_dask_collection(value))
 
 
 def count_chunks(chunks: Any, names: Columns, grid: Grid | None) -> Contents:
@@ -45,11 +42,13 @@ def count_columns(columns: Columns, grid: Grid | None) -> Contents:
     if not all(map(is_dask, columns.values())):
         return _count(None, grid, **columns)
     delayed = sys.modules["dask"].delayed
-    blocks = _aligned_blocks(columns)
-    tables = (
-        delayed(partial(_count, number, grid))(**dict(zip(blocks, parts, strict=True)))
-        for number, parts in enumerate(zip(*blocks.values(), strict=True))
-    )
+    if (frame := as_one_frame(columns)) is not None:
+        blocks = [{name: part[name] for name in columns} for part in frame.to_delayed()]
+    else:
+        require_shared_shuffles(columns)
+        by_column = _aligned_blocks(columns)
+        blocks = [dict(zip(columns, b, strict=True)) for b in zip(*by_column.values(), strict=True)]
+    tables = (delayed(partial(_count, k, grid))(**block) for k, block in enumerate(blocks))
     total: Any = tree_sum(tables, delayed(sum_of))
     return total.compute()
 
@@ -89,11 +88,9 @@ def _columns_of(chunk: Any, names: Columns, where: str) -> dict[str, Any]:
     return columns
 
 
-def _count(
-    number: int | None, grid: Grid | None, y_true: Any, y_score: Any, weights: Any = None
-) -> Contents:
+def _count(number: int | None, grid: Grid | None, **columns: Any) -> Contents:
     try:
-        return tabulate(as_sample(y_true, y_score, weights, may_be_empty=True), grid)
+        return tabulate(as_sample(**paired({"weights": None} | columns), may_be_empty=True), grid)
     except ValueError as error:
         if number is None:
             raise

@@ -4,19 +4,21 @@ An *entry* is one class at one distinct score.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from grayzone import _core
-from grayzone._band import Band
+from grayzone._band import Band, oriented_band
 from grayzone._inputs.arrays import contiguous
 from grayzone._inputs.binary import Sample, as_whole_multiples
-from grayzone._types import Array, Floats
+from grayzone._inputs.direction import oriented
+from grayzone._types import Array, Floats, Formula
 from grayzone.table._grid import Grid, shared_grid
 
-_CROWDED_AUROC_ERROR = 1e-3
+_MOST_DOUBT = 1e-3
+"""The share of a class that rounding to a grid may move across a threshold."""
 
 
 class Tallies(NamedTuple):
@@ -51,6 +53,11 @@ class Contents:
     def totals(self) -> Floats:
         return self.sums[0, -1]
 
+    @property
+    def total_weight(self) -> float:
+        """In the caller's unit."""
+        return float(self.totals.sum()) * float(self.unit)
+
     @cached_property
     def weights(self) -> Floats:
         return np.diff(self.sums[0], axis=0) if self.weighted is None else self.weighted.weights
@@ -67,17 +74,30 @@ class Contents:
             return np.r_[-np.inf, scores[1:], np.inf]
         return midpoints(scores, self.score_type)
 
-    def threshold(self, cut: int, *, on_score: bool = False) -> float:
-        """The threshold that has the lowest `cut` scores below it: a midpoint, or the next one."""
-        if on_score and 0 < cut < len(self.scores):
-            return float(self.scores[cut])
-        return float(self.thresholds(max(cut - 1, 0), cut + 1)[min(cut, 1)])
+    def band_by(self, search: Formula, times: int = 1) -> Band | None:
+        """What a search in Rust chooses, if each row is taken that many times."""
+        bits = 0 if self.grid else 8 * self.score_type.itemsize
+        sums = self.sums if times == 1 else self.sums * times
+        thresholds = _core.choose_band(contiguous(self.scores), sums, bits, search)
+        return None if thresholds is None else Band(thresholds[0], thresholds[1])
+
+    def oriented(self, low_is_positive: bool) -> "Contents":
+        """The table of the oriented scores."""
+        if not low_is_positive:
+            return self
+        scores, grid = oriented(self.scores[::-1], True), self.grid and self.grid.mirrored()
+        entries = self.weighted and Tallies(*(column[::-1].copy() for column in self.weighted))
+        return replace(self, grid=grid).with_entries(
+            grid.floor(scores) if grid else scores, entries or self.weights[::-1]
+        )
 
     def sums_at(self, thresholds: Array) -> Floats:
         return self.sums.take(np.searchsorted(self.scores, contiguous(thresholds)), axis=1)
 
     def cells(self, band: Band) -> Floats:
         """The six cells of the band's 2x3 table, in the table's unit."""
+        if band.low_is_positive:
+            return self.oriented(True).cells(oriented_band(band))
         below, not_positive = self.sums_at(np.array([band.lower, band.upper]))[0]
         return np.transpose([below, self.totals - not_positive, not_positive - below]).ravel()
 
@@ -115,19 +135,25 @@ class Contents:
 
     def weight_in_doubt(self, thresholds: Array) -> float:
         """The weight of the rows that rounding to the grid may have moved across a threshold."""
+        return float(self._in_doubt(thresholds).sum() * self.unit)
+
+    def require_little_doubt(self, thresholds: Array) -> None:
+        """Rounding can move a whole tie across a threshold that is not on the grid."""
+        doubt = self._in_doubt(thresholds)
+        if np.any(doubt > _MOST_DOUBT * self.totals):
+            raise ValueError(
+                "table is coarse, and a threshold is not on its grid, so rows with a weight of "
+                f"{doubt.sum() * self.unit:,.6g} could lie on either side of it; make the table "
+                "again, and pass the band or the thresholds as keep"
+            )
+
+    def _in_doubt(self, thresholds: Array) -> Floats:
+        """The entries at the scores that were rounded down from both sides of a threshold."""
         if self.grid is None:
-            return 0.0
+            return np.zeros((0, 2))
         given = contiguous(thresholds[np.isfinite(thresholds)])
         floored = self.grid.floor(given)
-        return float(self.weights[np.isin(self.scores, floored[floored < given])].sum() * self.unit)
-
-    def is_crowded_near_one(self) -> bool:
-        """Whether these are probabilities, and a finer grid near 1 could part many ties."""
-        if self.grid is None or self.grid.is_fine_near_one or not self.totals.all():
-            return False
-        near_one = self.weights[(self.scores > 0.99) & (self.scores < 1)] / self.totals
-        is_crowded = np.prod(near_one, axis=1).sum() / 2 > _CROWDED_AUROC_ERROR
-        return bool(is_crowded and self.scores[0] >= 0 and self.scores[-1] <= 1)
+        return self.weights[np.isin(self.scores, floored[floored < given])]
 
     def auroc_error(self) -> float:
         """The most that rounding to the grid can have moved the AUROC: half of what is tied."""
@@ -170,34 +196,40 @@ def no_rows(score_type: np.dtype[Any]) -> Contents:
     return Contents(np.empty(0), np.zeros((1, 1, 2)), score_type)
 
 
-def sum_of(first: Contents, second: Contents) -> Contents:
-    if not (len(first.scores) and len(second.scores)):
-        return first if len(first.scores) else second
-    grid = shared_grid(first.grid, second.grid)
-    first, second = first.coarsened(grid), second.coarsened(grid)
-    scores = np.concatenate([first.scores, second.scores])
-    order = np.argsort(scores, kind="stable")  # which merges two sorted runs in O(m)
+def sum_of(*tables: Contents) -> Contents:
+    parts = [each for each in tables if len(each.scores)] or [tables[-1]]
+    if len(parts) == 1:
+        return parts[0]
+    grid = reduce(shared_grid, (each.grid for each in parts))
+    parts = [each.coarsened(grid) for each in parts]
+    scores = np.concatenate([each.scores for each in parts])
+    order = np.argsort(scores, kind="stable")  # which merges the sorted runs
     is_new, places = _is_new(scores[order]), np.empty_like(order)
     places[order] = np.cumsum(is_new) - 1
 
     entries: Tallies | Floats
     unit = 1.0
-    if first.weighted or second.weighted:
-        factors = as_whole_multiples(np.array([first.unit, second.unit]))
-        unit = min(first.unit, second.unit) / factors.min()
-        both = zip(first.tallies.times(factors[0]), second.tallies.times(factors[1]), strict=True)
-        entries = Tallies(*map(np.concatenate, both))
-        if entries.weights.sum() * unit > 1e307:
-            raise ValueError("the tables' weights add up to too much for float64; scale them down")
+    if any(each.weighted for each in parts):
+        require_finite_sum(sum(each.total_weight for each in parts))
+        units = np.array([each.unit for each in parts])
+        factors = as_whole_multiples(units)
+        unit = float(units.min() / factors.min())
+        scaled = (each.tallies.times(factor) for each, factor in zip(parts, factors, strict=True))
+        entries = Tallies(*map(np.concatenate, zip(*scaled, strict=True)))
     else:
-        entries = np.concatenate([first.weights, second.weights])
+        entries = np.concatenate([each.weights for each in parts])
     kind = replace(
-        first,
-        score_type=np.promote_types(first.score_type, second.score_type),
+        parts[0],
+        score_type=np.result_type(*{each.score_type for each in parts}),
         unit=unit,
-        has_soft_labels=first.has_soft_labels or second.has_soft_labels,
+        has_soft_labels=any(each.has_soft_labels for each in parts),
     )
     return kind.with_entries(scores[order[is_new]], _gathered(places, entries))
+
+
+def require_finite_sum(weight: float) -> None:
+    if weight > 1e307:
+        raise ValueError("the tables' weights add up to too much for float64; scale them down")
 
 
 def _is_new(rising: Floats) -> Array:

@@ -15,12 +15,13 @@ from grayzone._inputs.arrays import contiguous, fits_float64
 from grayzone._inputs.binary import as_weights
 from grayzone._inputs.scalars import as_count
 from grayzone._types import Array, Floats
-from grayzone._writing import write_whole
+from grayzone._writing import FileType, Output, write_whole
 from grayzone.table._contents import Contents, Tallies, no_rows
 from grayzone.table._grid import MOST_BITS, Grid
 
 _FORMAT = "grayzone.table"
 _VERSION = 1
+_TABLE_FILE = FileType("a table file", rb"(?s)\APK.{28}format\.npy")
 _SCORE_TYPES = "float16", "float32", "float64"
 _TINY = 1e-200
 """A square below this may have lost its digits."""
@@ -121,7 +122,7 @@ def write_table(contents: Contents, path: str | os.PathLike[str]) -> None:
     archive = io.BytesIO()
     arrays: dict[str, Any] = to_arrays(contents)
     np.savez(archive, **arrays)
-    write_whole({Path(path): archive.getvalue()})
+    write_whole({Path(path): Output(archive.getvalue(), _TABLE_FILE)})
 
 
 def read_table(path: str | os.PathLike[str]) -> Contents:

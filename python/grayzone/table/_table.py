@@ -3,23 +3,27 @@
 import math
 import os
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import astuple
 from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from grayzone import _core
 from grayzone._band import Band
 from grayzone._inputs.binary import as_sample, as_thresholds
+from grayzone._inputs.pairing import computed_together
 from grayzone._inputs.scalars import as_count
 from grayzone._messages import warn
 from grayzone._types import Array, Floats
 from grayzone.table._chunks import count_chunks, count_columns
-from grayzone.table._contents import Contents, sum_of, tabulate
+from grayzone.table._contents import Contents, tabulate
 from grayzone.table._grid import MOST_BITS, Grid
 from grayzone.table._storage import from_arrays, read_table, to_arrays, write_table
+from grayzone.table._sums import PendingSum
 
 NO_PAIRING = "a ScoreTable does not know which scores came from one row or one patient"
+_DEFAULT_BITS = 14
+_MOST_AUROC_CHANGE = 1e-3
 
 
 class ScoreTable:
@@ -39,12 +43,17 @@ class ScoreTable:
     Band(lower=1.5, upper=2.5)
     """
 
-    __slots__ = ("_contents",)
+    __slots__ = ("_sum",)
 
     def __init__(self, contents: Contents) -> None:
         if not isinstance(contents, Contents):
             raise TypeError("make a ScoreTable with ScoreTable.from_rows or ScoreTable.load")
-        self._contents = contents
+        self._sum = PendingSum(contents)
+
+    @property
+    def _contents(self) -> Contents:
+        self._sum = self._sum.merged()
+        return self._sum.total
 
     @classmethod
     def from_rows(
@@ -75,7 +84,7 @@ class ScoreTable:
         weights: Hashable | None = None,
         bits: int | None = None,
         keep: Band | Sequence[Band] | ArrayLike = (),
-        probabilities: bool = False,
+        probabilities: bool = True,
     ) -> "ScoreTable":
         """Count rows that do not fit in memory, a chunk at a time.
 
@@ -99,12 +108,12 @@ class ScoreTable:
         ScoreTable(14 rows, 8 scores of 14 bits)
         """
         kept = tuple(sorted(_as_kept(keep)))
-        if bits is None and (kept or probabilities):
-            raise ValueError("keep and probabilities are for a coarse table; pass bits too")
+        if bits is None and kept:
+            raise ValueError("keep is for a coarse table; pass bits too")
         grid = None
         if bits is not None:
             grid = Grid(as_count("bits", bits, 1, MOST_BITS), bool(probabilities), kept)
-        return _warned_if_crowded(count_chunks(chunks, _given(y_true, y_score, weights), grid))
+        return cls(count_chunks(chunks, _given(y_true, y_score, weights), grid))
 
     @property
     def scores(self) -> Floats:
@@ -139,10 +148,10 @@ class ScoreTable:
 
     def coarsen(
         self,
-        bits: int = 14,
+        bits: int | None = None,
         *,
         keep: Band | Sequence[Band] | ArrayLike = (),
-        probabilities: bool = False,
+        probabilities: bool = True,
     ) -> "ScoreTable":
         """Round each score down to a fixed grid, so that the table stays small as the rows grow.
 
@@ -152,24 +161,25 @@ class ScoreTable:
 
         Parameters
         ----------
-        bits : int
-            The significant bits to keep, from 1 to 52.
+        bits : int, optional
+            The significant bits to keep, from 1 to 52. The default is 14, and is an error if that
+            moves the AUROC by more than 0.001.
         keep : Band, or list of bands or numbers
             Thresholds that are known beforehand. They join the grid, and so stay exact.
         probabilities : bool
-            Scores from 0.5 to 1 keep that many bits of their distance from 1. Without it, a
+            Scores from 0.5 to 1 keep that many bits of their distance from 1. With False, a
             confident model's 0.99999 and 0.999999 become one score.
 
         Examples
         --------
-        >>> table = gz.ScoreTable.from_rows(y_true=[0, 1, 1], y_score=[0.52, 0.58, 0.999])
+        >>> table = gz.ScoreTable.from_rows(y_true=[0, 1, 1], y_score=[8.5, 9.5, 15.5])
         >>> table.coarsen(3).scores
-        array([0.5  , 0.875])
-        >>> table.coarsen(3, keep=gz.Band(0.55, 0.9)).scores
-        array([0.5 , 0.55, 0.9 ])
+        array([ 8., 14.])
+        >>> table.coarsen(3, keep=gz.Band(9, 15)).scores
+        array([ 8.,  9., 15.])
         """
-        count, present = as_count("bits", bits, 1, MOST_BITS), self._contents.grid
-        kept, is_fine = _as_kept(keep), bool(probabilities)
+        count = _DEFAULT_BITS if bits is None else as_count("bits", bits, 1, MOST_BITS)
+        present, kept, is_fine = self._contents.grid, _as_kept(keep), bool(probabilities)
         if present:
             if lost := [each for each in sorted(kept) if not present.holds(each)]:
                 raise ValueError(
@@ -178,8 +188,15 @@ class ScoreTable:
                 )
             count, kept = min(count, present.bits), kept | set(present.kept)
             is_fine = present.is_fine_near_one
-        grid = Grid(count, is_fine, tuple(sorted(kept)))
-        return _warned_if_crowded(self._contents.coarsened(grid))
+        coarse = self._contents.coarsened(Grid(count, is_fine, tuple(sorted(kept))))
+        if bits is None and coarse.totals.all():
+            before, after = _core.auroc(self._contents.sums), _core.auroc(coarse.sums)
+            if abs(after - before) > _MOST_AUROC_CHANGE:
+                raise ValueError(
+                    f"the scores lie so close together that {count} bits would move the AUROC from "
+                    f"{before:.3f} to {after:.3f}; pass more bits, such as bits=30"
+                )
+        return ScoreTable(coarse)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a NumPy ``.npz`` archive, with no pickle in it. It appears whole or not at all.
@@ -208,13 +225,15 @@ class ScoreTable:
     def __add__(self, other: "ScoreTable") -> "ScoreTable":
         if not isinstance(other, ScoreTable):
             return NotImplemented
-        tables = self._contents, other._contents
+        tables = self._sum.total, other._contents
         if len({each.grid for each in tables if each.grid and len(each.scores)}) > 1:
             warn(
                 f"{self} and {other} have different grids, so their sum keeps only the values that "
                 "both have; coarsen every part in the same way"
             )
-        return ScoreTable(sum_of(*tables))
+        total = ScoreTable(self._sum.total)
+        total._sum = self._sum.plus(other._contents)
+        return total
 
     def __radd__(self, other: int) -> "ScoreTable":
         return self if type(other) is int and other == 0 else NotImplemented  # `sum` starts at 0
@@ -231,7 +250,7 @@ class ScoreTable:
         rows = f"{self.num_rows:,} {'weighted ' if self._contents.weighted else ''}rows"
         bits = ""
         if grid := self._contents.grid:
-            bits = f" of {grid.bits} bits" + ", fine near 1" * grid.is_fine_near_one
+            bits = f" of {grid.bits} bits" + ", not fine near 1" * (not grid.is_fine_near_one)
             bits += f", {len(grid.kept)} kept" * bool(grid.kept)
         return f"ScoreTable({rows}, {len(self.scores):,} scores{bits})"
 
@@ -242,7 +261,7 @@ class ScoreTable:
         return to_arrays(self._contents)
 
     def __setstate__(self, state: Mapping[str, Array]) -> None:
-        self._contents = from_arrays(state)
+        self._sum = PendingSum(from_arrays(state))
 
 
 def _given(y_true: Any, y_score: Any, weights: Any) -> dict[str, Any]:
@@ -251,18 +270,20 @@ def _given(y_true: Any, y_score: Any, weights: Any) -> dict[str, Any]:
     )
 
 
-def _warned_if_crowded(contents: Contents) -> ScoreTable:
-    if contents.is_crowded_near_one():
-        warn("these probabilities crowd near 1, and many become ties; pass probabilities=True")
-    return ScoreTable(contents)
-
-
 def _as_kept(keep: Any) -> set[float]:
-    parts = keep if isinstance(keep, list | tuple) else [keep]
-    arrays = [as_thresholds("keep", astuple(p) if isinstance(p, Band) else p) for p in parts]
+    parts = keep if isinstance(keep, Sequence) and not isinstance(keep, str) else [keep]
+    arrays = [as_thresholds("keep", _starts_of(p) if isinstance(p, Band) else p) for p in parts]
     return {
         value + 0.0 for array in arrays for value in array.ravel().tolist() if math.isfinite(value)
     }
+
+
+def _starts_of(band: Band) -> list[float]:
+    """The least score of the middle zone, and that of the highest."""
+    ends = [band.lower, band.upper]
+    if band.low_is_positive:  # its thresholds are the greatest scores of the zones below
+        return [math.nextafter(end, math.inf) for end in ends if math.isfinite(end)]
+    return ends
 
 
 def _read_only(array: Array) -> Array:
@@ -293,9 +314,14 @@ def given_table(table: Any, weights: Any, **columns: Any) -> Contents | None:
     return contents_of(table)
 
 
-def rows_or_table(table: Any, y_true: Any, y_score: Any, weights: Any) -> Contents:
-    given = given_table(table, weights, y_true=y_true, y_score=y_score)
-    return given or tabulate(as_sample(y_true, y_score, weights))
+def rows_or_table(
+    table: Any, y_true: Any, y_score: Any, weights: Any, low_is_positive: bool = False
+) -> Contents:
+    """The table of the oriented scores."""
+    if given := given_table(table, weights, y_true=y_true, y_score=y_score):
+        return given.oriented(low_is_positive)
+    rows = computed_together({"y_true": y_true, "y_score": y_score, "weights": weights})
+    return tabulate(as_sample(**rows, low_is_positive=low_is_positive))
 
 
 def require_both_classes(contents: Contents, purpose: str) -> None:

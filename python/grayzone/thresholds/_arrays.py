@@ -87,7 +87,7 @@ class IndetSnSpArray(PairFields):
         else:
             return cls._lazy(AllPairs(contents.thresholds(), contents.sums, has_empty_cells=False))
         cuts = np.union1d(grid, np.array([-np.inf, np.inf], grid.dtype))
-        _warn_off_grid(contents, cuts)
+        _check_on_grid(contents, cuts)
         return cls._lazy(AllPairs(cuts, contents.sums_at(cuts), has_empty_cells=True))
 
     @property
@@ -322,13 +322,14 @@ def _contents(table: Any, y_true: Any, y_score: Any, weights: Any) -> Contents:
 def _fields_at(contents: Contents, lower: Array, upper: Array) -> FieldValues:
     """The rows of given pairs. Zero dimensions give NumPy scalars."""
     pairs = contiguous(lower), contiguous(upper)
-    _warn_off_grid(contents, *pairs)
+    _check_on_grid(contents, *pairs)
     rates = _core.rates_at_thresholds(contents.sums, contents.scores, *pairs)
     return tuple(column.reshape(lower.shape)[()] for column in (lower, upper, *rates))
 
 
-def _warn_off_grid(contents: Contents, *thresholds: Array) -> None:
-    if contents.grid and contents.weight_in_doubt(np.concatenate(thresholds, axis=None)):
+def _check_on_grid(contents: Contents, *thresholds: Array) -> None:
+    if contents.grid and contents.weight_in_doubt(given := np.concatenate(thresholds, axis=None)):
+        contents.require_little_doubt(given)
         warn(
             "table is coarse, and a threshold is not on its grid, so the rates are approximate; "
             "pass the thresholds to coarsen as keep"

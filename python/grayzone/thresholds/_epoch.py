@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from grayzone import _core
-from grayzone._band import UNDECIDED, Band, only_call
+from grayzone._band import UNDECIDED, Band, in_own_units, only_call
 from grayzone._band_list import next_bands
 from grayzone._inputs.arrays import as_ordered
 from grayzone._inputs.binary import Sample
+from grayzone._inputs.direction import oriented
 from grayzone._inputs.outputs import Names
 from grayzone._inputs.scalars import as_share
 from grayzone._messages import warn
@@ -19,7 +20,7 @@ from grayzone._text import percent_tag
 from grayzone.rules._budget import Budget
 from grayzone.rules._rule import Rule, traits_of, why_unmet
 from grayzone.rules._select import chosen_by
-from grayzone.stats._ratios import RATIOS
+from grayzone.stats._ratios import RATIOS, class_scales
 from grayzone.table._contents import Contents, no_rows, tabulate
 from grayzone.table._table import ScoreTable
 from grayzone.thresholds._arrays import IndetSnEqSpGraph, IndetSnSpArray
@@ -101,6 +102,7 @@ def tune(
     choices: Choices,
     names: Names | None,
     *,
+    low_is_positive: bool,
     is_batch: bool = False,
 ) -> Epoch:
     """`samples` has the rows of each output, or None for one that has none.
@@ -108,9 +110,9 @@ def tune(
     A single batch may well be unfit for tuning, so it gets no warnings.
     """
     if names is None:
-        return _of_output(next(iter(samples)), choices, None, is_batch)
+        return _of_output(next(iter(samples)), choices, None, low_is_positive, is_batch)
     epochs = {
-        name: _of_output(sample, choices, name, is_batch)
+        name: _of_output(sample, choices, name, low_is_positive, is_batch)
         for name, sample in zip(names, samples, strict=True)
     }
     figures = {f"{name}_{k}": v for name, each in epochs.items() for k, v in each.figures.items()}
@@ -124,10 +126,10 @@ def tune(
 
 
 def _of_output(
-    sample: Sample | None, choices: Choices, output: str | None, is_batch: bool
+    sample: Sample | None, choices: Choices, output: str | None, is_low: bool, is_batch: bool
 ) -> Epoch:
     is_lone, where = output is None, "" if output is None else f" for output {output!r}"
-    table = no_rows(np.dtype(np.float64)) if sample is None else tabulate(sample)
+    table = no_rows(np.dtype(np.float64)) if sample is None else tabulate(sample).oriented(is_low)
     has_both_classes, pairs, graph = bool(table.totals.all()), None, None
     if not is_batch and not has_both_classes:
         held = "one class only" if table.totals.any() else "no rows"
@@ -145,22 +147,29 @@ def _of_output(
                 warn(f"every score is left indeterminate{where}, as {why_unmet(choice, table)}")
             own = _of_rule(choice, band, table)
         else:
-            own = _of_budget(choice, pairs, graph, has_both_classes)
+            own = _of_budget(choice, table, pairs, graph)
             band = Band(own["lower"], own["upper"]) if has_both_classes else None
         if not is_batch and band and (call := only_call(band)):
             warn(f"the band{where} calls every score {call}; do the scores tell the classes apart?")
-        bands[tag] = band or UNDECIDED
+        bands[tag] = in_own_units(band or UNDECIDED, is_low)
+        if is_low:
+            own |= {"lower": oriented(own["upper"], True), "upper": oriented(own["lower"], True)}
         figures |= {f"{name}_{tag}": float(value) for name, value in own.items()}
-    return Epoch(figures, bands, graph if is_lone else None)
+    return Epoch(figures, bands, graph if is_lone and not is_low else None)
 
 
 def _of_budget(
-    budget: float, pairs: IndetSnSpArray | None, graph: IndetSnEqSpGraph | None, has_area: bool
+    budget: float, table: Contents, pairs: IndetSnSpArray | None, graph: IndetSnEqSpGraph | None
 ) -> dict[str, Any]:
     names = *_OF_EVERY_CHOICE, "frontier_auc"
     if pairs is None or graph is None:
         return dict.fromkeys(names, math.nan)
-    row, area = graph.at_budget(budget), pairs.roc_curve(budget).auc() if has_area else math.nan
+    row, area = graph.at_budget(budget), math.nan
+    if table.totals.all():
+        area = pairs.roc_curve(budget).auc()
+    # Of equal single thresholds the graph keeps the first, and the rule one that no other beats.
+    if row.lower_thresh == row.upper_thresh and (band := chosen_by(Budget(0), table)):
+        row = IndetSnSpArray.build(band.lower, band.upper, table=ScoreTable(table))
     rates = row.min_sn_sp, row.sn, row.sp, row.indet_frac
     return dict(zip(names, [*rates, row.lower_thresh, row.upper_thresh, area], strict=True))
 
@@ -173,7 +182,7 @@ def _of_rule(rule: Rule, band: Band | None, table: Contents) -> dict[str, Any]:
     with np.errstate(invalid="ignore"):
         found = {name: RATIOS[name].of(cells) for name in names if name in RATIOS}
         if traits.prevalence:
-            shares = np.array([1 - traits.prevalence, traits.prevalence]) / table.totals
+            shares = class_scales(table.totals, traits.prevalence)
             found |= {k: RATIOS[k].of(cells * shares.repeat(3)) for k in ("npv", "ppv")}
     found["sn_eq_sp"] = np.nan_to_num([found["sn"], found["sp"]]).min()
     found |= vars(band or UNDECIDED)

@@ -7,7 +7,13 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from grayzone._inputs.batches import SUM_TOLERANCE, explain_bad_batch, layout_of, require_binary
+from grayzone._inputs.batches import (
+    SUM_TOLERANCE,
+    explain_bad_batch,
+    has_probabilities_for_logits,
+    layout_of,
+    require_binary,
+)
 from grayzone.torch._metric import StreamingMetric
 from grayzone.torch._tensors import as_tensor, float64_device, upcast
 
@@ -38,6 +44,21 @@ class Batch:
             self.require_within(upcast(self.labels).sum(dim=1) - 1, -SUM_TOLERANCE, SUM_TOLERANCE)
         elif not are_shares and labels.is_floating_point():
             self.require_within(self.labels.frac(), 0, 0)
+        if kind == "logits" and layout.units > 1:
+            self._require_real_logits()
+
+    def _require_real_logits(self) -> None:
+        rows = self.predictions
+        if self.weights is None and is_on_host(rows) and (rows[:1] < 0).any():
+            return  # which spares nearly every batch a pass
+        counted = (
+            torch.ones_like(rows[:, 0], dtype=torch.bool)
+            if self.weights is None
+            else self.weights > 0
+        )
+        self._bounds.append(
+            (has_probabilities_for_logits(torch, upcast(rows), counted).long(), 0, 0)
+        )
 
     def _placed(self, tensor: Tensor) -> Tensor:
         return tensor.to(self.device, non_blocking=self.device.type == "cuda")
@@ -136,6 +157,7 @@ class CheckedMetric(StreamingMetric):
                 return compute()
         self.refused = torch.zeros_like(self.refused)
         raise ValueError(
-            f"{refused} batch(es) held NaN, or a label, probability or weight out of range, and "
-            "were left out. Pass CPU tensors to see the value, or call compute again for the rest"
+            f"{refused} batch(es) held NaN, probabilities in place of logits, or a label, "
+            "probability or weight out of range, and were left out. "
+            "Pass CPU tensors to see the value, or call compute again for the rest"
         )

@@ -2,25 +2,28 @@
 
 import copy
 import inspect
+import math
 import traceback
 import weakref
 from collections.abc import Callable
 from typing import Any, Self
 
 import torch
-from torch import Tensor
+from torch import Tensor, fx
 from torch.optim.swa_utils import AveragedModel
 
-from grayzone._band import Band
+from grayzone._band import Band, in_own_units, oriented_band
 from grayzone._band_list import GivenBands, first_bands, next_bands
+from grayzone._inputs.direction import oriented
+from grayzone._stored import Stored
 from grayzone.torch._tensors import float64_device
 
 
-class BandLayer(torch.nn.Module):
+class BandLayer(Stored, torch.nn.Module):
     """Turns scores into decisions, as `grayzone.Band.decide` does, and NaN into indeterminate.
 
-    It compiles, scripts and exports with its model. The thresholds are in its checkpoint, but are
-    neither parameters nor buffers, so nothing averages or rounds them. The copy in an
+    It compiles, scripts, traces and exports with its model. The thresholds are in its checkpoint,
+    but are neither parameters nor buffers, so nothing averages or rounds them. The copy in an
     ``AveragedModel`` is updated along with it.
 
     Parameters
@@ -45,11 +48,13 @@ class BandLayer(torch.nn.Module):
         with torch.inference_mode(False):  # or it could not be updated outside that mode
             self._thresholds = _as_tensor(listed)
         self._averaged: weakref.WeakSet[BandLayer] = weakref.WeakSet()
+        self._buffers = _LoadableState(self)
 
     @property
     def bands(self) -> tuple[Band, ...]:
         """The band of each output."""
-        return tuple(Band(*pair) for pair in self._thresholds.tolist())
+        rows = self._thresholds.tolist()
+        return tuple(in_own_units(Band(lower, upper), sign < 0) for lower, upper, sign in rows)
 
     def update(self, bands: GivenBands) -> None:
         """Replace the bands by as many others. Call it on every rank.
@@ -72,28 +77,33 @@ class BandLayer(torch.nn.Module):
 
         With several bands, the last axis of `scores` has one for each, or one that they share.
         """
-        if not isinstance(scores, Tensor):
-            raise ValueError("scores is no tensor; stack the heads on a last axis, in bands' order")
-        size = self._thresholds.shape[0]
-        if size > 1 and (scores.dim() == 0 or scores.shape[-1] not in [1, size]):
-            raise ValueError(
-                f"scores has shape {list(scores.shape)}; pass a last axis of {size} outputs, "
-                "or of 1 for a score that all the bands share"
-            )
-        thresholds = self._thresholds[0] if size == 1 else self._thresholds.t()
-        is_called_negative = ~_reaches(scores, thresholds[0]) & ~scores.isnan()
-        return 2 - 2 * is_called_negative.long() - _reaches(scores, thresholds[1]).long()
+        if not torch.jit.is_scripting() and isinstance(scores, fx.Proxy):  # type: ignore[attr-defined]
+            return self._traced(scores)
+        return _decisions(scores, self._thresholds)
+
+    @torch.jit.unused
+    def _traced(self, scores: Any) -> Any:
+        """In a traced model it stays a module, so that it keeps its checkpoint and its bits."""
+        tracer = scores.tracer
+        if tracer.root is self:
+            return tracer.create_proxy("call_function", _decisions, (scores, self._thresholds), {})
+        return tracer.create_proxy("call_module", tracer.path_of_module(self), (scores,), {})
 
     def get_extra_state(self) -> Tensor:
-        """A copy of the thresholds' bits, safe from code that casts or averages a state dict."""
-        return self._thresholds.view(torch.int64).clone()
+        """The thresholds' bits, which are safe from code that casts or averages a state dict."""
+        pairs = list(map(_as_stored_pair, self.bands))
+        state = torch.tensor(pairs, dtype=torch.float64, device=self._thresholds.device)
+        return state.view(torch.int64)
 
     def set_extra_state(self, state: Any) -> None:
         if not (isinstance(state, Tensor) and state.dtype == torch.int64):
             raise ValueError(
                 "the checkpoint's thresholds were cast; keep its int64 tensors as such"
             )
-        self._set([Band(*pair) for pair in state.contiguous().view(torch.float64).tolist()])
+        if state.is_meta:
+            raise ValueError("a BandLayer cannot be offloaded; give it a device in the device map")
+        pairs = state.contiguous().view(torch.float64).tolist()
+        self._set([_from_stored_pair(*pair) for pair in pairs])
 
     def extra_repr(self) -> str:
         return str(len(self._thresholds))
@@ -107,12 +117,11 @@ class BandLayer(torch.nn.Module):
         return self
 
     def __getstate__(self) -> dict[str, Any]:
-        return {
-            name: value for name, value in super().__getstate__().items() if name != "_averaged"
-        }
+        return super().__getstate__() | {"_averaged": None, "_buffers": {}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state | {"_averaged": weakref.WeakSet()})
+        own = {"_averaged": weakref.WeakSet(), "_buffers": _LoadableState(self)}
+        super().__setstate__(state | own)
 
     def __deepcopy__(self, memo: dict[Any, Any]) -> Self:
         """Lightning saves an AveragedModel's copy of the model, but runs its hooks on the original.
@@ -130,6 +139,30 @@ class BandLayer(torch.nn.Module):
         return twin
 
 
+class _LoadableState(dict[str, Any]):
+    """A layer's buffers, of which it lists none.
+
+    accelerate loads each entry of a checkpoint by assigning it here, under its name.
+    """
+
+    def __init__(self, layer: BandLayer) -> None:
+        self._layer = weakref.proxy(layer)
+
+    def __contains__(self, name: object) -> bool:
+        return name == "_extra_state" or super().__contains__(name)
+
+    def __missing__(self, name: str) -> Tensor:
+        if name != "_extra_state":
+            raise KeyError(name)
+        return self._layer.get_extra_state()
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        if name == "_extra_state":
+            self._layer.set_extra_state(value)
+        else:
+            super().__setitem__(name, value)
+
+
 class LayerLink:
     """A tuner's hold on its layer. As a submodule, the layer would be in checkpoints twice."""
 
@@ -144,19 +177,57 @@ class LayerLink:
 
 
 def _as_tensor(bands: list[Band]) -> Tensor:
-    pairs = [[band.lower, band.upper] for band in bands]
-    return torch.tensor(pairs, dtype=torch.float64, device="cpu")
+    """For each band, its oriented thresholds, and the sign that orients its scores."""
+    rows = [
+        [high.lower, high.upper, oriented(1.0, band.low_is_positive)]
+        for band, high in zip(bands, map(oriented_band, bands), strict=True)
+    ]
+    return torch.tensor(rows, dtype=torch.float64, device="cpu")
 
 
-def _reaches(scores: Tensor, thresholds: Tensor) -> Tensor:
-    """Exactly ``scores >= thresholds``, where an infinite score is its type's extreme finite one.
+def _as_stored_pair(band: Band) -> tuple[float, float]:
+    """A band where low means positive has `upper` first, or NaN there if the two are equal.
+
+    So a checkpoint has one shape for either direction, which distributed checkpoints need.
+    """
+    if not band.low_is_positive:
+        return band.lower, band.upper
+    return band.upper if band.lower < band.upper else math.nan, band.lower
+
+
+def _from_stored_pair(first: float, second: float) -> Band:
+    if first <= second:
+        return Band(first, second)
+    return Band(second, second if math.isnan(first) else first, low_is_positive=True)
+
+
+def _decisions(scores: Tensor, bands: Tensor) -> Tensor:
+    """`bands` is as `_as_tensor` gives it."""
+    if not isinstance(scores, Tensor):
+        raise ValueError("scores is no tensor; stack the heads on a last axis, in bands' order")
+    size = bands.shape[0]
+    if size > 1 and (scores.dim() == 0 or scores.shape[-1] not in [1, size]):
+        raise ValueError(
+            f"scores has shape {list(scores.shape)}; pass a last axis of {size} outputs, "
+            "or of 1 for a score that all the bands share"
+        )
+    columns = bands[0] if size == 1 else bands.t()
+    lower, upper, signs = columns[0], columns[1], columns[2]
+    is_called_negative = ~_reaches(scores, signs, lower) & ~scores.isnan()
+    return 2 - 2 * is_called_negative.long() - _reaches(scores, signs, upper).long()
+
+
+def _reaches(scores: Tensor, signs: Tensor, thresholds: Tensor) -> Tensor:
+    """Exactly ``signs * scores >= thresholds``, with infinity as the type's extreme finite value.
 
     Narrow scores meet only float32 and booleans. An exporter works those out from the thresholds
     in advance, so the graph runs where there is no float64.
     """
     if scores.dtype == torch.float64 or not scores.is_floating_point():
-        return _reaches_in_float64(scores.double(), thresholds.to(scores.device))
-    wide = scores.float()
+        return _reaches_in_float64(
+            scores.double() * signs.to(scores.device), thresholds.to(scores.device)
+        )
+    wide = scores.float() * signs.float().to(scores.device)
     largest = 65504.0 if scores.dtype == torch.float16 else 3.4028234663852886e38
     limit = torch.full([], largest, dtype=wide.dtype, device=wide.device)
     wide = torch.where(wide > limit, limit, torch.where(wide < -limit, -limit, wide))

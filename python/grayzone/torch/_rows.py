@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 import torch
+import torch.distributed as dist
 from torch import Tensor
 
 from grayzone._inputs.arrays import to_numpy
-from grayzone._messages import warn
 from grayzone._types import Array
 from grayzone.torch._batch import CheckedMetric
 from grayzone.torch._concat import RowsMetric, joined
 from grayzone.torch._tensors import as_tensor
 
-_MOST_RANKS_EXPECTED = 8  # a sampler repeats fewer rows than there are ranks
+_SCORE_NOISE = 0.01
+"""How far one sample's score may vary with its batch, in standard deviations of the scores."""
 _JOINED_AT_ONCE = 64  # thousands of small tensors would slow `compute` down
 Rows = tuple[Array, Array, Array | None]
 """Labels, scores and weights."""
@@ -60,10 +61,11 @@ class ScoredRows(CheckedMetric, RowsMetric):
                 "pass them with every batch"
             )
         suspects = None if ids is None else _may_repeat(ids)
+        ranks = dist.get_world_size(self.process_group) if dist.is_initialized() else 1
         for labels, scores, weights in zip(*map(np.ascontiguousarray, columns), strict=True):
             counts = weights > 0
             if ids is not None and suspects is not None:
-                counts[_repeats(ids, labels, suspects[counts[suspects]])] = False
+                counts[_padding(ids, labels, scores, suspects[counts[suspects]], ranks)] = False
             if not counts.all():
                 labels, scores, weights = labels[counts], scores[counts], weights[counts]
             yield (
@@ -103,8 +105,12 @@ def _may_repeat(ids: Array) -> Array:
     return np.flatnonzero(np.isin(hashes, ordered[1:][ordered[1:] == ordered[:-1]]))
 
 
-def _repeats(ids: Array, labels: Array, suspects: Array) -> Array:
-    """Those of the suspects whose id came before."""
+def _padding(ids: Array, labels: Array, scores: Array, suspects: Array, ranks: int) -> Array:
+    """Those of the suspects whose id came before, which must be a sampler's repeats.
+
+    A repeated sample has its first score again. With random augmentation it may not, but
+    ``DistributedSampler`` repeats fewer samples than there are ranks.
+    """
     _, first, group = np.unique(ids[suspects], return_index=True, return_inverse=True, axis=0)
     originals = suspects[first[group.ravel()]]
     if (clashes := suspects[labels[suspects] != labels[originals]]).size:
@@ -112,7 +118,15 @@ def _repeats(ids: Array, labels: Array, suspects: Array) -> Array:
             f"ids has {ids[clashes[0]].squeeze().tolist()} for rows with different labels; "
             "pass an id for each sample, not for each patient"
         )
-    repeats = suspects[suspects != originals]
-    if len(repeats) > max(_MOST_RANKS_EXPECTED, len(ids) / 10):
-        warn(f"{len(repeats):,} rows repeat an id and are dropped; are these patients' ids?")
+    is_repeat = suspects != originals
+    repeats, scores = suspects[is_repeat], scores.astype(np.float64)
+    with np.errstate(all="ignore"):
+        noise = _SCORE_NOISE * np.where(np.isfinite(scores), scores, 0).std()
+        differing = repeats[np.abs(scores[repeats] - scores[originals[is_repeat]]) > noise]
+    if len(differing) >= ranks:
+        raise ValueError(
+            f"{len(differing):,} row(s) repeat an id with another score, the first being "
+            f"{ids[differing[0]].squeeze().tolist()}, which a sampler's padding for {ranks} "
+            "rank(s) cannot explain; pass an id for each sample, not for each patient"
+        )
     return repeats

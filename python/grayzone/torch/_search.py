@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from grayzone._inputs.binary import as_sample
+from grayzone._inputs.direction import as_direction
 from grayzone._inputs.outputs import (
     Names,
     as_ignore_index,
@@ -51,6 +52,8 @@ class BandSearch(Stored, ScoredRows):
         A label that marks a row to be skipped, for that output alone.
     layer : BandLayer, optional
         Each `compute` gives it the new bands. There must then be one budget or rule.
+    low_is_positive : bool
+        Whether low scores mean positive, as for a distance.
     **kwargs
         As for any ``torchmetrics.Metric``.
 
@@ -80,11 +83,13 @@ class BandSearch(Stored, ScoredRows):
         outputs: int | Sequence[str] | None = None,
         ignore_index: int | None = None,
         layer: BandLayer | None = None,
+        low_is_positive: bool = False,
         **kwargs: Any,
     ) -> None:
         names, ignored = as_output_names(outputs), as_ignore_index(ignore_index, is_binary=True)
         super().__init__((names, ignored) if names or ignored else None, **kwargs)
         self._budgets, self._outputs, self._ignore_index = as_choices(budgets), names, ignored
+        self._low_is_positive = as_direction(low_is_positive)
         if layer is not None:
             check_layer(layer, BandLayer, self._budgets, names)
         self._link = None if layer is None else LayerLink(layer)
@@ -105,8 +110,8 @@ class BandSearch(Stored, ScoredRows):
         weights : Tensor or float, optional
             With `outputs`, for each example, or in the form of `target`.
         ids : Tensor of shape (n,) or (n, width), or sequence of str, optional
-            What tells samples apart, not patients. Only the first row with each id counts, which
-            drops the repeats that ``DistributedSampler`` adds. Give them for every batch or none.
+            What tells samples apart, not patients. They drop the rows that a distributed sampler
+            repeats, and any other repeat is an error. Give them for every batch or none.
         """
         if self._outputs is None:
             scores, labels, counted = self._read(preds, target, weights)
@@ -165,8 +170,12 @@ class BandSearch(Stored, ScoredRows):
         >>> search.sn_eq_sp_graph().min_sn_sp.tolist()
         [0.5, 1.0]
         """
-        if self._outputs or not any(isinstance(each, float) for each in self._budgets.values()):
-            raise ValueError("only a budget on one output has a graph; use bands, or a BandLayer")
+        has_budget = any(isinstance(each, float) for each in self._budgets.values())
+        if self._outputs or self._low_is_positive or not has_budget:
+            raise ValueError(
+                "only a budget on one output, where high means positive, has a graph; use bands, "
+                "or a BandLayer"
+            )
         if self._graph is not None and self._computed is None and self._will_sync():
             # Ranks with no new batch would not join in a sync started from here.
             raise ValueError("batches came after the last compute; call it again on every rank")
@@ -187,4 +196,10 @@ class BandSearch(Stored, ScoredRows):
         samples = (rows and as_sample(*rows) for rows in self._rows_by_output())
         if not is_batch and not any(weights.any() for weights in self.weights):
             raise ValueError("there are no rows with weight; call update before compute")
-        return tune(samples, self._budgets, self._outputs, is_batch=is_batch)
+        return tune(
+            samples,
+            self._budgets,
+            self._outputs,
+            low_is_positive=self._low_is_positive,
+            is_batch=is_batch,
+        )

@@ -171,6 +171,7 @@ class BandStatistic(_Sums):
     def __init__(self, band: Band, statistic: str = "sn", **kwargs: Any) -> None:
         definition = as_ratio(statistic)
         bits = struct.pack(">dd", require_band(band).lower, band.upper).hex()
+        bits += "_low" if band.low_is_positive else ""
         super().__init__(f"cells_at_{bits}", "scores", 6, **kwargs)
         self.band, self.statistic = band, statistic
         vars(self)["higher_is_better"] = definition.higher_is_better  # Metric refuses setattr

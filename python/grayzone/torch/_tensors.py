@@ -8,6 +8,7 @@ from torch import Tensor
 
 from grayzone._band import Band, thresholds_in
 from grayzone._inputs.arrays import as_numbers
+from grayzone._inputs.direction import oriented
 
 
 def as_tensor(name: str, values: Any) -> Tensor:
@@ -47,5 +48,5 @@ def decisions_of(band: Band, scores: Tensor) -> Tensor:
         scores = scores.float() if scores.is_floating_point() else scores.double()
     lower, upper = thresholds_in(band, str(scores.dtype).removeprefix("torch."))
     largest = torch.finfo(scores.dtype).max
-    scores = scores.clamp(-largest, largest)
+    scores = oriented(scores.clamp(-largest, largest), band.low_is_positive)
     return (scores >= lower) * (1 + (scores < upper))

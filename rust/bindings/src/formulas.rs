@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
-use grayzone_core::rules::{self, Costs, Rule, Targets};
+use grayzone_core::rules::{self, Costs, Rule, Scores, Targets};
 use grayzone_core::selective::curve::Figure;
-use grayzone_core::stats::{self, OfCells, OfRanks};
+use grayzone_core::stats::{self, CellFormula, OfCells, OfRanks};
 use grayzone_core::thresholds::counts::{NEG, POS};
+use grayzone_core::thresholds::cuts::Precision;
 use grayzone_core::{Error, Result, memory};
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
@@ -78,23 +79,24 @@ impl Formula {
     }
 
     fn of_cells(&self) -> Result<OfCells> {
-        Ok(match self.0.as_str() {
-            "f-score" => OfCells::FScore {
+        let kind = match self.0.as_str() {
+            "f-score" => CellFormula::FScore {
                 beta: self.get("beta")?,
             },
-            "mcc" => OfCells::Mcc,
+            "mcc" => CellFormula::Mcc,
             "cost" => {
                 let indet = self.get("indet")?;
-                OfCells::Cost {
+                CellFormula::Cost {
                     of_cells: [0.0, self.get("fp")?, indet, self.get("fn")?, 0.0, indet],
-                    prevalence: self.optional("prevalence"),
                 }
             }
-            "net benefit" => OfCells::NetBenefit {
+            "net benefit" => CellFormula::NetBenefit {
                 threshold: self.get("threshold")?,
             },
             _ => return Err(Error::Invalid("no such statistic")),
-        })
+        };
+        let prevalence = self.optional("prevalence");
+        Ok(OfCells { kind, prevalence })
     }
 
     pub fn of_ranks(&self) -> Result<OfRanks> {
@@ -131,16 +133,23 @@ pub fn all_of_ranks(formulas: &[Formula]) -> Result<Vec<OfRanks>> {
     formulas.iter().map(Formula::of_ranks).collect()
 }
 
-/// The lower and the upper cut, and whether their thresholds must be scores.
+/// The lower and the upper threshold. `bits` is as in [`Precision::from_bits`].
 #[pyfunction]
-pub fn choose_cuts(
+pub fn choose_band(
     py: Python,
+    scores: Input<f64>,
     sums: Input<f64>,
+    bits: u32,
     rule: Formula,
-) -> PyResult<Option<(usize, usize, bool)>> {
-    let (counts, rule) = (counts(&sums)?, rule.rule().map_err(to_python)?);
-    let pair = run(py, |_| rules::choose(counts, rule))?;
-    Ok(pair.map(|pair| (pair.lower, pair.upper, rule.puts_thresholds_on_scores())))
+) -> PyResult<Option<[f64; 2]>> {
+    let (scores, counts) = (slice(&scores)?, counts(&sums)?);
+    run(py, |_| {
+        if scores.len() + 1 != counts.cuts() {
+            return Err(Error::Invalid("the table is damaged"));
+        }
+        let (above, precision) = (&|cut: usize| scores[cut], Precision::from_bits(bits)?);
+        rules::choose(counts, Scores { above, precision }, rule.rule()?)
+    })
 }
 
 #[pyfunction]

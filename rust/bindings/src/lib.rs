@@ -25,7 +25,7 @@ mod _core {
         rising_shares,
     };
     #[pymodule_export]
-    use crate::formulas::{choose_cuts, statistic_of_cells, statistics_of_table};
+    use crate::formulas::{choose_band, statistic_of_cells, statistics_of_table};
     #[pymodule_export]
     use crate::resampling::resample_counts;
     #[pymodule_export]

@@ -5,6 +5,7 @@ use grayzone_core::calibration::Logits;
 use grayzone_core::selective::curve::{Curve, areas_under_in_parallel};
 use grayzone_core::selective::logits::{self, Score};
 use grayzone_core::selective::{self, Losses};
+use grayzone_core::thresholds::cuts::Precision;
 use numpy::{IntoPyArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
@@ -65,13 +66,21 @@ pub fn risk_areas(py: Python, sums: Input<f64>) -> PyResult<[f64; 2]> {
 pub fn certified_threshold(
     py: Python,
     rows: Rows,
+    bits: u32,
     risk: f64,
     confidence: f64,
     seed: u64,
 ) -> PyResult<Option<f64>> {
     let rows = rows.view()?;
     run(py, |stop| {
-        selective::certified_threshold(rows, risk, confidence, seed, stop)
+        selective::certified_threshold(
+            rows,
+            Precision::from_bits(bits)?,
+            risk,
+            confidence,
+            seed,
+            stop,
+        )
     })
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Draw, Job, Rows, Sum};
-use crate::rules::{Rule, choose};
+use crate::rules::{Rule, Scores, choose};
 use crate::stats::{OfRanks, Ranked, Span, auroc};
 use crate::thresholds::counts::{ByClass, Counts, NEG, POS};
 use crate::thresholds::cuts::Precision;
@@ -157,18 +157,9 @@ impl<'a> BandJob<'a> {
             scores += usize::from((sums[NEG] != previous[NEG]) | (sums[POS] != previous[POS]));
             previous = sums;
         }
-        let precision = if rule.puts_thresholds_on_scores() {
-            Precision::GRID
-        } else {
-            precision
-        };
-        let threshold = |cut: usize| match cut {
-            0 => f64::NEG_INFINITY,
-            _ if cut == scores => f64::INFINITY,
-            _ => precision.midpoint(self.score_at(drawn[cut - 1]), self.score_at(drawn[cut])),
-        };
-        let pair = choose(Counts::new(&table[..=scores], scores + 1)?, rule)?;
-        Ok(pair.map(|pair| [threshold(pair.lower), threshold(pair.upper)]))
+        let above = &|cut: usize| self.score_at(drawn[cut]);
+        let counts = Counts::new(&table[..=scores], scores + 1)?;
+        choose(counts, Scores { above, precision }, rule)
     }
 
     fn score_at(&self, step: u32) -> f64 {

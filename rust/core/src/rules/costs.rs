@@ -154,6 +154,7 @@ mod tests {
 
     use super::*;
     use crate::rules::Targets;
+    use crate::rules::tests::CUTS_AS_SCORES;
     use crate::thresholds::tabulate::accumulate;
 
     #[test]
@@ -180,7 +181,7 @@ mod tests {
                 predictive_values: [None, (round % 3 == 0).then_some(0.7)],
                 ..Targets::default()
             };
-            let allowed = targets.allowed(counts).unwrap();
+            let allowed = targets.allowed(counts, CUTS_AS_SCORES).unwrap();
             let (search, all) = (Search::new(costs, counts, &allowed), 0..cells + 1);
             let few = search.narrowed(search.narrowed([all.clone(), all.clone()]));
             narrower += usize::from(few[NEG].len() < cells / 2);

@@ -1,13 +1,16 @@
 //! The cuts whose predictive values are guaranteed. [`crate::certify`] has the argument.
 
+use super::Scores;
 use crate::certify::{Split, Tally, Test, Zone};
 use crate::thresholds::counts::{ByClass, Counts, NEG, POS, Pair};
+use crate::thresholds::walk::first_where;
 use crate::{Result, memory};
 
-/// A cut just below a score that a set-aside row has, or at an end; and what lies below it.
+/// A threshold halfway between two neighbouring set-aside scores, or at an end; and what lies below.
 #[derive(Clone, Copy)]
-struct Candidate {
-    cut: usize,
+pub struct Candidate {
+    pub threshold: f64,
+    pub cut: usize,
     aside: f64,
     tested: ByClass,
 }
@@ -15,16 +18,14 @@ struct Candidate {
 /// For each side that has a target, whether each cut passed. The weights must be counts.
 pub fn certified(
     counts: Counts,
+    candidates: &[Candidate],
     targets: [Option<f64>; 2],
     confidence: f64,
-    seed: u64,
 ) -> Result<[Option<Vec<bool>>; 2]> {
-    let candidates = candidates(counts, seed)?;
     let everything = candidates[candidates.len() - 1];
     let zone = |side: usize, of: &Candidate| {
         let (aside, tested, all) = match side {
-            // The row that bounds the zone counts, as it does on the other side.
-            NEG => (of.aside + 1.0, of.tested, counts.below(of.cut)),
+            NEG => (of.aside, of.tested, counts.below(of.cut)),
             _ => (
                 everything.aside - of.aside,
                 [NEG, POS].map(|class| everything.tested[class] - of.tested[class]),
@@ -60,23 +61,28 @@ pub fn certified(
 }
 
 /// In rising order, from the cut below everything to the one above.
-fn candidates(counts: Counts, seed: u64) -> Result<Vec<Candidate>> {
+pub fn candidates(counts: Counts, scores: Scores, seed: u64) -> Result<Vec<Candidate>> {
     let (mut split, mut aside) = (Split::new(seed), [0.0; 2]);
-    let at = |cut: usize, aside: ByClass| Candidate {
+    let at = |threshold: f64, cut: usize, aside: ByClass| Candidate {
+        threshold,
         cut,
         aside: aside[NEG] + aside[POS],
         tested: [NEG, POS].map(|class| counts.below(cut)[class] - aside[class]),
     };
-    let (mut found, last) = (vec![at(0, aside)], counts.cuts() - 1);
-    for cut in 0..last {
-        let taken = split.take(counts.within(Pair::new(cut, cut + 1)));
-        if taken != [0.0; 2] {
-            // At cut 0 this adds an empty lower zone, which must stay, as tested rows might
-            // have filled it. The upper zone is then there twice, which changes nothing.
-            memory::push(&mut found, at(cut, aside))?;
-            aside = [NEG, POS].map(|class| aside[class] + taken[class]);
+    let (mut found, last) = (vec![at(f64::NEG_INFINITY, 0, aside)], counts.cuts() - 1);
+    let (score, mut previous) = (scores.above, None);
+    for place in 0..last {
+        let taken = split.take(counts.within(Pair::new(place, place + 1)));
+        if taken == [0.0; 2] {
+            continue;
         }
+        if let Some(previous) = previous.replace(place) {
+            let threshold = scores.precision.midpoint(score(previous), score(place));
+            let cut = first_where(previous + 1, place, |each| score(each) >= threshold);
+            memory::push(&mut found, at(threshold, cut, aside))?;
+        }
+        aside = [NEG, POS].map(|class| aside[class] + taken[class]);
     }
-    memory::push(&mut found, at(last, aside))?;
+    memory::push(&mut found, at(f64::INFINITY, last, aside))?;
     Ok(found)
 }

@@ -1,7 +1,7 @@
 //! The rules that choose one band from a count table, each in O(m) or O(m log m).
 //!
-//! Of equal bands, the narrowest wins, and then the lowest. The table must have weight between
-//! every two neighbouring cuts.
+//! Of equal bands, one that no other beats on the remaining counts wins, then the narrowest, and
+//! then the lowest. The table must have weight between every two neighbouring cuts.
 
 mod costs;
 mod floor;
@@ -11,8 +11,10 @@ mod targets;
 
 use crate::Result;
 use crate::thresholds::counts::{Counts, NEG, POS, Pair};
-use crate::thresholds::walk::best_within;
+use crate::thresholds::cuts::Precision;
+use crate::thresholds::walk::{best_within, first_where};
 pub use costs::Costs;
+use targets::Allowed;
 pub use targets::Targets;
 
 #[derive(Clone, Copy)]
@@ -30,33 +32,58 @@ pub enum Rule {
     Youden,
 }
 
-impl Rule {
-    /// Whether a threshold must be the score just above its cut, and not a midpoint.
-    ///
-    /// A guarantee is proved for the scores of rows that were set aside. A midpoint would also
-    /// depend on a tested row.
-    pub fn puts_thresholds_on_scores(self) -> bool {
-        matches!(self, Self::Targets(targets) | Self::Costs(_, targets) if targets.split_rows())
-    }
+/// A table's distinct scores, rising.
+#[derive(Clone, Copy)]
+pub struct Scores<'a> {
+    /// The score between a cut and the next.
+    pub above: &'a dyn Fn(usize) -> f64,
+    pub precision: Precision,
 }
 
-/// `None` if a class is missing or no band meets the rule.
-pub fn choose(counts: Counts, rule: Rule) -> Result<Option<Pair>> {
+/// The lower and the upper threshold, or `None` if a class is missing or no band meets the rule.
+pub fn choose(counts: Counts, scores: Scores, rule: Rule) -> Result<Option<[f64; 2]>> {
     let totals = counts.above(0);
     if !(totals[NEG] > 0.0 && totals[POS] > 0.0) {
         return Ok(None);
     }
-    Ok(match rule {
+    let targets = match rule {
+        Rule::Targets(targets) | Rule::Costs(_, targets) => targets,
+        _ => Targets::default(),
+    };
+    let allowed = targets.allowed(counts, scores)?;
+    let best = match rule {
         Rule::Budget(budget) => Some(best_within(counts, budget)),
         Rule::Floor {
             budget,
             class,
             least,
         } => floor::best_above(counts, budget, class, least),
-        Rule::Targets(targets) => targets.allowed(counts)?.best(),
-        Rule::Costs(costs, targets) => costs.cheapest(counts, &targets.allowed(counts)?)?,
+        Rule::Targets(_) => allowed.best(),
+        Rule::Costs(costs, _) => costs.cheapest(counts, &allowed)?,
         Rule::Youden => best_single_cut(counts, 0..counts.cuts()),
-    })
+    };
+    let threshold = |cut: usize| match allowed.tested_threshold(cut) {
+        Some(threshold) => threshold,
+        None if cut == 0 => f64::NEG_INFINITY,
+        None if cut == counts.cuts() - 1 => f64::INFINITY,
+        None => (scores.precision).midpoint((scores.above)(cut - 1), (scores.above)(cut)),
+    };
+    let unbeaten = best.map(|pair| without_needless_errors(counts, &allowed, pair));
+    Ok(unbeaten.map(|pair| [pair.lower, pair.upper].map(threshold)))
+}
+
+/// Raises a single cut past the negatives just above it, which it would call positive for nothing.
+///
+/// No other band needs this. Each search returns the narrowest and lowest of its equal bands, and
+/// a band that beat that one in any other way would be narrower or lower.
+fn without_needless_errors(counts: Counts, allowed: &Allowed, pair: Pair) -> Pair {
+    if pair.lower < pair.upper {
+        return pair;
+    }
+    let passes_a_positive = |cut| counts.within(Pair::new(pair.upper, cut))[POS] > 0.0;
+    let mut higher = pair.upper..first_where(pair.upper, counts.cuts(), passes_a_positive);
+    let highest = higher.rfind(|&cut| allowed.has(NEG, cut) && allowed.has(POS, cut));
+    highest.map_or(pair, |cut| Pair::new(cut, cut))
 }
 
 /// The first with the highest sn + sp.
@@ -87,9 +114,15 @@ mod tests {
         [3., 3.],
     ];
 
+    /// With these, a finite threshold is the number of its cut.
+    pub const CUTS_AS_SCORES: Scores = Scores {
+        above: &|cut| cut as f64,
+        precision: Precision::GRID,
+    };
+
     fn chosen(rule: Rule) -> Option<(usize, usize)> {
-        let pair = choose(Counts::new(&SUMS, 7).unwrap(), rule).unwrap();
-        pair.map(|pair| (pair.lower, pair.upper))
+        let band = choose(Counts::new(&SUMS, 7).unwrap(), CUTS_AS_SCORES, rule).unwrap();
+        band.map(|[lower, upper]| (lower as usize, upper as usize))
     }
 
     fn rates(least: f64) -> Targets {
@@ -112,6 +145,15 @@ mod tests {
         let found = [rates(1.0), rates(0.6), predictive, assured].map(Rule::Targets);
         let expected = [Some((2, 4)), Some((2, 2)), Some((2, 4)), None];
         assert_eq!(found.map(chosen), expected);
+    }
+
+    #[test]
+    fn a_single_cut_calls_no_negative_positive_for_nothing() {
+        let lone = Targets {
+            rates: [Some(0.3), None],
+            ..Targets::default()
+        };
+        assert_eq!(chosen(Rule::Targets(lone)), Some((2, 2)));
     }
 
     #[test]

@@ -5,8 +5,9 @@
 
 use std::ops::Range;
 
+use super::guarantee::{self, Candidate};
 use super::mix::Mix;
-use super::{best_single_cut, guarantee};
+use super::{Scores, best_single_cut};
 use crate::Result;
 use crate::random::assured_count;
 use crate::thresholds::counts::{Counts, NEG, POS, Pair, ratio};
@@ -32,22 +33,24 @@ pub struct Allowed<'a> {
     ranges: [Range<usize>; 2],
     /// For each side with a guarantee on its predictive value, whether each cut passed the test.
     certified: [Option<Vec<bool>>; 2],
+    /// The thresholds that were tested for those guarantees, rising.
+    candidates: Vec<Candidate>,
 }
 
 impl Targets {
-    pub(super) fn split_rows(self) -> bool {
-        self.confidence.is_some() && self.predictive_values != [None; 2]
-    }
-
-    pub(super) fn allowed(self, counts: Counts) -> Result<Allowed> {
+    pub(super) fn allowed<'a>(self, counts: Counts<'a>, scores: Scores) -> Result<Allowed<'a>> {
         let (keeps_negatives, keeps_positives) = (self.rate(counts, NEG)?, self.rate(counts, POS)?);
         let misses_too_many =
             |cut| !keeps_positives(counts.above(cut)[POS], counts.below(cut)[POS]);
         let clears_enough = |cut| keeps_negatives(counts.below(cut)[NEG], counts.above(cut)[NEG]);
-        let certified = match self.confidence.filter(|_| self.split_rows()) {
-            Some(each) => guarantee::certified(counts, self.predictive_values, each, self.seed)?,
-            None => [None, None],
-        };
+        let (mut candidates, mut certified) = (Vec::new(), [None, None]);
+        if let Some(each) = self
+            .confidence
+            .filter(|_| self.predictive_values != [None; 2])
+        {
+            candidates = guarantee::candidates(counts, scores, self.seed)?;
+            certified = guarantee::certified(counts, &candidates, self.predictive_values, each)?;
+        }
         let mut ranges = [
             0..first_where(0, counts.cuts(), misses_too_many),
             first_where(0, counts.cuts(), clears_enough)..counts.cuts(),
@@ -66,6 +69,7 @@ impl Targets {
             mix: Mix::new(counts, self.prevalence),
             ranges,
             certified,
+            candidates,
         })
     }
 
@@ -98,6 +102,12 @@ impl Allowed<'_> {
         self.ranges[side].contains(&cut)
             && self.certified[side].as_ref().is_none_or(|cuts| cuts[cut])
             && self.targets.predictive_values[side].is_none_or(predicts)
+    }
+
+    /// A guarantee holds for the very threshold that was tested, and not for others at its cut.
+    pub fn tested_threshold(&self, cut: usize) -> Option<f64> {
+        let found = self.candidates.binary_search_by_key(&cut, |each| each.cut);
+        found.ok().map(|place| self.candidates[place].threshold)
     }
 
     /// Predictive values are not monotone in the cut, so every cut in a range is tried.

@@ -7,6 +7,7 @@ use crate::certify::{Split, Tally, Test, Zone};
 use crate::error::require;
 use crate::sort::{key_of, sort_by_key, value_of};
 use crate::sum::PreciseSum;
+use crate::thresholds::cuts::Precision;
 use crate::{CHUNK, Result, Stop, labelled, memory};
 
 #[derive(Clone, Copy)]
@@ -62,40 +63,46 @@ fn tabulate_errors(rows: Losses, stop: &Stop) -> Result<(Vec<f64>, Vec<Sums>)> {
 }
 
 /// The lowest threshold that [`Test`] certifies. Weights are ignored.
+///
+/// The candidates lie halfway between neighbouring set-aside scores, and the last answers everything.
 pub fn certified_threshold(
     rows: Losses,
+    precision: Precision,
     risk: f64,
     confidence: f64,
     seed: u64,
     stop: &Stop,
 ) -> Result<Option<f64>> {
-    let (mut split, mut zones) = (Split::new(seed), Vec::new());
+    let (sorted, mut split) = (rows.sorted(stop)?, Split::new(seed));
+    let are_aside = memory::collect(sorted.iter().map(|_| split.takes_row()))?;
+    let falling = || {
+        let with_coins = sorted.iter().zip(&are_aside);
+        with_coins.map(|(row, &is_aside)| (0.0 - value_of(row[0]), value_of(row[1]), is_aside))
+    };
+    let set_aside = || falling().filter_map(|(score, _, is_aside)| is_aside.then_some(score));
+    let candidates = (set_aside().zip(set_aside().skip(1)))
+        .filter(|(high, low)| low < high)
+        .map(|(high, low)| precision.midpoint(low, high))
+        .chain([f64::NEG_INFINITY]);
+
+    let (mut remaining, mut zones, mut aside) = (falling().peekable(), Vec::new(), 0.0);
     let [mut tested, mut all] = [Tally::default(); 2];
-    let mut aside = 0.0;
-    let sorted = rows.sorted(stop)?;
-    for tied in sorted.chunk_by(|a, b| a[0] == b[0]) {
-        let aside_before = aside;
-        for row_loss in tied.iter().map(|row| value_of(row[1])) {
-            all.add(row_loss);
-            if split.takes_row() {
+    for threshold in candidates {
+        while let Some((_, loss, is_aside)) = remaining.next_if(|row| row.0 >= threshold) {
+            all.add(loss);
+            if is_aside {
                 aside += 1.0;
             } else {
-                tested.add(row_loss);
+                tested.add(loss);
             }
         }
-        // Answering everything is a candidate that depends on no row.
-        let is_last = all.rows == sorted.len() as f64;
-        if aside > aside_before || is_last {
-            let score = 0.0 - value_of(tied[0][0]);
-            let threshold = if is_last { f64::NEG_INFINITY } else { score };
-            let zone = Zone {
-                name: threshold,
-                aside,
-                tested,
-                all,
-            };
-            memory::push(&mut zones, zone)?;
-        }
+        let zone = Zone {
+            name: threshold,
+            aside,
+            tested,
+            all,
+        };
+        memory::push(&mut zones, zone)?;
     }
     let test = Test {
         risk,

@@ -6,7 +6,7 @@ mod of_ranks;
 mod placements;
 mod ranked;
 
-pub use of_cells::{Cells, OfCells};
+pub use of_cells::{CellFormula, Cells, OfCells};
 pub use of_ranks::{OfRanks, auroc};
 pub use placements::{placement_moments, placements};
 pub use ranked::{Ranked, Span, of_table};

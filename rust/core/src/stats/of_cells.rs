@@ -4,7 +4,14 @@
 pub type Cells = [f64; 6];
 
 #[derive(Clone, Copy)]
-pub enum OfCells {
+pub struct OfCells {
+    pub kind: CellFormula,
+    /// The classes are first scaled to this prevalence.
+    pub prevalence: Option<f64>,
+}
+
+#[derive(Clone, Copy)]
+pub enum CellFormula {
     /// Among determinate cases, as is the next.
     FScore {
         beta: f64,
@@ -17,15 +24,24 @@ pub enum OfCells {
     /// The mean cost, from that of a case in each cell.
     Cost {
         of_cells: Cells,
-        prevalence: Option<f64>,
     },
 }
 
 impl OfCells {
     pub fn value(self, cells: Cells) -> f64 {
-        let total: f64 = cells.iter().sum();
-        // Shares keep the products below finite.
-        let [tn, fp, _, fn_, tp, _] = cells.map(|weight| weight / total);
+        let share = |cell: usize| match self.prevalence {
+            None => cells[cell] / cells.iter().sum::<f64>(),
+            Some(p) if cell < 3 => cells[cell] / cells[..3].iter().sum::<f64>() * (1.0 - p),
+            Some(p) => cells[cell] / cells[3..].iter().sum::<f64>() * p,
+        };
+        self.kind.of_shares(std::array::from_fn(share))
+    }
+}
+
+impl CellFormula {
+    /// Shares, unlike weights, keep the products finite.
+    fn of_shares(self, shares: Cells) -> f64 {
+        let [tn, fp, _, fn_, tp, _] = shares;
         match self {
             Self::FScore { beta } => {
                 let hits = (1.0 + beta * beta) * tp;
@@ -36,16 +52,7 @@ impl OfCells {
                 ((tp * tn - fp * fn_) / spread).clamp(-1.0, 1.0)
             }
             Self::NetBenefit { threshold } => tp - fp * threshold / (1.0 - threshold),
-            Self::Cost {
-                of_cells,
-                prevalence,
-            } => {
-                let mean = |range: std::ops::Range<usize>| {
-                    let whole: f64 = cells[range.clone()].iter().sum();
-                    range.map(|k| cells[k] / whole * of_cells[k]).sum::<f64>()
-                };
-                prevalence.map_or_else(|| mean(0..6), |p| (1.0 - p) * mean(0..3) + p * mean(3..6))
-            }
+            Self::Cost { of_cells } => (0..6).map(|cell| shares[cell] * of_cells[cell]).sum(),
         }
     }
 }
@@ -57,8 +64,12 @@ mod tests {
     #[test]
     fn only_net_benefit_counts_the_indeterminate_cases() {
         let cells = [3.0, 1.0, 5.0, 1.0, 3.0, 3.0];
-        assert_eq!(OfCells::FScore { beta: 1.0 }.value(cells), 0.75);
-        assert_eq!(OfCells::Mcc.value(cells), 0.5);
-        assert_eq!(OfCells::NetBenefit { threshold: 0.5 }.value(cells), 0.125);
+        let value = |kind| {
+            let prevalence = None;
+            OfCells { kind, prevalence }.value(cells)
+        };
+        assert_eq!(value(CellFormula::FScore { beta: 1.0 }), 0.75);
+        assert_eq!(value(CellFormula::Mcc), 0.5);
+        assert_eq!(value(CellFormula::NetBenefit { threshold: 0.5 }), 0.125);
     }
 }

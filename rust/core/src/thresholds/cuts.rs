@@ -16,8 +16,9 @@ impl Precision {
     /// For scores that were rounded down to a grid, where only a score is an exact threshold.
     pub const GRID: Self = Self { bits: 0 };
 
+    /// The width of the float type, or 0 for [`Self::GRID`].
     pub fn from_bits(bits: u32) -> Result<Self> {
-        require(matches!(bits, 16 | 32 | 64), "no such float type")?;
+        require(matches!(bits, 0 | 16 | 32 | 64), "no such float type")?;
         Ok(Self { bits })
     }
 
