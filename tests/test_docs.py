@@ -28,9 +28,14 @@ NEEDS = {
     "sklearn": "sklearn",
     "serving.md": "torchmetrics",
 }
-PAGES = ["README.md", *(f"docs/{page.name}" for page in sorted((ROOT / "docs").glob("*.md")))]
+PAGES = [
+    "README.md",
+    "CHANGELOG.md",
+    *(f"docs/{page.name}" for page in sorted((ROOT / "docs").glob("*.md"))),
+]
 RUN_ELSEWHERE = "api", "keras", "paper", "review-queue"
 WITHOUT_EXAMPLES = (
+    "CHANGELOG",
     "algorithms",
     "benchmarks",
     "command-line",
