@@ -20,6 +20,8 @@ from grayzone._inputs.classes import (
 from grayzone._types import Array
 
 SUM_TOLERANCE = 0.05
+_ROWS_INSPECTED = 128
+"""These show whether a batch holds probabilities, at little cost to a large one."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,7 @@ def layout_of(labels: Shape, predictions: Shape, label_name: str) -> Layout:
 
 def has_probabilities_for_logits(library: Any, rows: Any, counted: Any) -> Any:
     """A lone row is never refused, as among many small batches some add up to 1 by chance."""
+    rows, counted = rows[:_ROWS_INSPECTED], counted[:_ROWS_INSPECTED]
     are_several = library.sum(library.where(counted, 1, 0)) > 1
     return are_several & look_like_probabilities(library, rows, counted)
 
@@ -146,7 +149,8 @@ def explain_bad_batch(
         as_probabilities(prediction_name, predictions)
     elif kind == "logits" and layout.units > 1:
         require_usable_logits(prediction_name, predictions)
-        refuse_probabilities(prediction_name, predictions[counted[:, 0]], "pass from_logits=False")
+        inspected = predictions[:_ROWS_INSPECTED][counted[:_ROWS_INSPECTED, 0]]
+        refuse_probabilities(prediction_name, inspected, "pass from_logits=False")
     as_ordered(prediction_name, predictions)
     if kind == "scores":
         require_one_score(prediction_name, np.where(counted, predictions, 0.5))

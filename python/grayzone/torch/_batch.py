@@ -50,15 +50,10 @@ class Batch:
     def _require_real_logits(self) -> None:
         rows = self.predictions
         if self.weights is None and is_on_host(rows) and (rows[:1] < 0).any():
-            return  # which spares nearly every batch a pass
-        counted = (
-            torch.ones_like(rows[:, 0], dtype=torch.bool)
-            if self.weights is None
-            else self.weights > 0
-        )
-        self._bounds.append(
-            (has_probabilities_for_logits(torch, upcast(rows), counted).long(), 0, 0)
-        )
+            return  # which spares nearly every batch a dozen operations
+        weights = torch.ones_like(rows[:, 0]) if self.weights is None else self.weights
+        is_mistaken = has_probabilities_for_logits(torch, upcast(rows), weights > 0)
+        self._bounds.append((is_mistaken.long(), 0, 0))
 
     def _placed(self, tensor: Tensor) -> Tensor:
         return tensor.to(self.device, non_blocking=self.device.type == "cuda")
