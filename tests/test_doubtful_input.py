@@ -99,7 +99,8 @@ def test_the_columns_of_a_dask_frame_are_computed_together(way):
 )
 def test_probabilities_are_not_taken_for_logits(call, remedy):
     labels = [0, 0, 0, 0, 1]
-    for rows in [[0.8, 0.2]] * 5, np.float16([[0.67, 0.16, 0.16]] * 4 + [[1, 0, 0]]):
+    rounded = [[0.67, 0.16, 0.16]] * 4 + [[1, 0, 0]], [[0.08] * 13] * 5
+    for rows in [[0.8, 0.2]] * 5, *map(np.float16, rounded):
         with pytest.raises(ValueError, match=f"holds probabilities and not logits.*{remedy}"):
             call(rows, labels)
     call([[1, 0]] * 5, labels)
@@ -171,3 +172,16 @@ def test_the_interval_of_an_f_score_at_a_prevalence_covers():
         found = gz.evaluate(gz.Band(1, 1), **binormal(300, 2, seed), **asked)["f1"]
         covered.append(found.low <= 2 * tp / (tp + fp + 0.01) <= found.high)
     assert 0.92 < np.mean(covered) < 0.995
+
+
+def test_a_threshold_for_bfloat16_scores_holds_in_that_type():
+    torch = pytest.importorskip("torch")
+    score = torch.tensor([1.0] * 500 + [1.0078125] * 500, dtype=torch.bfloat16)
+    threshold = gz.selective.select_threshold(score=score, loss=[1] * 500 + [0] * 500, risk=0.05)
+    assert int((score >= threshold).sum()) == 500
+
+
+def test_a_statistic_of_ranks_follows_the_direction_of_its_band():
+    high, low = (gz.ScoreTable.from_rows(y_true=Y, y_score=s) for s in (S, -S))
+    statistic = gz.stats.AveragePrecision()
+    assert statistic.compute(low, gz.Band(0, 1, low_is_positive=True)) == statistic.compute(high)

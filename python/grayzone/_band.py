@@ -61,8 +61,8 @@ class Band(Stored):
         object.__setattr__(self, "low_is_positive", as_direction(self.low_is_positive))
         if self.lower > self.upper:
             raise ValueError(
-                f"lower = {self.lower} is above upper = {self.upper}; swap the two, and if low "
-                "scores mean positive, say so"
+                f"lower = {self.lower} is above upper = {self.upper}; swap the two. They are "
+                "in that order even where low scores mean positive"
             )
 
     def __repr__(self) -> str:

@@ -18,20 +18,22 @@ class FileType:
 
     name: str
     mark: bytes | None = None
-    """A pattern that is found near the start of such a file."""
+    """A pattern that is found near either end of such a file."""
     endings: tuple[str, ...] = ()
     """A file with one of these is of the type too, unless it has the `mark_of_data`."""
     mark_of_data: bytes | None = None
 
     def fits(self, path: Path) -> bool:
         with path.open("rb") as file:
-            start = file.read(_BYTES_INSPECTED)
+            ends = file.read(_BYTES_INSPECTED)
+            file.seek(max(len(ends), path.stat().st_size - _BYTES_INSPECTED))
+            ends += file.read()
 
         def has(mark: bytes | None) -> bool:
-            return mark is not None and re.search(mark, start) is not None
+            return mark is not None and re.search(mark, ends) is not None
 
         is_named_so = path.suffix.lower() in self.endings and not has(self.mark_of_data)
-        return not start or has(self.mark) or is_named_so
+        return not ends or has(self.mark) or is_named_so
 
 
 def json_type(name: str, format_name: str) -> FileType:

@@ -120,8 +120,12 @@ def test_the_recorded_command_repeats_the_analysis(report):
     assert Path("out.json").read_text() == first
 
 
-def test_groups_too_small_to_resample_get_no_intervals(report):
-    groups = report("--budget 0.2 --by patient --cluster patient")["subgroups"]
+def test_groups_too_small_to_resample_get_no_intervals(report, text):
+    header, *rows = text.splitlines()
+    Path("s.csv").write_text(
+        "\n".join([f"{header},bed", *(f"{r},{r.split(',')[3]}" for r in rows)]), "utf-8"
+    )
+    groups = report("--budget 0.2 --by bed --cluster patient", file="s.csv")["subgroups"]
     assert list(groups)[:11] == list(map(str, range(11)))
     assert groups["0"]["statistics"]["prevalence"]["low"] is None
 

@@ -278,7 +278,7 @@ def test_doubtful_marks():
     assert "--decimal" in error(text("y\ts", "{y}\t{s}", [0, 1, 0, 1], cells))
     assert run("s.csv", "--youden --decimal ,")["band"]["lower"] == 1050
     (warning, *_) = run(text("y,s", "{y},{s}", [0, 1, 0, 1], cells), "--youden")["warnings"]
-    assert "'1.500' was read as a decimal mark" in warning
+    assert "read as a decimal mark in s.csv, column 's', row 3" in warning
     (warning,) = run(text("y,s", '{y},"{s}"', s=["3,2", *S[1:]]))["warnings"]
     assert "column 's', row 2. If that is right" in warning
 

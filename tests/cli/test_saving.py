@@ -1,9 +1,11 @@
 """No output costs the user a file, and none tells an id or a row."""
 
+import io
 import pickle
 import zipfile
 from pathlib import Path
 
+import docx
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -67,9 +69,9 @@ def test_every_writer_replaces_its_own_type_alone(report):
         ("parts", "--json parts/report.json", "among the input files"),
         ("parts/*", "--html parts/report.html", "among the input files"),
         ("parts/**/*.csv", "--json parts/d.csv", "among the input files"),
-        ("parts", "--export parts/paper", "among the data"),
-        ("parts/*.csv", "--export parts", "among the data"),
-        ("scores.csv", "--export .", "among the data"),
+        ("parts", "--export parts/paper", "holds input data"),
+        ("parts/*.csv", "--export parts", "holds input data"),
+        ("scores.csv", "--export .", "holds input data"),
         ("scores.csv", "--test parts --save-band parts/band.json", "among the input files"),
     ],
 )
@@ -84,7 +86,7 @@ def test_an_output_may_lie_beside_a_file_or_outside_a_pattern(report):
     for file in "parts/a.csv", "parts/*.csv":
         report("--youden --json parts/report.json", file=file, prints=True)
     made = gz.make_report("parts", **ASKED, rules=gz.Youden())
-    with pytest.raises(OSError, match="among the data"):
+    with pytest.raises(OSError, match="holds input data"):
         made.save(export="parts")
 
 
@@ -133,11 +135,37 @@ def test_no_id_or_row_reaches_an_output(report, columns):
     assert (
         sum(each.tobytes() in stored or each.byteswap().tobytes() in stored for each in scores) <= 4
     )
-    assert not any(name in stored for name in (b"Cases", b"Ranking", b"Sample", b"Contents"))
+    classes = set()
 
-    again = pickle.loads(stored)
+    class Listing(pickle.Unpickler):
+        def find_class(self, module, name):
+            classes.add(name)
+            return super().find_class(module, name)
+
+    again = Listing(io.BytesIO(stored)).load()
+    assert "Evaluation" in classes
+    assert not classes & {"Cases", "Ranking", "Sample", "Contents"}
     assert (str(again), again.to_json(), again.results) == (str(made), made.to_json(), made.results)
     again.save(html="again.html", band="band.json", export="again")
     assert Path("again.html").read_bytes() == Path("page.html").read_bytes()
     assert sorted(contents("again").values()) == sorted(contents("paper").values())
     assert gz.Band.load("band.json") == made.results["marker", 0, "All rows"].band
+
+
+def test_a_users_own_page_or_manuscript_is_not_replaced(report):
+    made = gz.make_report("scores.csv", **ASKED, rules=gz.Youden())
+    Path("mine.html").write_text("<!DOCTYPE html><title>My thesis</title>")
+    made.save(docx="edited.docx")
+    manuscript = docx.Document("edited.docx")
+    manuscript.add_paragraph("My discussion")
+    manuscript.save("edited.docx")
+    before = contents()
+    for output in {"html": "mine.html"}, {"docx": "edited.docx"}:
+        with pytest.raises(FileExistsError, match="choose another name"):
+            made.save(**output)
+    assert contents() == before
+
+
+def test_ids_cannot_name_the_groups(report):
+    with pytest.raises(ValueError, match="'patient' holds the clusters' ids"):
+        gz.make_report("scores.csv", **ASKED, rules=gz.Youden(), cluster="patient", by="patient")

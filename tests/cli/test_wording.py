@@ -18,7 +18,7 @@ REPORTS = {
     "named": "--npv 0.97 --ppv 0.9 --method bca --compare other --by site --prevalence 0.2",
     "held-out": "--sn 0.8 --sp 0.7 --confidence 0.6 --split fold --compare risk --resamples 400",
     "given": "--thresholds 1 3 --low-is-positive --compare other --compare-direction high "
-    "--by patient --cluster patient --method basic",
+    "--by site --cluster patient --method basic",
 }
 
 
@@ -162,7 +162,7 @@ def test_held_out_rows_are_tuned_with_their_weights(report, columns):
             gz.select_band(gz.Targets(sn=0.7, sp=0.8), **rows, weights=w)
             for w in (columns["weight"][tuning], None)
         )
-        assert record["band"] == vars(weighted) != vars(plain)
+        assert gz.Band(**record["band"]) == weighted != plain
 
 
 def test_a_group_of_one_row_follows_the_options(report):

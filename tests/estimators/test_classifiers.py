@@ -281,3 +281,15 @@ def test_pickles_of_version_1():
     rows = [[-3], [0.5], [3]]
     assert band.predict(rows).tolist() == selective.predict(rows).tolist() == [0, -1, 1]
     assert scorer(band, rows, [0, 1, 1]) == 0.5
+
+
+def test_a_frozen_classifier_is_refused_inside_a_wrapper_too():
+    frozen = FrozenEstimator(BandClassifier(MODEL, RULE).fit(X, Y))
+    with pytest.raises(ValueError, match="would ignore its abstentions"):
+        VotingClassifier([("one", frozen)], voting="soft").fit(X, Y).predict(X)
+
+
+def test_a_search_inside_cross_val_predict_still_tunes():
+    grid = {"estimator__C": [0.1, 1]}
+    search = GridSearchCV(BandClassifier(MODEL, RULE), grid, cv=2, error_score="raise")
+    assert cross_val_predict(search, X, Y, cv=2, method="predict_proba").shape == (600, 2)

@@ -233,12 +233,13 @@ def test_out_of_bag_estimates_see_through_tuning_on_noise():
 
     rule = gz.Budget(0.8)
     results = [
-        gz.bootstrap_ci(rule, **binormal(80, 0, k), num_bootstrap=100, rng=k) for k in range(60)
+        gz.bootstrap_ci(rule, **binormal(80, 0, k), num_bootstrap=100, rng=k) for k in range(180)
     ]
     apparent = np.mean([r["sn"].estimate + r["sp"].estimate for r in results]) / 2
     out_of_bag = np.mean([r["sn"].out_of_bag + r["sp"].out_of_bag for r in results]) / 2
     assert (
-        sum(r["sp"].out_of_bag_low < chance(r.band) < r["sp"].out_of_bag_high for r in results) > 50
+        sum(r["sp"].out_of_bag_low < chance(r.band) < r["sp"].out_of_bag_high for r in results)
+        > 150
     )
     assert abs(out_of_bag - 0.5) < 0.025 < 0.05 < apparent - 0.5
 

@@ -300,3 +300,11 @@ def test_the_layer_keeps_every_bit_in_files_and_copies(tmp_path):
     assert keras.saving.load_model(FIXTURES / "layer-1.keras").layers[0].bands == TWO
     with pytest.raises(ValueError, match="pass a last axis of 2 outputs"):
         gk.BandLayer(TWO)(keras.Input((3,)))
+
+
+def test_a_checkpoint_of_the_last_epoch_goes_with_the_band_of_the_final_weights(tmp_path):
+    model, tuner = classifier(), gk.BandTuner((X, Y), 0.2, monitor="loss", mode="max")
+    saver = keras.callbacks.ModelCheckpoint(tmp_path / "last.keras")
+    history = model.fit(X, Y, epochs=3, callbacks=[tuner, saver], verbose=0).history
+    assert tuner.bands[0.2] == band_for(model, gz.Budget(0.2))
+    assert tuner.bands[0.2].lower != history["val_lower_20"][0]

@@ -274,3 +274,10 @@ def test_probabilities_are_not_taken_for_logits(kind, weights, dtype):
         metric.update(probabilities, Y[:, 0], weights)
     metric.update(torch.tensor([[0.25, 0.75]]), torch.tensor([1]))  # one row may do so by chance
     assert metric.update_count == 1
+
+
+def test_patients_ids_are_refused_where_their_scores_are_all_tiny():
+    scores = torch.cat([torch.logspace(-8, -4, 100), torch.linspace(0.9, 1, 10)])
+    ids = torch.cat([torch.arange(100) // 2, 100 + torch.arange(10)])
+    with pytest.raises(ValueError, match="an id for each sample, not for each patient"):
+        figures(gzt.BandSearch(), scores, scores > 0.5, ids=ids)

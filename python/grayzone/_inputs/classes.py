@@ -25,7 +25,7 @@ MOST_BINS = 1_000_000
 PASS_LOGS = "pass np.log(probabilities), which are logits"
 _MOST_CLASSES_DECOMPOSED = 32_768
 _ROWS_BEYOND_CHANCE = 4
-_ROUNDED_SUM, _EXACT_SUM = 0.02, 1e-6
+_EXACT_SUM = 1e-6
 
 
 def as_bin_count(name: str, value: Any) -> int:
@@ -81,7 +81,7 @@ def refuse_probabilities(name: str, rows: Array, remedy: str) -> None:
 def are_probabilities(rows: Array) -> bool:
     """`look_like_probabilities` for an array. The first row settles it for nearly all logits."""
     with np.errstate(all="ignore"):
-        if not (rows.size and rows[0].min() >= 0 and abs(rows[0].sum() - 1) <= _ROUNDED_SUM):
+        if not (rows.size and rows[0].min() >= 0 and abs(rows[0].sum() - 1) <= _rounding(rows)):
             return False
         return bool(look_like_probabilities(np, rows, np.ones(len(rows), bool)))
 
@@ -94,10 +94,15 @@ def look_like_probabilities(library: Any, rows: Any, counted: Any) -> Any:
     """
     gaps = library.abs(library.sum(rows, -1) - 1)
     are_many = library.sum(library.where(counted, 1, 0)) >= _ROWS_BEYOND_CHANCE
-    add_up = (gaps <= _EXACT_SUM) | (are_many & (gaps <= _ROUNDED_SUM))
+    add_up = (gaps <= _EXACT_SUM) | (are_many & (gaps <= _rounding(rows)))
     are_shares = add_up & library.all(rows >= 0, -1)
     have_fractions = library.any((rows > 0) & (rows < 1), -1)
     return library.all(are_shares | ~counted) & library.any(have_fractions & counted)
+
+
+def _rounding(rows: Any) -> float:
+    """How far from 1 a row of probabilities can add up, if they were rounded to two decimals."""
+    return min(0.015 + 0.005 * rows.shape[-1], 0.25)
 
 
 def require_class_axis(name: str, shape: Shape, least_axes: int = 1) -> None:

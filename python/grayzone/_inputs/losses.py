@@ -30,7 +30,10 @@ class Losses:
     shape: tuple[int, ...] = ()
     """The shape that the losses were given in."""
     score_bits: int = 64
-    """The width of the float type that the scores came in."""
+    """The width of the float type that the scores came in, or 0 if NumPy has no such type.
+
+    With 0, a threshold is a score itself, as a midpoint could round to the score below it.
+    """
 
     def counted(self) -> "Losses":
         """Without the rows of weight 0."""
@@ -78,7 +81,9 @@ def as_losses(
         refuse(names[1], losses, is_huge, "is too large", "pass finite losses under 1e100")
     given = as_row_weights(weights, losses, rows_name=names[1])
     cases = None if given is None else _as_cases(given)
-    return Losses(scores.ravel(), losses.ravel(), cases, losses.shape, 8 * score_type.itemsize)
+    is_widened = any(name in str(getattr(score, "dtype", "")) for name in ("bfloat", "float8"))
+    bits = 0 if is_widened else 8 * score_type.itemsize
+    return Losses(scores.ravel(), losses.ravel(), cases, losses.shape, bits)
 
 
 def _as_cases(weights: Floats) -> Floats:

@@ -176,9 +176,8 @@ def _decimal_mark(
         (by_point == by_comma) & ((np.abs(by_point) >= 10) | (mark == ","))
     )
     if is_beside_whole and batch.delimiter == "," and not np.any(is_unclear & has_comma):
-        subject = (
-            f"In {name!r}, the point in {_first(text, is_unclear)!r} was read as a decimal mark"
-        )
+        place = batch.place_of(name, int(is_unclear.argmax()))
+        subject = f"A point was read as a decimal mark in {place}"
         batch.remarks.add(Remark(subject, "If it marks thousands, give --decimal ,", True))
         return mark, forms
     has_mark = has_comma if mark == "," else has_point

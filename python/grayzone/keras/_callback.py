@@ -124,7 +124,7 @@ class BandTuner(Stored, keras.callbacks.Callback):
 
     def on_train_begin(self, logs: dict[str, Any] | None = None) -> None:
         others = [each for each in _callbacks_of_fit() if each is not self]
-        savers = [each for each in others if self._monitor and hasattr(each, "save_best_only")]
+        savers = [each for each in others if self._saves_the_best_epoch(each)]
         restorers = [each for each in others if getattr(each, "restore_best_weights", False)]
         self._is_for_checkpoint = bool(savers) and not restorers
         if self._has_one_file() and any(each.save_best_only for each in savers):
@@ -136,6 +136,14 @@ class BandTuner(Stored, keras.callbacks.Callback):
                         "one monitor and no min_delta, or drop restore_best_weights, or drop this "
                         "tuner's monitor to keep the band of the restored weights"
                     )
+
+    def _saves_the_best_epoch(self, callback: Any) -> bool:
+        """Whether it is a checkpoint that keeps the weights of this tuner's best epoch."""
+        if not (self._monitor and hasattr(callback, "save_best_only")):
+            return False
+        if callback.save_best_only:
+            return bool(callback.monitor == self._monitor)
+        return "{epoch" in str(callback.filepath)
 
     def on_epoch_end(self, epoch: int, logs: dict[str, Any] | None = None) -> None:
         logs = {} if logs is None else logs

@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -40,7 +41,7 @@ class Report(Stored):
         self._outputs, self._inputs = outputs, inputs
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"_outputs": self._outputs.finished(), "_inputs": NO_INPUTS}
+        return {"_outputs": self._outputs.finished(), "_inputs": replace(self._inputs, files=())}
 
     @property
     def results(self) -> dict[tuple[str, int, str], Evaluation]:

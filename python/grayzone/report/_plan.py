@@ -241,8 +241,8 @@ def markers_of(
         stated = {each.low_is_positive for whose, each in given if whose == name}
         if False in stated and (name in low or True in stated):
             raise ValueError(
-                f"both low and high {name} are said to mean positive; check its signs, and the "
-                "direction of any band"
+                f"both low and high {name} are said to mean positive; its cut-offs and bands must "
+                "agree, and a band for low values is Band(lower, upper, low_is_positive=True)"
             )
         markers.append(Marker(name, low_is_positive=name in low or True in stated))
     return markers

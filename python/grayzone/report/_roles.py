@@ -27,6 +27,13 @@ class Roles:
     sheet: str | None = None
     encoding: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.cluster is not None and self.cluster in self.by:
+            raise ValueError(
+                f"{self.cluster!r} holds the clusters' ids, which must not be printed as the names "
+                "of groups; if they are sites and not people, group by a copy of that column"
+            )
+
     def wanted(self) -> list[str]:
         names = self.label, *self.scores, self.weight, self.cluster, *self.by, self.split
         return [name for name in dict.fromkeys(names) if name is not None]

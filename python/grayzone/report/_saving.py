@@ -19,9 +19,11 @@ from grayzone._writing import (
 )
 from grayzone.report._outputs import FinishedOutputs, Outputs
 
+WORD_COMMENT = b"Written by grayzone"
+"""It ends the zip archive. Word drops it on saving, so an edited paper is never replaced."""
 FILE_TYPES = {
-    "html": FileType("an HTML page", rb"(?i)\A<!doctype html", (".html", ".htm")),
-    "docx": FileType("a Word file", rb"(?s)\APK.*word/document\.xml", (".docx",)),
+    "html": FileType("a page of grayzone's", rb'<meta name="generator" content="grayzone">'),
+    "docx": FileType("an unedited Word file of grayzone's", rb"(?s)\APK.*%b\Z" % WORD_COMMENT),
     "json": json_type("a report's JSON", "grayzone.report"),
     "band": BAND_FILE,
 }
@@ -50,7 +52,7 @@ def content_of(kind: str, outputs: Outputs | FinishedOutputs) -> str | bytes:
             return page(outputs.paper)
         from grayzone.report._word import word_file
 
-        return word_file(outputs.paper)
+        return word_file(outputs.paper, WORD_COMMENT)
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ class Destinations:
                 f"cannot export to {self.export}; give a folder, or a new one in one that exists"
             )
         if inputs.surround(folder) or any(each.parent == folder for each in inputs.files):
-            raise OSError(f"{self.export} is among the data; export to another folder")
+            raise OSError(f"{self.export} holds input data; export to another folder")
         require_writable(self.export / _CAPTIONS, _CAPTIONS_FILE, inputs)
 
     def write(self, outputs: Outputs | FinishedOutputs, inputs: Inputs) -> None:

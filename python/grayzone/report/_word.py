@@ -1,6 +1,7 @@
 """A document as a Word file, with real tables that a co-author can edit."""
 
 import io
+import zipfile
 from typing import Any
 
 import docx
@@ -15,7 +16,7 @@ from grayzone.report._drawing import WIDTH, rendered
 _TEXT_WIDTH, _TEXT_HEIGHT = 6.5, 8.0
 
 
-def word_file(document: Document) -> bytes:
+def word_file(document: Document, archive_comment: bytes) -> bytes:
     file = docx.Document()
     file.core_properties.author, file.core_properties.comments = "", ""
     file.core_properties.title = printable(document.title)[:255]
@@ -40,6 +41,8 @@ def word_file(document: Document) -> bytes:
         file.add_paragraph(f"This command repeats the analysis: {printable(document.command)}")
     content = io.BytesIO()
     file.save(content)
+    with zipfile.ZipFile(content, "a") as archive:
+        archive.comment = archive_comment
     return content.getvalue()
 
 

@@ -183,23 +183,25 @@ class AbstainingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, A
             np.average((called == true) & (true < len(self.classes_)), weights=sample_weight)
         )
 
+    def _scorer(self) -> Any:
+        check_is_fitted(self, "estimator_")
+        require_decisions_kept(type(self).__name__)
+        return self.estimator_
+
     @available_if(_estimator_has("predict_proba"))
     def predict_proba(self, X: Any) -> Array:
         """Return the estimator's."""
-        check_is_fitted(self, "estimator_")
-        return self.estimator_.predict_proba(X)
+        return self._scorer().predict_proba(X)
 
     @available_if(_estimator_has("predict_log_proba"))
     def predict_log_proba(self, X: Any) -> Array:
         """Return the estimator's."""
-        check_is_fitted(self, "estimator_")
-        return self.estimator_.predict_log_proba(X)
+        return self._scorer().predict_log_proba(X)
 
     @available_if(_estimator_has("decision_function"))
     def decision_function(self, X: Any) -> Array:
         """Return the estimator's."""
-        check_is_fitted(self, "estimator_")
-        return self.estimator_.decision_function(X)
+        return self._scorer().decision_function(X)
 
     @property
     def n_features_in_(self) -> int:

@@ -86,7 +86,8 @@ class OfRanks(Statistic):
         return False
 
     def compute(self, table: ScoreTable, band: Band | None = None) -> float:
-        return float(values_in(contents_of(table), [self._formula()])[0])
+        contents = contents_of(table).oriented(band is not None and band.low_is_positive)
+        return float(values_in(contents, [self._formula()])[0])
 
 
 class OfCells(Statistic):

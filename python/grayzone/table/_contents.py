@@ -144,7 +144,7 @@ class Contents:
             raise ValueError(
                 "table is coarse, and a threshold is not on its grid, so rows with a weight of "
                 f"{doubt.sum() * self.unit:,.6g} could lie on either side of it; make the table "
-                "again, and pass the band or the thresholds as keep"
+                "again, and pass the band itself, or a statistic's thresholds, as keep"
             )
 
     def _in_doubt(self, thresholds: Array) -> Floats:

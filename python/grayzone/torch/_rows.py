@@ -16,7 +16,7 @@ from grayzone.torch._concat import RowsMetric, joined
 from grayzone.torch._tensors import as_tensor
 
 _SCORE_NOISE = 0.01
-"""How far one sample's score may vary with its batch, in standard deviations of the scores."""
+"""How far one sample's score may vary with its batch, as a share of its size or of the spread."""
 _JOINED_AT_ONCE = 64  # thousands of small tensors would slow `compute` down
 Rows = tuple[Array, Array, Array | None]
 """Labels, scores and weights."""
@@ -121,7 +121,8 @@ def _padding(ids: Array, labels: Array, scores: Array, suspects: Array, ranks: i
     is_repeat = suspects != originals
     repeats, scores = suspects[is_repeat], scores.astype(np.float64)
     with np.errstate(all="ignore"):
-        noise = _SCORE_NOISE * np.where(np.isfinite(scores), scores, 0).std()
+        spread = np.where(np.isfinite(scores), scores, 0).std()
+        noise = _SCORE_NOISE * np.minimum(spread, np.abs(scores[repeats]))
         differing = repeats[np.abs(scores[repeats] - scores[originals[is_repeat]]) > noise]
     if len(differing) >= ranks:
         raise ValueError(
