@@ -15,6 +15,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -25,47 +26,55 @@ import grayzone as gz
 import grid_added as added
 import grid_buckets
 import grid_selective as selective
-from grayzone.inference import _bootstrap_calibration, _cases
-from grayzone.inference._results import notes_of
+import grid_textbook
+from grayzone.inference.intervals import _estimate
 from grid_settings import FAMILIES
 from grid_studies import STATED_PREVALENCE, Setting
 from grid_summary import Cell, Trial, summarise
 
 RESAMPLES = 300
 """Fewer than the default, for speed. More could only steady the limits."""
-WARNINGS = {
-    "evaluate": ("few-cases", "few-events", "unequal-weights"),
-    "thresholds": ("loose-band",),
-    "difference, rule": ("loose-band",),
-    "added": ("few-scores",),
-    "difference, added": ("few-scores",),
-    "selective": ("few-scores", "few-losses"),
-    "difference, selective": ("few-scores", "few-losses"),
-}
-"""The codes of the notes that say that such an interval may be too narrow, and what to do."""
+BATCH = 400
+_HIGH = {"low_is_positive": False}
+"""A small study can seem to run the other way, which is an error unless the direction is stated."""
 Trials = Iterator[tuple[tuple[str, str], Trial]]
 
 
+@np.errstate(all="ignore")
 def run_setting(family: str, setting: Setting, studies: int, seed: int) -> list[Cell]:
-    """A study whose rule cannot be met has no result, so another is drawn in its place."""
+    """Studies are run in batches, until there are `studies` or no cell is near a line."""
     gz.set_num_threads(1)
-    # P values only invert the intervals, and would take most of the time.
-    _cases.p_value = _bootstrap_calibration.p_value = lambda *_: math.nan
-    rng = np.random.default_rng([seed, zlib.crc32(str(setting).encode())])
-    trials, done = defaultdict(list), 0
-    while done < studies:
+    _estimate._by_inverting = _side_of_the_level
+    rng, trials = (
+        np.random.default_rng([seed, zlib.crc32(str(setting).encode())]),
+        defaultdict(list),
+    )
+    for start in range(0, studies, BATCH):
+        for _ in range(min(BATCH, studies - start)):
+            for key, trial in _one_study(family, setting, rng):
+                trials[key].append(trial)
+        cells = [Cell.of(kind, str(setting), name, each) for (kind, name), each in trials.items()]
+        if not any(cell.is_in_doubt for cell in cells):
+            break
+    return cells
+
+
+def _side_of_the_level(limits_at: Any, level: float) -> float:
+    """Inverting an interval in full would take most of the time, and only its side is counted."""
+    low, high = limits_at(level)
+    return float(low <= 0 <= high)
+
+
+def _one_study(family: str, setting: Setting, rng: np.random.Generator) -> Trials:
+    """A study whose rule cannot be met has no result, so another is drawn in its place."""
+    while True:
         design, scores = setting.draw(rng)
         options = {"num_bootstrap": RESAMPLES, "rng": int(rng.integers(2**32)), **design}
         try:
-            found = list(_STUDIES[family](setting, scores, options))
+            return iter(list(_STUDIES[family](setting, scores, options)))
         except ValueError:
             if not setting.rule or _can_be_met(setting, design, scores):
                 raise
-            continue
-        for key, trial in found:
-            trials[key].append(trial)
-        done += 1
-    return [Cell.of(kind, str(setting), name, each) for (kind, name), each in trials.items()]
 
 
 def run_once(
@@ -91,44 +100,58 @@ def _can_be_met(setting: Setting, design: dict[str, Any], scores: list[np.ndarra
 def _one_band(setting: Setting, scores: list[np.ndarray], options: dict[str, Any]) -> Trials:
     rows = {"y_score": scores[0], "prevalence": STATED_PREVALENCE if setting.stated else None}
     library: Any = grid_buckets if setting.in_buckets else gz
-    result = library.bootstrap_ci(setting.choice, **rows, **options)
+    result = library.evaluate(setting.choice, **rows, **options)
     truth = setting.truth(setting.population, result.band)
-    del truth["prevalence_indet"]  # it is among the added statistics
-    yield from _trials("tuned band" if setting.rule else "fixed band", result, truth)
-    yield from _trials("thresholds", result, setting.true_thresholds)
-    if not (setting.rule or setting.clusters or setting.by_class):
-        rows |= {name: options[name] for name in ("y_true", "weights")}
-        yield from _trials("evaluate", gz.evaluate(setting.choice, **rows), truth)
+    kind = "Tuned band" if setting.rule else "Fixed band"
+    yield from _trials(kind, result, truth, textbook=_textbook(setting, scores, options))
+    yield from _trials("Thresholds", result, setting.true_thresholds)
 
 
 def _difference(setting: Setting, scores: list[np.ndarray], options: dict[str, Any]) -> Trials:
     choices, (a, b) = (setting.choice, setting.second_choice), scores
     library: Any = grid_buckets if setting.in_buckets else gz
-    result = library.bootstrap_difference(*choices, y_score_a=a, y_score_b=b, **options)
-    truth = dict(setting.true_differences)
-    del truth["prevalence_indet"]
-    yield from _trials("difference, AUROC", result, {"auroc": truth.pop("auroc")})
-    kind = "difference, rule" if setting.rule else "difference, fixed bands"
-    yield from _trials(kind, result, truth)
+    options |= {} if setting.rule else {"num_bootstrap": 2}  # no interval then reads them
+    result = library.bootstrap_difference(*choices, y_score_a=a, y_score_b=b, **options | _HIGH)
+    tuned = None
+    if setting.against_fixed:
+        tuned = gz.select_band(setting.choice, y_true=options["y_true"], y_score=a)
+    kind = "Two rules" if choices[0] is choices[1] and setting.rule else "Paired difference"
+    truth, textbook = dict(setting.true_differences(tuned)), _textbook(setting, scores, options)
+    yield from _trials("Paired difference", result, {"auroc": truth.pop("auroc")}, textbook)
+    yield from _trials(kind, result, truth, textbook)
+
+
+def _groups(setting: Setting, scores: list[np.ndarray], options: dict[str, Any]) -> Trials:
+    """The second group is from the same population, and is three times the size."""
+    larger = replace(setting, rows=3 * setting.rows, clusters=3 * setting.clusters)
+    design, (others,) = larger.draw(np.random.default_rng(options["rng"]))
+    first = gz.evaluate(setting.choice, y_score=scores[0], **options)
+    result = gz.compare_groups(first, gz.evaluate(setting.choice, y_score=others, **design))
+    return _trials("Independent difference", result, dict.fromkeys(result, 0.0))
+
+
+def _textbook(setting: Setting, scores: list[np.ndarray], options: dict[str, Any]) -> Any:
+    is_compared = setting.is_ordinary and not setting.rule
+    return grid_textbook.intervals(setting.choice, scores, options) if is_compared else None
 
 
 def _calibration(setting: Setting, scores: list[np.ndarray], options: dict[str, Any]) -> Trials:
     risk = setting.population.risk(scores[0], setting.logit_error)
     if setting.baseline_error is None:
         result = gz.bootstrap_calibration(y_prob=risk, **options)
-        return _trials("calibration", result, setting.true_calibration)
+        return _trials("Calibration", result, setting.true_calibration)
     baseline = setting.population.risk(scores[0], setting.baseline_error)
     result = gz.bootstrap_calibration(y_prob=risk, baseline=baseline, **options)
-    return _trials("difference, calibration", result, setting.true_calibration)
+    return _trials("Calibration, paired", result, setting.true_calibration)
 
 
 def _added(setting: Setting, scores: list[np.ndarray], options: dict[str, Any]) -> Trials:
     population = setting.population
     rows = {"y_score": population.risk(scores[0], 0), "statistics": added.statistics_for(setting)}
     choice = setting.choice if setting.rule else added.band_of_risks(population)
-    result = gz.bootstrap_ci(choice, **rows, **options)
+    result = gz.evaluate(choice, **rows, **options)
     truth = added.truth(setting, population, result.band)
-    return _trials("added, tuned band" if setting.rule else "added", result, truth)
+    return _trials("Added statistics", result, truth)
 
 
 def _added_difference(
@@ -143,7 +166,7 @@ def _added_difference(
     first, second = (
         added.truth(setting, each, band) for each in (setting.population, setting.second_population)
     )
-    return _trials("difference, added", result, {k: first[k] - second[k] for k in first})
+    return _trials("Added statistics, paired", result, {k: first[k] - second[k] for k in first})
 
 
 def _curves(setting: Setting, scores: list[np.ndarray], options: dict[str, Any]) -> Trials:
@@ -154,8 +177,8 @@ def _curves(setting: Setting, scores: list[np.ndarray], options: dict[str, Any])
     for kind in added.curves_for(setting):
         curve = gz.bootstrap_curve(kind, y_score=risk, **options)
         truth = added.true_curve(setting.population, curve)
-        limits = np.max(curve.low - truth), np.min(curve.high - truth), math.nan, math.nan
-        yield ("whole curve", kind), Trial(0, *limits, False)
+        limits = np.max(curve.low - truth), np.min(curve.high - truth)
+        yield ("Whole curves", kind), Trial(0, *limits)
 
 
 def _selective(setting: Setting, scores: list[np.ndarray], options: dict[str, Any]) -> Trials:
@@ -166,18 +189,21 @@ def _selective(setting: Setting, scores: list[np.ndarray], options: dict[str, An
     )
     if not setting.pair:
         rows |= {"score": -scores[0], "threshold": selective.threshold(setting.population)}
-        return _trials("selective", gz.selective.bootstrap_ci(**rows, **options), true)
+        return _trials("Selective", gz.selective.bootstrap_ci(**rows, **options), true)
     rows |= {"score_a": -scores[0], "score_b": -scores[1]}
     kept = selective.KEPT_BY_SECOND_MODEL if "loss_b" in rows else 1
     other = selective.truth(setting, setting.second_population, kept)
     result = gz.selective.bootstrap_difference(**rows, **options)
-    return _trials("difference, selective", result, {k: true[k] - other[k] for k in result})
+    return _trials("Selective, paired", result, {k: true[k] - other[k] for k in result})
 
 
 _STUDIES = {
     "fixed band": _one_band,
     "tuned band": _one_band,
     "difference": _difference,
+    "ordinary": _one_band,
+    "ordinary difference": _difference,
+    "groups": _groups,
     "calibration": _calibration,
     "calibration difference": _calibration,
     "added": _added,
@@ -191,31 +217,22 @@ _STUDIES = {
 }
 
 
-def _trials(kind: str, result: gz.Evaluation, truth: dict[str, float]) -> Trials:
-    """An undefined estimate claims nothing, so it is no trial."""
-    warnings = [note for note in notes_of(result) if note.code in WARNINGS.get(kind, ())]
-    for name in truth.keys() & result.keys():
+def _trials(
+    kind: str, result: gz.Evaluation, truth: dict[str, float], textbook: Any = None
+) -> Trials:
+    """What is undefined claims nothing, and what is rightly called fixed is no interval."""
+    for name in sorted(truth.keys() & result.keys()):
         each, true = result[name], truth[name]
-        if math.isnan(each.estimate) or math.isnan(true):
-            continue
-        is_noted = any(name in note.statistics or not note.statistics for note in warnings)
-        yield (kind, name), Trial(true, each.low, each.high, *_percentile(each), is_noted)
-        if each.out_of_bag is not None and not math.isnan(each.out_of_bag):
-            limits = each.out_of_bag_low, each.out_of_bag_high, math.nan, math.nan
-            yield (f"{kind}, out of bag", name), Trial(true, *limits, is_noted)
-
-
-def _percentile(each: gz.Estimate) -> tuple[float, float]:
-    values = [] if each.distribution is None else np.sort(each.distribution)
-    last = len(values) - each.num_undefined - 1
-    if last < 0:
-        return math.nan, math.nan
-    return values[round(0.025 * last)], values[round(0.975 * last)]
+        is_certain = each.method == "fixed" and math.isclose(each.estimate, true, abs_tol=1e-9)
+        if not (each.method == "none" or is_certain or math.isnan(true)):
+            p_value = math.nan if true or each.p_value is None else each.p_value
+            theirs = textbook[name] if textbook else ()
+            yield (kind, name), Trial(true, each.low, each.high, p_value, *theirs)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--studies", type=int, default=2000, help="for each setting")
+    parser.add_argument("--studies", type=int, default=4000, help="the most for one setting")
     parser.add_argument("--only", default="", help="a regular expression for the settings to run")
     parser.add_argument("--processes", type=int, default=os.cpu_count())
     parser.add_argument("--csv", type=Path, help="write every cell to this file")
@@ -236,7 +253,7 @@ def main() -> int:
     if options.csv:
         with options.csv.open("w", newline="") as file:
             csv.writer(file).writerows([Cell._fields, *cells])
-    print(f"{len(wanted)} settings, with {options.studies:,} studies each.")
+    print(f"{len(wanted)} settings, with up to {options.studies:,} studies each.\n")
     return 0 if summarise(cells) else 1
 
 

@@ -192,10 +192,26 @@ def bucket_differences() -> Iterator[Setting]:
         yield replace(each, pair=next(pairs), rule=next(rules))
 
 
+ORDINARY = [
+    Setting(4000, 0.89, 0.3, clusters=8, design="sites", is_ordinary=True),
+    Setting(4000, 0.8, 0.1, clusters=20, design="sites", is_ordinary=True),
+    Setting(400, 0.9, 0.3, clusters=200, mixed_labels=True, design="eyes", is_ordinary=True),
+    Setting(1000, 0.8, 0.5, clusters=500, design="eyes", is_ordinary=True),
+]
+AUDITS = [
+    Setting(600, 0.9, 0.1, design="audit", is_ordinary=True),
+    Setting(600, 0.98, 0.02, design="audit"),
+]
+"""The second is hard: it nearly never shows a missed positive, which an interval must allow for."""
+_PAIRS = "exchangeable", "seldom disagree", "unequal"
+
 FAMILIES = {
     "fixed band": list(fixed_bands()),
     "tuned band": list(tuned_bands()),
     "difference": list(differences()),
+    "ordinary": [*ORDINARY, *AUDITS, *(replace(each, rule="rates") for each in ORDINARY[::2])],
+    "ordinary difference": [replace(each, pair=p) for each, p in product(ORDINARY[:3], _PAIRS)],
+    "groups": list(in_turn(PLAIN[:6] + DESIGNS + ORDINARY[:1], 0)),
     "calibration": list(calibration()),
     "calibration difference": list(calibration_differences()),
     "added": list(added_statistics()),

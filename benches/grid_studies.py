@@ -70,6 +70,13 @@ class Population:
         even = np.r_[tuple(self.scores(ndtri(np.arange(1, 1000) / 1000), y) for y in (0, 1))]
         return gz.Band(*np.quantile(even, [0.4, 0.6]))
 
+    @cached_property
+    def zones(self) -> list[tuple[np.ndarray, ...]]:
+        """For each zone of the fixed band: its labels, its scores, and their cumulated shares."""
+        y, scores, weights = self.everyone.values()
+        masks = (self.fixed_band.decide(scores) == zone for zone in range(3))
+        return [(y[mask], scores[mask], np.cumsum(weights[mask])) for mask in masks]
+
     def truth(self, band: gz.Band, is_stated: bool = False) -> dict[str, float]:
         def statistics(prevalence: float) -> dict[str, Any]:
             return gz.cms_to_stats((shares * [[1 - prevalence], [prevalence]]).ravel())
@@ -116,6 +123,10 @@ class Setting:
     """Whether the analysis states a prevalence."""
     in_buckets: bool = False
     """Whether the rows are counted into tables and buckets, as those of many files are."""
+    design: str = ""
+    """Large "sites" with no site effect, two "eyes" for each patient, or an "audit" by zone."""
+    is_ordinary: bool = False
+    """Whether the textbook's interval should do, so that ours may not be much wider."""
     pair: str = ""
     against_fixed: bool = False
     """Whether the second score has the fixed band, whatever the rule of the first."""
@@ -199,17 +210,23 @@ class Setting:
 
     @cached_property
     def true_thresholds(self) -> dict[str, float]:
-        return vars(self.ideal_band(self.population)) if self.rule else {}
+        """Where the population just meets a target for sensitivity or specificity."""
+        rule, scores = self.choice, self.population.scores
+        if not isinstance(rule, gz.Targets):
+            return {}
+        found = {"lower": float(scores(ndtri(1 - rule.sn), True))} if rule.sn else {}
+        found |= {"upper": float(scores(ndtri(rule.sp), False))} if rule.sp else {}
+        return found | ({"lower": found["upper"]} if self.rule == "lone sp" else {})
 
     @cached_property
-    def true_differences(self) -> dict[str, float]:
-        first, second = self.population, self.second_population
-        a = self.truth(first, self.ideal_band(first))
-        b = self.truth(
-            second, self.second_choice if self.against_fixed else self.ideal_band(second)
-        )
-        with np.errstate(invalid="ignore"):
-            return {name: a[name] - b[name] for name in a}
+    def ideal_bands(self) -> list[gz.Band]:
+        return [self.ideal_band(each) for each in (self.population, self.second_population)]
+
+    def true_differences(self, tuned: gz.Band | None) -> dict[str, float]:
+        """Two rules stand for their ideal bands. Against a fixed band, the `tuned` one counts."""
+        bands = (tuned, self.second_choice) if tuned else self.ideal_bands
+        a, b = map(self.truth, (self.population, self.second_population), bands)
+        return {name: a[name] - b[name] for name in a}
 
     @cached_property
     def true_calibration(self) -> dict[str, float]:
@@ -229,8 +246,12 @@ class Setting:
 
     def draw(self, rng: np.random.Generator) -> tuple[dict[str, Any], list[np.ndarray]]:
         """The labels with the design, as arguments, and one or two scores."""
+        if self.design == "audit":
+            return self._audit(rng)
         ids = np.arange(self.rows)
-        if self.clusters:
+        if self.design == "eyes":
+            ids //= 2
+        elif self.clusters and not self.design:
             sizes = np.ceil(rng.lognormal(1.2, 1, self.clusters)).astype(int)
             ids = np.repeat(np.arange(self.clusters), sizes)
 
@@ -254,5 +275,23 @@ class Setting:
             weights = np.where(is_low, 1 / self.verified, 1)[kept]
             y, scores = y[kept], [each[kept] for each in scores]
         design = {"y_true": y, "weights": weights}
-        design |= {"clusters": ids} if self.clusters else {}
+        if self.clusters:
+            design["clusters"] = ids % self.clusters if self.design == "sites" else ids
         return design | ({"strata": y} if self.by_class else {}), scores
+
+    def _audit(self, rng: np.random.Generator) -> tuple[dict[str, Any], list[np.ndarray]]:
+        """A third of the rows come from each zone of the fixed band, weighted by its share."""
+        size = self.rows // 3
+        zones, y, scores, weights = [], [], [], []
+        for zone, (labels, values, reached) in enumerate(self.population.zones):
+            drawn = reached.searchsorted(rng.random(size) * reached[-1])
+            zones += [zone] * size
+            y.append(labels[drawn] == 1)
+            scores.append(values[drawn])
+            weights += [reached[-1]] * size
+        design = {
+            "y_true": np.concatenate(y),
+            "weights": np.array(weights),
+            "strata": np.array(zones),
+        }
+        return design, [np.concatenate(scores)]

@@ -1,146 +1,157 @@
-"""The coverage grid's cells, and whether they meet its conditions."""
+"""The coverage grid's cells, and whether they meet its three conditions."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from grayzone.stats._ratios import ratios_at
-
-LEAST_COVERAGE, MEDIAN_COVERAGE, MOST_FLATTERED = 0.92, (0.94, 0.97), 0.055
-PERCENTILE_HOLDS, MOST_WIDTH, LEAST_NOTED = 0.93, 1.25, 0.9
+USUAL_COVERAGE, LEAST_COVERAGE, MEDIAN_COVERAGE = 0.92, 0.87, (0.94, 0.97)
+TEXTBOOK_HOLDS, MOST_WIDTH, MOST_REJECTED = 0.93, 1.5, 0.07
+FEWEST_TRIALS = 200
+"""With fewer intervals than this, chance would decide whether a cell passes. It is not judged."""
 _ROUNDING = 1e-9
-_HIGHER_IS_BETTER = {name: each.higher_is_better for name, each in ratios_at(0.5).items()}
-_HIGHER_IS_BETTER |= {"auroc": True, "ece": False, "brier": False, "lower": None, "upper": None}
-_HIGHER_IS_BETTER |= {"log_loss": False, "calibration": None, "cost": False}
-_HIGHER_IS_BETTER |= dict.fromkeys(["aurc", "excess_aurc", "augrc", "mean_loss", "risk"], False)
-_HIGHER_IS_BETTER |= {"risk_at_coverage": False, "threshold_at_risk": False}
-LEAST_CURVE_COVERAGE = 0.93
 
 
 class Trial(NamedTuple):
-    """One statistic in one study."""
+    """One statistic in one study. The limits are NaN if the interval was withheld."""
 
     truth: float
     low: float
     high: float
-    percentile_low: float
-    percentile_high: float
-    is_noted: bool
+    null_p_value: float = math.nan
+    """The P value, if the truth is that there is no difference."""
+    textbook_low: float = math.nan
+    textbook_high: float = math.nan
 
 
 class Cell(NamedTuple):
+    """One statistic in one setting."""
+
     kind: str
     setting: str
     statistic: str
     trials: int
+    """The studies that got an interval."""
+    withheld: float
     coverage: float
-    flattered: float
-    """The share of studies in which the whole interval is better than the truth."""
-    percentile_coverage: float
+    rejected: float
+    """The share of true nulls with a P value under 0.05, or NaN."""
     width: float
-    """The median width over that of the percentile interval."""
-    noted: float
+    """The median."""
+    over_textbook: float
+    """That width over the textbook interval's, or NaN unless that interval holds."""
 
     @classmethod
     @np.errstate(all="ignore")
     def of(cls, kind: str, setting: str, statistic: str, trials: Sequence[Trial]) -> "Cell":
-        truth, low, high, plain_low, plain_high, noted = np.array(trials, float).T
-        above, below = ~(low <= truth + _ROUNDING), ~(high >= truth - _ROUNDING)
-        flattered = above.mean() if _HIGHER_IS_BETTER.get(statistic, True) else below.mean()
-        if kind.startswith("difference"):  # each side flatters one of the models
-            flattered = max(above.mean(), below.mean())
-        elif _HIGHER_IS_BETTER.get(statistic, True) is None:
-            flattered = 0.0
-        # A single point is no interval, even where it hits the truth.
-        plain_covers = (
-            (plain_low <= truth) & (truth <= plain_high) & (plain_low + _ROUNDING < plain_high)
+        every = np.array(trials, float)
+        given = every[~np.isnan(every[:, 1])]
+        if not len(given):
+            return cls(kind, setting, statistic, 0, 1.0, *[math.nan] * 4)
+        truth, low, high, p_values, their_low, their_high = given.T
+        coverage = np.mean((low <= truth + _ROUNDING) & (truth - _ROUNDING <= high))
+        rejected = math.nan if np.isnan(p_values).all() else np.mean(p_values < 0.05)
+        width, theirs = (
+            np.median(high - low),
+            np.median(np.nan_to_num(their_high - their_low, nan=np.inf)),
         )
-        widths = (
-            np.median(np.nan_to_num(w, nan=np.inf, posinf=np.inf))
-            for w in (high - low, plain_high - plain_low)
+        holds = np.mean((their_low < truth) & (truth < their_high)) >= TEXTBOOK_HOLDS
+        figures = coverage, rejected, width, width / theirs if holds else math.nan
+        return cls(
+            kind, setting, statistic, len(given), 1 - len(given) / len(every), *map(float, figures)
         )
-        figures = 1 - np.mean(above | below), flattered, plain_covers.mean(), np.divide(*widths)
-        return cls(kind, setting, statistic, len(trials), *figures, noted.mean())
 
     @property
-    def misses(self) -> bool:
-        least = LEAST_CURVE_COVERAGE if self.kind == "whole curve" else LEAST_COVERAGE
-        return self.coverage < least or self.flattered > MOST_FLATTERED
-
-    @property
-    def has_rival(self) -> bool:
-        return self.percentile_coverage >= PERCENTILE_HOLDS and not np.isnan(self.width)
+    def is_in_doubt(self) -> bool:
+        """Whether it lies within two standard errors of a line, so that more studies would help."""
+        margin = 2 * math.sqrt(0.07 * 0.93 / max(self.trials, 1))
+        gaps = self.coverage - USUAL_COVERAGE, self.rejected - MOST_REJECTED
+        return self.trials >= FEWEST_TRIALS / 4 and any(abs(gap) < margin for gap in gaps)
 
 
 def summarise(every: list[Cell]) -> bool:
     """Print the summary, and say whether the conditions hold."""
-    enough = max(cell.trials for cell in every) / 4
-    cells = [cell for cell in every if cell.trials >= enough]
-    kinds = defaultdict(list)
+    cells, kinds = [cell for cell in every if cell.trials >= FEWEST_TRIALS], defaultdict(list)
     for cell in cells:
         kinds[cell.kind].append(cell)
-    auto = [cell for cell in cells if cell.kind not in ("evaluate", "whole curve")]
-    _row(
+    _header(
         "Interval",
         "Cells",
         "Median",
         "Least",
-        "Most flattered",
-        "Missing 1 or 2",
-        "Median width",
-        "Over 1.25",
+        "Under 92%",
+        "Most nulls rejected",
+        "Widest against the textbook",
     )
-    print("|---" * 8 + "|")
-    for kind, some in [*sorted(kinds.items()), ('all of "auto"', auto)]:
-        if some:
-            _summary_row(kind, some)
+    for kind, some in [*sorted(kinds.items()), ("All", cells)]:
+        _summary_row(kind, some)
 
-    missed = sorted((cell for cell in auto if cell.misses), key=lambda cell: cell.coverage)
-    silent = [cell for cell in cells if cell.misses and cell.noted < LEAST_NOTED]
-    wide = sorted((c for c in auto if c.has_rival and c.width > MOST_WIDTH), key=lambda c: -c.width)
-    _list_cells('Cells of "auto" that miss 1 or 2', missed)
-    _list_cells("Cells that miss 1 or 2 without a note", silent)
-    seldom = [cell for cell in every if cell.trials < enough]
-    _list_cells(
-        "Cells that are defined in under a quarter of their studies, and not judged", seldom
+    short = sorted((c for c in cells if c.coverage < USUAL_COVERAGE), key=lambda c: c.coverage)
+    wide = [cell for cell in cells if cell.over_textbook > MOST_WIDTH]
+    eager = [cell for cell in cells if cell.rejected > MOST_REJECTED]
+    _list_cells("Cells that cover under 92%", short)
+    _list_cells("Cells that are too wide", wide)
+    _list_cells("Cells that reject too often", eager)
+    seldom = sum(0 < cell.trials < FEWEST_TRIALS for cell in every)
+    never = sum(not cell.trials for cell in every)
+    print(
+        f"\n{never} more cells are always withheld, and {seldom} have too few intervals to judge.\n"
     )
-    _list_cells("Cells wider than 1.25", wide)
-    median = np.median([cell.coverage for cell in auto])
-    widths = [[cell.width for cell in some if cell.has_rival] for some in kinds.values()]
-    width = max((np.median(some) for some in widths if some), default=1)
+    coverages = [cell.coverage for cell in cells]
     conditions = {
-        "The median cell covers 94% to 97%": MEDIAN_COVERAGE[0] <= median <= MEDIAN_COVERAGE[1],
-        "Each kind's median width is at most 1.25": width <= MOST_WIDTH,
-        "Every cell meets 1 and 2, or carries a note": not silent,
+        "99 cells in 100 cover at least 92%": len(short) <= len(cells) / 100,
+        "None covers under 87%": min(coverages) >= LEAST_COVERAGE,
+        "The median cell covers 94% to 97%": MEDIAN_COVERAGE[0]
+        <= np.median(coverages)
+        <= MEDIAN_COVERAGE[1],
+        "None is over 1.5 times as wide as a textbook interval that holds": not wide,
+        "No test rejects over 7% of true nulls": not eager,
     }
-    print()
     for condition, holds in conditions.items():
         print(f"- {condition}: {'yes' if holds else 'NO'}")
     return all(conditions.values())
 
 
 def _summary_row(kind: str, cells: list[Cell]) -> None:
-    coverage = [cell.coverage for cell in cells]
-    widths = np.array([cell.width for cell in cells if cell.has_rival])
-    shares = np.median(coverage), min(coverage), max(cell.flattered for cell in cells)
-    on_width = ["", ""]
-    if len(widths):
-        on_width = [f"{np.median(widths):.2f}", f"{np.sum(widths > MOST_WIDTH)} of {len(widths)}"]
-    misses = sum(cell.misses for cell in cells)
-    _row(kind, len(cells), *(f"{share:.1%}" for share in shares), misses, *on_width)
+    coverage = np.array([cell.coverage for cell in cells])
+    rejected, widest = (
+        np.fmax.reduce([getattr(c, k) for c in cells]) for k in ("rejected", "over_textbook")
+    )
+    shares = f"{np.median(coverage):.1%}", f"{coverage.min():.1%}"
+    _row(
+        kind,
+        len(cells),
+        *shares,
+        np.sum(coverage < USUAL_COVERAGE),
+        f"{rejected:.1%}",
+        f"{widest:.2f}",
+    )
 
 
 def _list_cells(title: str, cells: list[Cell]) -> None:
     if cells:
         print(f"\n{title}:\n")
-        _row("Interval", "Setting", "Statistic", "Coverage", "Flattered", "Width", "Noted")
-        print("|---" * 7 + "|")
+        _header(
+            "Interval",
+            "Setting",
+            "Statistic",
+            "Intervals",
+            "Withheld",
+            "Coverage",
+            "Rejected",
+            "Width",
+        )
     for cell in cells:
-        shares = f"{cell.coverage:.1%}", f"{cell.flattered:.1%}"
-        _row(*cell[:3], *shares, f"{cell.width:.2f}", f"{cell.noted:.0%}")
+        shares = (f"{share:.1%}" for share in (cell.withheld, cell.coverage, cell.rejected))
+        _row(*cell[:4], *shares, f"{cell.over_textbook:.2f}")
+
+
+def _header(*titles: str) -> None:
+    _row(*titles)
+    print("|---" * len(titles) + "|")
 
 
 def _row(*cells: object) -> None:
-    print(f"| {' | '.join(map(str, cells))} |")
+    print(f"| {' | '.join('' if str(each).startswith('nan') else str(each) for each in cells)} |")

@@ -25,7 +25,6 @@ SLOW = [
     "cli/test_many_parts.py::test_progress",
     # Simulations
     "inference/test_coverage.py",
-    "inference/test_heavy_rows.py::test_a_zones_own_rows",
     "cli/test_many_parts.py::test_buckets_give",
     "cli/test_many_parts.py::test_how_the_rows_are_split",
     "inference/test_bootstrap.py::test_intervals_agree_with_scipy",

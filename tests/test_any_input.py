@@ -240,7 +240,7 @@ def test_odd_values_give_an_answer_or_an_error_with_a_remedy(call):
         answers += 1
         assert repr(result)
         for found in result.values() if isinstance(result, gz.Evaluation) else ():
-            assert found.low <= found.high or found.method == "none", (seed, found)
+            assert found.low <= found.high or found.method in ("none", "withheld"), (seed, found)
     assert answers > 10
 
 

@@ -54,15 +54,15 @@ def test_rules_and_results_mirror_those_of_the_negatives(rule, form):
     band = gz.select_band(rule, **low, low_is_positive=True)
     assert band == mirrored(gz.select_band(rule, **high))
     added = {"statistics": {"f1": gz.stats.FScore(), "ap": gz.stats.AveragePrecision()}}
-    for call, options in (gz.evaluate, added), (gz.bootstrap_ci, added | SEEDED):
+    options = added | SEEDED
+    for call in gz.evaluate, gz.bootstrap_ci:
         result = call(band, **low, **options)
         assert (result.band, result) == (band, call(mirrored(band), **high, **options))
     tuned = gz.bootstrap_ci(rule, **low, low_is_positive=True, **SEEDED)
     expected = gz.bootstrap_ci(rule, **high, **SEEDED)
     assert (tuned.band, tuned["sn"], tuned["lower"].estimate) == (band, expected["sn"], band.lower)
-    assert (tuned["lower"].low, tuned["upper"].high) == (
-        -expected["upper"].high,
-        -expected["lower"].low,
+    np.testing.assert_array_equal(
+        [tuned["lower"].low, tuned["upper"].high], [-expected["upper"].high, -expected["lower"].low]
     )
     np.testing.assert_array_equal(tuned["lower"].distribution, -expected["upper"].distribution)
 

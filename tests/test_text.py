@@ -75,5 +75,5 @@ def test_an_estimate_and_its_limits_share_their_digits(numbers, digits, text):
 
 def test_a_result_prints_a_rare_share_with_the_digits_of_its_limits():
     result = gz.evaluate(counts=[99_950, 50, 50, 0, 10, 0])
-    assert "0.0005 (0.0004 to 0.0007, wilson)" in repr(result["indet_frac"])
+    assert "0.0005 (0.0004 to 0.0007, modified-wilson)" in repr(result["indet_frac"])
     assert "0.0005    0.0004 to 0.0007" in repr(result)

@@ -1,5 +1,9 @@
 """Exact thresholds, honest intervals and calibration for classifiers with an indeterminate zone."""
 
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING
+
 from grayzone import selective, stats
 from grayzone._band import Band
 from grayzone._bands import Bands
@@ -12,15 +16,14 @@ from grayzone.calibration._functions import (
     expected_calibration_error_quantiles,
 )
 from grayzone.calibration._reliability import Reliability, reliability, top_label
-from grayzone.inference._bootstrap import bootstrap_ci, bootstrap_difference
-from grayzone.inference._bootstrap_calibration import bootstrap_calibration
-from grayzone.inference._bootstrap_curve import bootstrap_curve
+from grayzone.inference._calibration import bootstrap_calibration
 from grayzone.inference._curve import Curve
-from grayzone.inference._delong import delong_test
-from grayzone.inference._evaluate import evaluate
+from grayzone.inference._evaluate import bootstrap_ci, evaluate
 from grayzone.inference._groups import compare_groups
+from grayzone.inference._paired import bootstrap_difference, delong_test
 from grayzone.inference._results import Estimate, Evaluation
 from grayzone.inference._sample_size import sample_size
+from grayzone.inference.curves._bootstrap import bootstrap_curve
 from grayzone.report._api import Report, make_report
 from grayzone.rules._budget import Budget
 from grayzone.rules._costs import Costs
@@ -90,3 +93,13 @@ __all__ = [
     "stats",
     "top_label",
 ]
+
+_LAZY_MODULES = "keras", "plot", "sklearn", "torch"
+"""They need an extra, or are slow to import, so they load when first used."""
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> ModuleType:
+        if name not in _LAZY_MODULES:
+            raise AttributeError(f"module 'grayzone' has no attribute {name!r}")
+        return import_module(f"grayzone.{name}")

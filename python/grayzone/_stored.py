@@ -16,14 +16,25 @@ from typing import Any
 
 State = dict[str, Any]
 
+_CACHE = "grayzone._stored.Cache"
 _MOVED = {
     "grayzone.thresholds._band": {"Band": "grayzone._band.Band"},
     "grayzone.thresholds._rules": {
         "Budget": "grayzone.rules._budget.Budget",
         "Targets": "grayzone.rules._targets.Targets",
     },
+    "grayzone.inference._buckets": {
+        "Bucketed": "grayzone.inference.sample._buckets.Bucketed",
+        "BucketRanking": _CACHE,
+    },
+    "grayzone.inference._engine": {"Resampling": _CACHE},
+    "grayzone.inference._observed": {"Observed": _CACHE},
+    "grayzone.inference._ranking": {"Ranking": _CACHE},
 }
 """For each module that is gone, where its classes are now."""
+
+_RENAMED = {"grayzone._inputs.binary": {"Sample": "grayzone._inputs.binary.LabelledRows"}}
+"""The same for each module that remains. It sets its `__getattr__` to `former_names`."""
 
 _LATER_CALIBRATION_FIGURES = [
     *("slope_low", "slope_high", "intercept_low", "intercept_high"),
@@ -39,7 +50,6 @@ _ADDED: dict[str, State] = {
         **dict.fromkeys(_LATER_CALIBRATION_FIGURES, math.nan),
         "num_certain_and_wrong": 0,
     },
-    "grayzone.inference._observed.Observed": {"low_is_positive": False},
     "grayzone.keras._callback.BandTuner": {"_low_is_positive": False, "_is_for_checkpoint": False},
     "grayzone.torch._search.BandSearch": {
         "_outputs": None,
@@ -67,19 +77,51 @@ def _upgrade_torch_layer(state: State) -> None:
         )
 
 
+def _upgrade_note(state: State) -> None:
+    """It held its sentence, which a list of statistics could follow, and no facts."""
+    if "facts" not in state:
+        sentence = state["sentence"].replace("{", "{{").replace("}", "}}")
+        names = tuple(state["statistics"])
+        state |= {"facts": {}, "statistics": names}
+        state["sentence"] = f"{sentence}: {{statistics}}." if names else sentence
+
+
+def _upgrade_estimate(state: State) -> None:
+    """Its method's name told whether a formula had stood in for the resamples."""
+    is_formula = state["method"] in ("clopper-pearson", "koopman", "normal", "unseen")
+    state.setdefault("_is_stand_in", is_formula and state["distribution"] is not None)
+
+
 def _upgrade_report(state: State) -> None:
-    """Its results had their bands in the markers' units, but without a direction."""
+    """It held its whole analysis, with bands that had no direction, and intervals of its own."""
     if "_inputs" in state:
         return
     state["_inputs"] = _find("grayzone._writing.NO_INPUTS")
-    for entry in state["_outputs"].analysis.entries:
+    analysis = state["_outputs"].analysis
+    vars(analysis)["has_former_methods"] = True
+    vars(analysis.study).pop("resampling", None)
+    for roster in analysis.study.rosters:
+        roster._sorted.clear()
+    for entry in analysis.entries:
         groups = [each for named in entry.subgroups.values() for each in named.values()]
         for result in (result for each in (entry, *groups) for result in each.at.values()):
             if result.band and entry.arm.marker.low_is_positive:
                 vars(result)["band"] = replace(result.band, low_is_positive=True)
+    if analysis.study.plan.method != "auto":
+        vars(analysis)["verdicts"] = list(map(_by_out_of_bag_limits, analysis.verdicts))
+
+
+def _by_out_of_bag_limits(verdict: Any) -> Any:
+    """Under a classical method, those limits decided whether a tuned band met a requirement."""
+    goal = verdict.requirement
+    figures = {} if verdict.group else vars(verdict.entry.at[verdict.prevalence][goal.statistic])
+    limit = figures.get("out_of_bag_high" if "<" in goal.sign else "out_of_bag_low")
+    return verdict if limit is None else replace(verdict, limit=limit)
 
 
 _UPGRADES: dict[str, Callable[[State], None]] = {
+    "grayzone.inference._note.Note": _upgrade_note,
+    "grayzone.inference._results.Estimate": _upgrade_estimate,
     "grayzone.keras._callback.BandTuner": _upgrade_tuner,
     "grayzone.report._api.Report": _upgrade_report,
     "grayzone.torch._layer.BandLayer": _upgrade_torch_layer,
@@ -100,11 +142,20 @@ class Stored:
         getattr(super(), "__setstate__", vars(self).update)(state)
 
 
-class _FormerModule(ModuleType):
-    def __getattr__(self, name: str) -> Any:
-        if name not in _MOVED[self.__name__]:
-            raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
-        return _find(_MOVED[self.__name__][name])
+class Cache:
+    """Takes the place of something that was pickled only because it had been worked out."""
+
+
+def former_names(module: str) -> Callable[[str], Any]:
+    """A module's `__getattr__`, which finds the classes that it once had."""
+    places = (_MOVED | _RENAMED)[module]
+
+    def find(name: str) -> Any:
+        if name not in places:
+            raise AttributeError(f"module {module!r} has no attribute {name!r}")
+        return _find(places[name])
+
+    return find
 
 
 def _find(path: str) -> Any:
@@ -113,4 +164,6 @@ def _find(path: str) -> Any:
 
 
 # Unpickling imports grayzone first, and then looks for the class's module here.
-sys.modules.update({name: _FormerModule(name) for name in _MOVED})
+for _name in _MOVED:
+    sys.modules[_name] = ModuleType(_name)
+    vars(sys.modules[_name])["__getattr__"] = former_names(_name)

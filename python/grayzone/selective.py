@@ -3,7 +3,7 @@
 from grayzone.abstention._curve import RiskCoverage, risk_coverage
 from grayzone.abstention._logits import fit_temperature, scores_from_logits
 from grayzone.abstention._threshold import select_threshold
-from grayzone.inference._bootstrap_selective import bootstrap_ci, bootstrap_difference
+from grayzone.inference._selective import bootstrap_ci, bootstrap_difference
 
 __all__ = [
     "RiskCoverage",

@@ -178,7 +178,7 @@ def test_published_cutoffs_have_their_own_ends_and_direction(report, kind, negat
         ("--cutoffs marker <=2 >=2", "both negative and positive"),
         ("--cutoffs marker 1 >2", "give a sign and a number"),
         ("--cutoffs marker <1 <2", "point the same way"),
-        ("--cutoffs marker <1 >2 --low marker", "check its signs"),
+        ("--cutoffs marker <1 >2 --low marker", "its cut-offs and bands must agree"),
         ("--cutoffs mark <1 >2", "'mark' is not a score"),
         ("--score marker --score other --thresholds 1 2", "use --cutoffs"),
         ("--score marker --score marker --youden", "given twice"),

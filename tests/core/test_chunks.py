@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import grayzone as gz
-from grayzone._inputs.binary import as_sample
+from grayzone._inputs.binary import as_labelled_rows
 from grayzone.table._bounded import Bound
 from grayzone.table._sums import tree_sum
 from helpers import binormal
@@ -37,7 +37,7 @@ def test_any_split_gives_the_same_table(seed):
 def test_a_bounded_table_takes_the_finest_grid_that_fits_however_it_is_split(seed):
     bound = Bound(most := 100 * 2**seed, (0.3,))
     found = tree_sum(
-        (bound.count(as_sample(**p, may_be_empty=True)) for p in pieces(seed)), bound.add
+        (bound.count(as_labelled_rows(**p, may_be_empty=True)) for p in pieces(seed)), bound.add
     )
     tables = (WHOLE.coarsen(bits, keep=[0.3], probabilities=True) for bits in range(20, 0, -1))
     assert gz.ScoreTable(found) == next(each for each in tables if len(each.scores) <= most)

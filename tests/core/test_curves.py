@@ -164,7 +164,9 @@ def test_a_p_value_is_the_level_at_which_the_interval_reaches_zero(method):
 def test_p_values_at_their_ends():
     y, s = binormal(400, shift=3).values()
     same = gz.bootstrap_difference(y_true=y, y_score_a=s, y_score_b=s, **SEEDED)
-    opposite = gz.bootstrap_difference(y_true=y, y_score_a=-s, y_score_b=s, **SEEDED)
+    opposite = gz.bootstrap_difference(
+        y_true=y, y_score_a=-s, y_score_b=s, low_is_positive=False, method="percentile", **SEEDED
+    )
     assert (same["auroc"].p_value, opposite["auroc"].p_value) == (1, 2 / 201)
     assert repr(opposite["auroc"]).endswith("p <= 0.00995")
     assert repr(opposite).splitlines()[1].endswith("  <= 0.010")
@@ -227,4 +229,5 @@ def test_a_few_cases_that_all_favour_one_model_prove_nothing(cases, method):
     y, band = np.arange(50) < cases, gz.Band(0.5, 0.5)
     rows = {"y_true": y, "y_score_a": y, "y_score_b": ~y, "statistics": {"mcc": gz.stats.Mcc()}}
     result = gz.bootstrap_difference(band, band, **rows, method=method, rng=0)
-    assert [result[name].p_value > 0.05 for name in ("sn", "auroc", "mcc")] == [True] * 3
+    assert result["sn"].p_value == 2 / 2**cases
+    assert all(result[name].low < 0.6 * result[name].estimate for name in ("auroc", "mcc"))

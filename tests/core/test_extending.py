@@ -68,7 +68,7 @@ def test_a_new_rule_and_statistic_run_clustered_on_dask():
         with pytest.raises(ZeroDivisionError):
             gz.bootstrap_ci(failing_rule(), **job, executor=cluster)
     assert result.to_json() == gz.bootstrap_ci(MiddleFifth(), **job).to_json()
-    assert result["indet_frac"].estimate == 0.2
+    assert result["indet_frac"].apparent == 0.2
     np.testing.assert_allclose(
         result["missed"].distribution, 1 - result["sn_rule_out"].distribution
     )
@@ -93,9 +93,7 @@ def test_a_rule_in_python_sees_the_resamples_that_rust_does(rule, design):
     for name, each in built_in.items():
         np.testing.assert_array_equal(mine[name].distribution, each.distribution)
         assert mine[name] == each or name in ("lower", "upper")
-    assert (
-        mine["lower"].low <= built_in["lower"].low <= built_in["lower"].high <= mine["lower"].high
-    )
+    assert mine["lower"].method == "withheld"  # nothing says that its threshold is a quantile
 
 
 @pytest.mark.parametrize("method", METHODS[1:])
@@ -104,7 +102,7 @@ def test_what_an_unknown_rule_holds_at_a_target_is_found(method):
     mine, built_in = (
         gz.bootstrap_ci(r, **ROWS, method=method, **SEEDED) for r in (Borrowed(rule), rule)
     )
-    assert mine["sn_rule_out"].method == "clopper-pearson"
+    assert mine["sn_rule_out"].method == "corrected-clopper-pearson"
     assert [mine[n] for n in ("sn_rule_out", "sp_rule_in", "ppv")] == [
         built_in[n] for n in ("sn_rule_out", "sp_rule_in", "ppv")
     ]

@@ -147,18 +147,18 @@ def test_closed_forms_agree_with_resampling_in_a_large_study(name):
 def test_a_tuned_bands_statistics_allow_for_optimism():
     rows, added = binormal(60), {"mcc": stats.Mcc(), "own": InPython(stats.Mcc())}
     tuned = gz.bootstrap_ci(gz.Budget(0.4), **rows, statistics=added, rng=0)
-    fixed = gz.bootstrap_ci(tuned.band, **rows, statistics=added, rng=0)
-    assert tuned["mcc"].high == fixed["mcc"].high
+    assert (
+        tuned["mcc"].apparent == gz.evaluate(tuned.band, **rows, statistics=added)["mcc"].estimate
+    )
     table, bands = (
         gz.ScoreTable.from_rows(**rows),
         (tuned[k].distribution for k in ("lower", "upper")),
     )
     on_original = [stats.Mcc().compute(table, band) for band in map(gz.Band, *bands)]
     optimism = np.mean(tuned["mcc"].distribution - on_original)
-    assert fixed["mcc"].low - tuned["mcc"].low == pytest.approx(optimism)
-    assert tuned["mcc"].out_of_bag < tuned["mcc"].estimate - optimism / 2
-    assert tuned["own"].method == "percentile+unseen+optimism"
-    assert tuned["own"].low < np.quantile(tuned["own"].distribution, 0.025) - optimism
+    for each in tuned["mcc"], tuned["own"]:
+        assert each.estimate == pytest.approx(each.apparent - optimism)
+        assert each.low < np.quantile(each.distribution, 0.025) - optimism
 
 
 def test_no_band_is_needed_for_an_auroc():
@@ -170,13 +170,12 @@ def test_no_band_is_needed_for_an_auroc():
         assert "empty-zone" not in bare.note_codes
 
 
-def test_what_has_no_closed_form_or_moves_in_jumps_says_so():
+def test_what_moves_in_jumps_has_no_interval_on_a_scale_of_levels():
     rows = {"y_true": [0, 1, 1, 0, 1] * 20, "y_score": [1, 2, 3, 2, 1] * 20}
     added = {name: ALL[name] for name in ("ap", "sn at")}
-    closed = gz.evaluate(**rows, statistics=added)
-    assert np.isnan(closed["ap"].low)
-    assert closed.notes[-1].endswith("bootstrap_ci gives them one: ap, sn at.")
-    assert gz.bootstrap_ci(**rows, statistics=added, rng=0).notes[0].endswith("steadier: sn at.")
+    result = gz.evaluate(**rows, statistics=added)
+    assert (result["ap"].method, result["sn at"].method) == ("boyd", "withheld")
+    assert "no interval holds for sn at. Use an area" in result.notes[0]
 
 
 def test_labels():

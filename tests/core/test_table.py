@@ -242,7 +242,7 @@ def test_any_cut_or_flipped_byte_is_an_error_or_harmless(tmp_path):
 
 
 def figures(result):
-    names = "estimate", "low", "high", "out_of_bag", "numerator"
+    names = "estimate", "low", "high", "apparent", "numerator"
     return np.array([[getattr(each, name) for name in names] for each in result.values()], float)
 
 
@@ -267,20 +267,15 @@ def test_searches_give_what_the_rows_give(weights):
 @pytest.mark.parametrize("weights", WEIGHTS)
 def test_evaluate_gives_what_the_rows_give(weights, method):
     data = rows(weights)
-    given = {"statistics": ADDED, "method": method, "prevalence": 0.1}
+    given = {"statistics": ADDED, "method": method, "prevalence": 0.1, "rng": 0}
     from_table, from_rows = (
         gz.evaluate(BAND, **d, **given) for d in ({"table": table_of(data)}, data)
     )
-    # A table keeps sums of squared weights, but what allows for unseen rows reads each weight.
-    is_exact = [
-        weights == "none" or (method == "wilson" and name != "f1" and "_at_" not in name)
-        for name in from_rows
-    ]
+    # A table keeps the sums of the weights and of their squares, but only about the heaviest.
     mine, theirs = figures(from_table), figures(from_rows)
-    np.testing.assert_allclose(mine[is_exact], theirs[is_exact], rtol=1e-9)
-    np.testing.assert_allclose(mine, theirs, rtol=0.05)
-    approximate = set() if weights == "none" else {"approximate-weights"}
-    assert set(from_table.note_codes) == set(from_rows.note_codes) | approximate
+    np.testing.assert_allclose(mine[:, 0], theirs[:, 0], rtol=1e-9)
+    np.testing.assert_allclose(mine, theirs, rtol=1e-9 if weights == "none" else 0.05)
+    assert from_table.note_codes == from_rows.note_codes
 
 
 @pytest.mark.parametrize(
@@ -309,8 +304,7 @@ def test_a_table_of_many_repeats_varies_as_the_rows_do(choice, weights):
         spread = theirs.distribution.std()
         assert mine.distribution.std() == pytest.approx(spread, rel=0.1)
         assert mine.distribution.mean() == pytest.approx(theirs.distribution.mean(), abs=spread / 6)
-        assert (mine.out_of_bag or 0) == pytest.approx(theirs.out_of_bag or 0, abs=spread / 4)
-    assert ("approximate-weights" in from_table.note_codes) == (weights == "any")
+        assert mine.estimate == pytest.approx(theirs.estimate, abs=spread / 4)
 
 
 def test_a_trillion_rows():

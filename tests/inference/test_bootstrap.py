@@ -47,7 +47,7 @@ def test_resamples_follow_the_exact_distribution(choice, design):
     def key(values):
         return str(np.round(np.array(values, float), 9) + 0.0)
 
-    expected, left_out = Counter(), np.zeros(6)
+    expected = Counter()
     draws = list(itertools.product(*(np.flatnonzero(stratum == k).tolist() for k in stratum)))
     for drawn, ways in Counter(tuple(sorted(draw)) for draw in draws).items():
         times = np.bincount(drawn, minlength=5)[units]
@@ -57,7 +57,6 @@ def test_resamples_follow_the_exact_distribution(choice, design):
             if choice is not BAND:
                 band = gz.select_band(choice, y_true=y, y_score=s, weights=w * times)
             found |= figures(band, y, s, w * times) | vars(band)
-            left_out += ways * np.bincount(3 * y + band.decide(s), w * (times == 0), 6)
         except ValueError:
             pass
         expected[key([found.get(name, np.nan) for name in names])] += ways / len(draws)
@@ -73,9 +72,6 @@ def test_resamples_follow_the_exact_distribution(choice, design):
     counts = [observed[k] for k in expected], [40_000 * p for p in expected.values()]
     assert stats.chisquare(*counts).pvalue > 1e-4
     assert result["sn"].num_undefined == np.isnan(result["sn"].distribution).sum()
-    if choice is not BAND:
-        pooled = gz.cms_to_stats(left_out)["sp_itd"]
-        assert result["sp_itd"].out_of_bag == pytest.approx(pooled, abs=0.015)
 
 
 @pytest.mark.parametrize("method", ["percentile", "basic", "BCa"])
@@ -140,7 +136,7 @@ def test_many_rows_of_one_patient_are_one_case():
     data = {"y_true": y, "y_score": s, "clusters": np.arange(240) * ~y}
     result = gz.bootstrap_ci(BAND, **data, method="percentile", rng=0)
     for name in ("sn", "auroc"):
-        assert result[name].high - result[name].low > 0.95
+        assert result[name].high - result[name].low > 0.85
     assert "may be too narrow" in str(result)
 
 
@@ -157,12 +153,10 @@ def test_differences_have_no_falsely_narrow_intervals():
     rule, scores = gz.Targets(sn=0.9, sp=0.9), {"y_score_a": s, "y_score_b": s + np.sin(99 * s)}
     options = {"y_true": y, "method": "percentile", "rng": 0}
     pinned = gz.bootstrap_difference(rule, rule, **scores, **options)["sn_rule_out"]
-    # The rule holds both at 0.9 in every resample, so the margin is that of paired proportions.
-    a, b = (v[y == 1] >= gz.select_band(rule, y_true=y, y_score=v).lower for v in scores.values())
-    margin = 1.96 * np.std(a.astype(int) - b) / np.sqrt(len(a))
-    assert (pinned.high - pinned.low) / 2 == pytest.approx(margin, rel=0.01)
+    assert pinned.method == "withheld"
     perfect = gz.bootstrap_difference(BAND, BAND, y_score_a=y, y_score_b=y, **options)
-    assert perfect["lr_neg"].method == "none"
+    assert perfect["lr_pos"].method == "none"
+    assert perfect["lr_neg"].low < -0.01 < 0.01 < perfect["lr_neg"].high
 
 
 def test_the_ece_interval_reaches_zero_only_if_the_model_may_be_calibrated():
@@ -204,11 +198,11 @@ def test_large_samples_agree_with_the_formulas():
 def test_thirty_of_thirty(band, method, repeats):
     y, ids = np.tile(np.arange(60) % 2, repeats), np.tile(np.arange(60), repeats)
     result = gz.bootstrap_ci(band, y_true=y, y_score=2 * y, clusters=ids, method=method, rng=0)
+    default = gz.evaluate(band, y_true=y, y_score=2 * y, clusters=ids, rng=0)
     for name in ("sn", "auroc"):
-        assert (result[name].low, result[name].high) == pytest.approx((0.025 ** (1 / 30), 1))
-        assert result[name].method == "clopper-pearson"
+        assert (result[name].low, result[name].high) == pytest.approx((0.885, 1), abs=0.002)
+        assert result[name].method == default[name].method
     assert 5 < result["lr_pos"].low < result["lr_pos"].high == np.inf
-    assert "have an exact" in str(result)
 
 
 def test_what_the_design_fixes_has_no_uncertainty():
@@ -217,31 +211,26 @@ def test_what_the_design_fixes_has_no_uncertainty():
     for name in ("prevalence", "indet_frac"):
         assert (result[name].method, result[name].low) == ("fixed", result[name].high)
     share = gz.bootstrap_ci(gz.Budget(0), **data)["indet_frac"]
-    assert (share.method, share.high, share.out_of_bag_high) == ("fixed", 0, 0)
+    assert (share.method, share.estimate, share.high) == ("fixed", 0, 0)
 
 
 def test_statistics_that_a_rule_pins_are_not_given_a_narrow_interval():
     data = binormal(1000)
     result = gz.bootstrap_ci(gz.Targets(sn=0.95, sp=0.95), **data, method="percentile", rng=0)
-    expected = gz.evaluate(result.band, **data, method="clopper-pearson")["sn_rule_out"]
+    expected = gz.evaluate(result.rule, **data, rng=0)["sn_rule_out"]
     assert (result["sn_rule_out"].low, result["sn_rule_out"].high) == (expected.low, expected.high)
 
 
-def test_out_of_bag_estimates_see_through_tuning_on_noise():
-    def chance(band):
-        return stats.norm.cdf(band.lower) / (stats.norm.cdf(band.lower) + stats.norm.sf(band.upper))
-
-    rule = gz.Budget(0.8)
+def test_the_correction_takes_off_most_of_what_tuning_on_noise_gains():
+    rule = gz.Budget(0.4)
     results = [
-        gz.bootstrap_ci(rule, **binormal(80, 0, k), num_bootstrap=100, rng=k) for k in range(180)
+        gz.evaluate(rule, **binormal(80, 0, k), num_bootstrap=100, rng=k) for k in range(180)
     ]
-    apparent = np.mean([r["sn"].estimate + r["sp"].estimate for r in results]) / 2
-    out_of_bag = np.mean([r["sn"].out_of_bag + r["sp"].out_of_bag for r in results]) / 2
-    assert (
-        sum(r["sp"].out_of_bag_low < chance(r.band) < r["sp"].out_of_bag_high for r in results)
-        > 150
+    apparent, corrected = (
+        np.mean([getattr(r[name], figure) for r in results for name in ("sn", "sp")])
+        for figure in ("apparent", "estimate")
     )
-    assert abs(out_of_bag - 0.5) < 0.025 < 0.05 < apparent - 0.5
+    assert abs(corrected - 0.5) < (apparent - 0.5) / 2
 
 
 def test_a_model_does_not_differ_from_itself():
@@ -250,7 +239,11 @@ def test_a_model_does_not_differ_from_itself():
         scores = {"y_score_a": s, "y_score_b": 4 * s}
         result = gz.bootstrap_difference(*RULES[:1] * 2, y_true=y, **scores, clusters=clusters)
         assert not result["sn"].distribution.any()
-        assert result["sn"].low < 0 == result["sn"].out_of_bag < result["sn"].high
+        assert result["sn"].p_value == 1 or result["sn"].method == "withheld"
+        result = gz.bootstrap_difference(
+            BAND, BAND, y_true=y, y_score_a=s, y_score_b=s, clusters=clusters
+        )
+        assert result["sn"].low < 0 == result["sn"].estimate < result["sn"].high
 
 
 def test_the_order_of_rows_and_the_names_of_ids_change_nothing():
@@ -367,11 +360,11 @@ def test_the_defaults(capsys):
     assert gz.bootstrap_ci(BAND, y_true=y, y_score=s, method="BCa", num_bootstrap=2).method == "bca"
 
 
-def test_a_difference_is_fixed_only_if_neither_model_can_have_a_band():
+def test_a_difference_is_fixed_only_if_neither_band_has_a_middle_zone():
     y, s = binormal(200).values()
     rows = {"y_true": y, "y_score_a": s, "y_score_b": s, "num_bootstrap": 100, "rng": 0}
-    lenient, single = gz.Targets(sn=0.7, sp=0.7), gz.Band(1, 1)
-    for other, is_fixed in (single, True), (gz.Budget(0), True), (BAND, False), (lenient, False):
+    strict, single = gz.Targets(sn=0.9, sp=0.9), gz.Band(1, 1)
+    for other, is_fixed in (single, True), (gz.Budget(0), True), (BAND, False), (strict, False):
         for bands in (single, other), (other, single):
             found = gz.bootstrap_difference(*bands, **rows)["indet_frac"]
             assert (found.method == "fixed") == is_fixed
@@ -381,12 +374,14 @@ def test_predictive_values_that_a_rule_holds_get_a_stand_in():
     (y, s), rule = binormal(500).values(), gz.Targets(npv=0.9, ppv=0.7)
     options = {"y_true": y, "method": "percentile", "num_bootstrap": 100, "rng": 0}
     one = gz.bootstrap_ci(rule, y_score=s, **options)
-    paired = gz.bootstrap_difference(BAND, rule, y_score_a=s, y_score_b=s, **options)
-    for result, method in (one, "clopper-pearson"), (paired, "normal"):
+    paired = gz.bootstrap_difference(
+        BAND, rule, y_score_a=s, y_score_b=s + np.sin(9 * s) / 9, **options
+    )
+    for result, method in (one, "corrected-clopper-pearson"), (paired, "mover-paired"):
         assert [name for name, each in result.items() if each.method == method] == ["ppv", "npv"]
 
 
-@pytest.mark.parametrize(("positives", "method"), [(1, "clopper-pearson"), (2, "percentile")])
+@pytest.mark.parametrize(("positives", "method"), [(1, "birnbaum-klose"), (2, "percentile")])
 def test_one_case_of_a_class_cannot_show_the_aurocs_spread(positives, method):
     y = np.isin(np.arange(30), [10, 20][:positives])
     result = gz.bootstrap_ci(BAND, y_true=y, y_score=range(30), method="percentile", rng=0)

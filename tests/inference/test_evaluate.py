@@ -34,17 +34,17 @@ def test_proportions_agree_with_scipy(ours, theirs, hits, cases):
 
 def test_likelihood_ratios_agree_with_koopman_and_statsmodels():
     # Koopman's own example, Biometrics 1984: 36 of 40 against 16 of 80.
-    ratio = gz.evaluate(counts=[64, 16, 0, 4, 36, 0])["lr_pos"]
+    ratio = gz.evaluate(counts=[64, 16, 0, 4, 36, 0], method="wilson")["lr_pos"]
     assert limits(ratio) == pytest.approx((2.94, 7.15), abs=0.005)
     peer = pytest.importorskip("statsmodels.stats.proportion").confint_proportions_2indep
     for tp, fp in [(1, 1), (39, 2), (7, 70)]:
-        ratio = gz.evaluate(counts=[80 - fp, fp, 0, 40 - tp, tp, 0])["lr_pos"]
+        ratio = gz.evaluate(counts=[80 - fp, fp, 0, 40 - tp, tp, 0], method="wilson")["lr_pos"]
         expected = peer(tp, 40, fp, 80, method="score", compare="ratio", correction=False)
         assert limits(ratio) == pytest.approx(expected, rel=1e-6)
 
 
 def test_empty_cells_still_get_intervals():
-    result = gz.evaluate(counts=[30, 0, 0, 0, 30, 0], prevalence=0.1)
+    result = gz.evaluate(counts=[30, 0, 0, 0, 30, 0], prevalence=0.1, method="wilson")
     wilson = result["sn"].low
     assert limits(result["lr_pos"]) == pytest.approx((1 / (1 - wilson), np.inf))
     assert limits(result["lr_neg"]) == pytest.approx((0, 1 - wilson))
@@ -71,7 +71,7 @@ def delong_by_all_pairs(y, *scores):
 def test_delong_agrees_with_all_pairs(seed):
     y, a = binormal(150, seed=seed).values()
     a, b = a.round(seed % 3), (a + np.random.default_rng(99).normal(size=150)).round(1)
-    area = gz.evaluate(BAND, y_true=y, y_score=a)["auroc"]
+    area = gz.evaluate(BAND, y_true=y, y_score=a, method="wilson")["auroc"]
     assert limits(area) == pytest.approx(delong_by_all_pairs(y, a).interval(0.95), abs=1e-12)
     test, expected = (
         gz.delong_test(y_true=y, y_score_a=a, y_score_b=b),
@@ -83,34 +83,36 @@ def test_delong_agrees_with_all_pairs(seed):
 
 def test_delong_at_its_edges():
     y, a, b = np.array([0, 0, 0, 1, 1]), np.array([1, 2, 4, 3, 5]), np.array([5, 4, 2, 3, 1])
-    area = gz.evaluate(BAND, y_true=y, y_score=a)["auroc"]
+    area = gz.evaluate(BAND, y_true=y, y_score=a, method="wilson")["auroc"]
     assert (area.low, area.high) == pytest.approx((delong_by_all_pairs(y, a).ppf(0.025), 1))
     for first, second, ends in (a, b, "-0.257 to 1.000"), (b, a, "-1.000 to 0.257"):
-        test = gz.delong_test(y_true=y, y_score_a=first, y_score_b=second)
-        assert f"0.667 ({ends}, delong), p = 0.157" in repr(test)
-    assert (test.label, area.method) == ("Difference in AUROC", "delong")
-    assert gz.evaluate(BAND, y_true=y[:4], y_score=a[:4])["auroc"].method == "clopper-pearson"
+        test = gz.delong_test(y_true=y, y_score_a=first, y_score_b=second, low_is_positive=False)
+        assert f"0.667 ({ends}, delong-paired), p = 0.157" in repr(test)
+    assert (test.label, area.method) == ("Area under the ROC curve, difference", "delong")
+    assert gz.evaluate(BAND, y_true=y[:4], y_score=a[:4])["auroc"].method == "birnbaum-klose"
 
 
 def test_a_difference_that_every_pair_shows():
     y = np.arange(60) % 2
-    unseen, test = 1 - 0.025 ** (1 / 30), gz.delong_test(y_true=y, y_score_a=y, y_score_b=0 * y)
-    assert limits(test) == pytest.approx((0.5 - 1.5 * unseen, 0.5 + 0.5 * unseen))
+    test = gz.delong_test(y_true=y, y_score_a=y, y_score_b=0 * y)
+    perfect, tied = (stats.binomtest(k, 30).proportion_ci(method="wilson") for k in (30, 15))
+    below, above = np.hypot(1 - perfect.low, tied.high - 0.5), 0.5 - tied.low
+    assert limits(test) == pytest.approx((0.5 - below, 0.5 + above))
 
 
 def test_one_threshold_leaves_no_doubt_about_the_indeterminate_share():
     result = gz.evaluate(gz.Band(1, 1), y_true=[0, 0, 0], y_score=[0, 0, 2])
     assert (limits(result["indet_frac"]), result["indet_frac"].method) == ((0, 0), "fixed")
-    assert (result["indet_frac_pos"].method, result["sp"].method) == ("none", "wilson")
+    assert (result["indet_frac_pos"].method, result["sp"].method) == ("none", "modified-wilson")
 
 
 def test_areas_with_no_variance():
     y = np.arange(60) % 2
     area = gz.evaluate(BAND, y_true=y, y_score=y)["auroc"]
-    assert limits(area) == pytest.approx((0.025 ** (1 / 30), 1))
+    assert limits(area) == pytest.approx((30 / (30 + stats.norm.ppf(0.975) ** 2), 1))
     same = gz.delong_test(y_true=y, y_score_a=y, y_score_b=2 * y)
     assert (same.p_value, same.low) == (1, pytest.approx(area.low - 1))
-    assert np.isnan(gz.delong_test(y_true=y, y_score_a=y, y_score_b=0 * y).p_value)
+    assert gz.delong_test(y_true=y, y_score_a=y, y_score_b=0 * y).p_value < 0.001
     assert gz.evaluate(BAND, y_true=[1, 1], y_score=[0, 3])["auroc"].method == "none"
 
 
@@ -161,6 +163,6 @@ def test_delong_on_many_rows_agrees_with_midranks(digits, prevalence):
         (stats.rankdata(s)[side] - stats.rankdata(s[side])) / np.sum(~side) for side in (~y, y)
     ]
     error = np.sqrt(sum(each.var(ddof=1) / len(each) for each in placed))
-    area = gz.evaluate(y_true=y, y_score=s)["auroc"]
+    area = gz.evaluate(y_true=y, y_score=s, method="wilson")["auroc"]
     expected = stats.norm(placed[1].mean(), error).interval(0.95)
     assert (area.low, area.high) == pytest.approx(expected, abs=1e-13)

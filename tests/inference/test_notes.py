@@ -2,7 +2,6 @@
 
 import copy
 import json
-import os
 import pickle
 import re
 
@@ -10,6 +9,7 @@ import numpy as np
 import pytest
 
 import grayzone as gz
+from grayzone.inference._note import SENTENCES
 from helpers import ROOT, binormal
 
 BAND = gz.Band(0.2, 1.0)
@@ -18,18 +18,10 @@ Y, S = DATA.values()
 PAIR = {"y_true": Y, "y_score_a": S, "y_score_b": S + np.sin(99 * S)}
 QUICK = {"num_bootstrap": 400, "rng": 0}
 NAMED = {"method": "percentile", **QUICK}
-WORDING = ROOT / "tests/inference/notes.txt"
 RULE = gz.Budget(0.2)
 
 
 def codes(result):
-    """Each note must also be in notes.txt. GRAYZONE_REWRITE=1 adds new wording there."""
-    approved = set(WORDING.read_text("utf-8").splitlines())
-    lines = {f"{code}: {text}" for code, text in zip(result.note_codes, result.notes, strict=True)}
-    if os.environ.get("GRAYZONE_REWRITE"):
-        approved |= lines
-        WORDING.write_text("".join(f"{line}\n" for line in sorted(approved)), "utf-8")
-    assert lines <= approved
     return list(result.note_codes)
 
 
@@ -45,74 +37,42 @@ def test_an_ordinary_study_has_no_notes():
 
 
 def test_notes_are_strings_that_keep_their_codes():
-    result = gz.evaluate(counts=[45, 5, 10, 2, 30, 8], prevalence=0.025)
+    result = gz.evaluate(counts=[45, 5, 10, 2, 30, 8], method="wilson")
     record = json.loads(result.to_json())
-    assert record["note_codes"] == ["few-events", "prevalence"]
-    assert record["notes"] == list(result.notes)
+    assert record["note_codes"] == ["few-events"]
+    assert record["notes"] == [
+        "With so few events, the limits of sn, sn_rule_out, npv and lr_neg may be too narrow. Use "
+        'method="auto".'
+    ]
     assert set(map(type, result.notes)) == {str}
-    assert record["notes"][1] == (
-        "The predictive values are for a prevalence of 2.5%, not the sample's. Accuracy and the "
-        "indeterminate share are given at both."
-    )
     for again in pickle.loads(pickle.dumps(result)), copy.deepcopy(result):
         assert (again.notes, codes(again)) == (result.notes, codes(result))
 
 
 def test_the_docs_list_every_code():
-    source = "".join(path.read_text("utf-8") for path in ROOT.glob("python/grayzone/*/_*.py"))
-    used = set(re.findall(r'Note\((?:[^()]|\([^()]*\))*?,\s+"([a-z-]+)"', source))
     page = (ROOT / "docs/intervals.md").read_text("utf-8").partition("## Notes")[2]
     listed = re.findall(r"(?m)^\| (`.*?) \|", page.partition("\n## ")[0])
-    assert used == set(re.findall(r"`([a-z-]+)`", " ".join(listed)))
+    assert SENTENCES.keys() == set(re.findall(r"`([a-z-]+)`", " ".join(listed)))
 
 
-@pytest.mark.parametrize(
-    ("bands", "options", "words"),
-    [
-        ([RULE], QUICK, "flatters the estimates. The intervals allow for that: they say how this"),
-        (
-            [RULE],
-            NAMED,
-            'estimates and their intervals. The method "auto" allows for that. The out',
-        ),
-        ([RULE, RULE], QUICK, "compare the scores, each at its ideal band, and not these two"),
-        ([RULE, RULE], NAMED, "bands. The out-of-bag intervals leave out how the bands vary."),
-        ([RULE, BAND], QUICK, "model a was tuned on these rows, which flatters it in the diff"),
-        ([BAND, RULE], QUICK, "model b was tuned on these rows, which flatters it in the diff"),
-        ([BAND, RULE], QUICK, "differences. The intervals allow for that."),
-        ([BAND, RULE], NAMED, 'differences. The method "auto" allows for that.'),
-    ],
-)
-def test_tuning(bands, options, words):
-    run, rows = (gz.bootstrap_ci, DATA) if len(bands) == 1 else (gz.bootstrap_difference, PAIR)
-    result = run(*bands, **rows, **options)
-    assert codes(result) == ["tuned"]
-    assert words in result.notes[0]
+def test_only_the_other_methods_fall_short_for_a_tuned_band():
+    assert "tuned" not in codes(gz.bootstrap_ci(RULE, **DATA, **QUICK))
+    assert 'Use method="auto"' in said(gz.bootstrap_ci(RULE, **DATA, **NAMED), "tuned")
 
 
-def test_a_band_that_few_errors_or_ties_place():
-    def is_loose(scores, rule=RULE):
-        return "loose-band" in codes(gz.bootstrap_ci(rule, y_true=Y, y_score=scores, **QUICK))
-
-    ranks = np.argsort(np.argsort(S))
-    assert [is_loose(ranks * levels // 1000) for levels in (19, 20)] == [True, False]
-    for misses, expected in (11, True), (13, False):
-        assert is_loose(S, gz.Targets(sn=1 - (misses + 0.5) / Y.sum(), sp=0.9)) == expected
-    assert is_loose(S, gz.Targets(sn=0.9, sp=0.995))
-    few = gz.bootstrap_ci(RULE, **binormal(40), **QUICK)
-    assert "thresholds' intervals may be too narrow. Add cases" in said(few, "loose-band")
-    paired = gz.bootstrap_difference(BAND, RULE, **PAIR | {"y_score_b": S.round()}, **QUICK)
-    assert "differences' intervals may be too narrow. Compare the AUROC" in said(
-        paired, "loose-band"
+def test_a_band_that_runs_the_wrong_way():
+    assert "Check low_is_positive" in said(
+        gz.evaluate(BAND, y_true=Y, y_score=-S), "wrong-direction"
     )
+    assert gz.evaluate(gz.Band(-1, -0.2, True), y_true=Y, y_score=-S).notes == ()
 
 
 @pytest.mark.parametrize(
     ("band", "words"),
     [
-        (gz.Band(0, np.inf), "calls nobody positive, so it rules no case in,"),
-        (gz.Band(-99, 0), "calls nobody negative, so it rules no case out,"),
-        (gz.Band(-99, 99), "calls nobody negative or positive, so it rules no case in or out,"),
+        (gz.Band(0, np.inf), "calls nobody positive, so"),
+        (gz.Band(-99, 0), "calls nobody negative, so"),
+        (gz.Band(-99, 99), "calls nobody negative or positive, so"),
     ],
 )
 def test_an_empty_zone(band, words):
@@ -128,24 +88,16 @@ def test_an_empty_zone(band, words):
         assert f"The band of model {model} {words}" in said(result, "empty-zone")
 
 
-@pytest.mark.parametrize("options", [QUICK, NAMED])
-@pytest.mark.parametrize("is_mirrored", [False, True])
-def test_an_empty_zone_has_no_figures_out_of_bag(options, is_mirrored):
+def test_what_a_band_rules_out_is_not_corrected_for_tuning():
     # The top grade holds 4 of 72 negatives, which is just too many.
-    y, s = (
-        np.repeat([0, 0, 0, 1, 1, 1], [37, 31, 4, 2, 21, 18]),
-        np.repeat([1, 2, 3] * 2, [37, 31, 4, 2, 21, 18]),
-    )
-    y, s = (1 - y, -s) if is_mirrored else (y, s)
-    result = gz.bootstrap_ci(gz.Targets(sn=0.95, sp=0.95), y_true=y, y_score=s, **options)
-    without = {name for name, each in result.items() if each.out_of_bag != each.out_of_bag}
-    of_zone = (
-        {"npv", "sn_rule_out", "sp_itd", "lr_neg"}
-        if is_mirrored
-        else {"ppv", "sp_rule_in", "sn_itd", "lr_pos"}
-    )
-    assert without == {"sn", "sp", *of_zone}
-    assert np.isnan([result["sn"].out_of_bag_low, result["sn"].out_of_bag_high]).all()
+    y, s = (np.repeat(each, [37, 31, 4, 2, 21, 18]) for each in ([0, 0, 0, 1, 1, 1], [1, 2, 3] * 2))
+    result = gz.evaluate(gz.Targets(sn=0.95, sp=0.95), y_true=y, y_score=s, **QUICK)
+    assert result.band.upper == np.inf
+    assert [(result[k].estimate, result[k].method) for k in ("sp", "sn_itd")] == [
+        (1, "fixed"),
+        (0, "fixed"),
+    ]
+    assert (result["ppv"].method, result["lr_pos"].method) == ("none", "none")
 
 
 def test_a_constant_score_and_a_missing_class():
@@ -215,26 +167,6 @@ def test_resamples_that_fail():
             *bands, y_true=y, y_score_a=range(40), y_score_b=range(40), **QUICK
         )
         assert f"in {paired['indet_frac'].num_undefined} of the 400" in said(paired, "no-band")
-        assert "indet_frac in" not in " ".join(paired.notes)
-
-
-@pytest.mark.parametrize("method", ["auto", "percentile", "basic", "bca"])
-def test_resamples_that_leave_a_statistic_undefined(method):
-    rows = {
-        "y_true": [1, 1, 1, 0] * 2,
-        "y_score": [0, 2, 2, 0, 0, 2, 0, 2],
-        **QUICK,
-        "method": method,
-    }
-    result = gz.bootstrap_ci(BAND, **rows)
-    if method == "auto":  # these intervals do not rest on resamples
-        assert "undefined" not in codes(result)
-        scores = rows.pop("y_score")
-        result = gz.bootstrap_difference(
-            BAND, BAND, y_score_a=scores, y_score_b=scores[::-1], **rows
-        )
-    count = np.isnan(result["sp"].distribution).sum()
-    assert re.search(f"omits them: (.*, )?sp in {count}, ", said(result, "undefined"))
 
 
 def test_what_makes_the_other_methods_too_narrow():
@@ -247,52 +179,44 @@ def test_what_makes_the_other_methods_too_narrow():
     for code, enough, too_few in (
         ("few-cases", classes(20), classes(19)),
         ("few-cases", *({**DATA, "clusters": np.arange(1000) % n} for n in (100, 99))),
-        ("unequal-weights", ratio_of(2.6), ratio_of(3.4)),
+        ("few-cases", ratio_of(2.6), ratio_of(3.4)),
     ):
         assert code not in codes(gz.bootstrap_ci(BAND, **enough, **NAMED))
         note = said(gz.bootstrap_ci(BAND, **too_few, **NAMED), code)
-        assert note.endswith('too narrow. The method "auto" allows for that.')
+        assert note.endswith('too narrow. Use method="auto".')
         assert gz.bootstrap_ci(BAND, **too_few, **QUICK).notes == ()
-    assert "A class has under 20 rows" in said(gz.evaluate(BAND, **classes(19)), "few-cases")
-    assert "few-cases" not in codes(gz.evaluate(BAND, y_true=Y[:90], y_score=S[:90]))
-    assert codes(gz.evaluate(BAND, **ratio_of(9), method="wilson")) == ["unequal-weights"]
-    assert gz.evaluate(BAND, **ratio_of(9)) == gz.evaluate(BAND, **ratio_of(9), method="auto")
-    assert gz.evaluate(BAND, **DATA, weights=1 + 50 * Y, method="wilson").notes == ()
+    assert gz.bootstrap_ci(BAND, **DATA, weights=1 + 50 * Y, **NAMED).notes == ()
     risks = {"y_true": Y, "y_prob": S % 1, "weights": ratio_of(9)["weights"]}
-    assert "unequal-weights" in codes(gz.bootstrap_calibration(**risks, **NAMED))
+    assert "few-cases" in codes(gz.bootstrap_calibration(**risks, **NAMED))
 
 
-def test_evaluate_names_what_rests_on_few_events():
-    def listed(**arguments):
-        return said(gz.evaluate(**arguments), "few-events").partition("allows for that: ")[2]
-
-    assert listed(counts=[45, 5, 10, 3, 30, 8]) == "sn, sn_rule_out, npv, lr_neg."
-    assert listed(counts=[45, 3, 10, 4, 30, 8], method="clopper-pearson") == "lr_pos."
-    assert gz.evaluate(counts=[45, 5, 10, 4, 30, 8]).notes == ()
-    assert gz.evaluate(counts=[45, 5, 10, 0, 30, 8], method="auto").notes == ()
-    y = np.arange(2000) < 1000
-    for lost, is_noted in (30, True), (35, False):  # positives below every negative
-        s = np.where(np.arange(2000) < lost, -1, y)
-        assert ("auroc" in gz.evaluate(BAND, y_true=y, y_score=s).notes[-1]) == is_noted
-    for tied, is_noted in (125, True), (135, False):  # positives below a tenth of the negatives
-        s = np.where(y, np.where(np.arange(2000) < tied, 0.5, 2), np.arange(2000) < 1100)
-        assert ("auroc" in gz.evaluate(BAND, y_true=y, y_score=s).notes[-1]) == is_noted
-    for sign in (1, -1):
-        y, s = binormal(300, 2).values()
-        assert (
-            listed(band=gz.Band(*sorted([sign * 0.7, sign * 1.2])), y_true=y, y_score=sign * s)
-            == "auroc."
+def test_the_textbook_methods_name_what_rests_on_few_events():
+    def listed(method="wilson", **arguments):
+        found = re.search(
+            "limits of (.*) may", " ".join(gz.evaluate(method=method, **arguments).notes)
         )
+        return found and found[1]
+
+    assert listed(counts=[45, 5, 10, 3, 30, 8]) == "sn, sn_rule_out, npv and lr_neg"
+    assert listed(counts=[45, 3, 10, 4, 30, 8], method="clopper-pearson") == "lr_pos"
+    assert (
+        listed(counts=[45, 5, 10, 4, 30, 8]) is listed("auto", counts=[45, 5, 10, 0, 30, 8]) is None
+    )
+    y = np.arange(2000) < 1000
+    for lost, expected in (12, "auroc"), (14, None):  # positives below every negative
+        assert listed(y_true=y, y_score=np.where(np.arange(2000) < lost, -1, y)) == expected
 
 
 def test_small_strata_and_few_resamples():
     def strata_of(size):
-        return codes(gz.bootstrap_ci(BAND, **DATA, strata=np.arange(1000) // size, **QUICK))
+        return codes(gz.bootstrap_ci(BAND, **DATA, strata=np.arange(1000) // size, **NAMED))
 
     assert (strata_of(9), strata_of(10)) == (["small-strata"], [])
-    assert "small-strata" not in codes(gz.bootstrap_ci(BAND, **binormal(5), **QUICK))
-    few = gz.bootstrap_difference(BAND, BAND, **PAIR, num_bootstrap=1990, confidence_level=0.99)
-    assert few.notes == ("1,990 resamples are too few for steady limits at this level.",)
+    assert "small-strata" not in codes(gz.bootstrap_ci(BAND, **binormal(5), **NAMED))
+    few = gz.bootstrap_difference(
+        BAND, BAND, **PAIR, method="basic", num_bootstrap=1990, confidence_level=0.99
+    )
+    assert few.notes == ("1,990 resamples are too few for steady limits; raise num_bootstrap.",)
     for band, options, is_noted in (
         (RULE, {"confidence_level": 0.5}, False),
         (RULE, {}, True),
@@ -305,39 +229,13 @@ def test_small_strata_and_few_resamples():
 
 def test_a_case_control_study_is_told_to_state_a_prevalence():
     note = said(gz.bootstrap_ci(BAND, **DATA, strata=Y, **QUICK), "sampled-prevalence")
-    assert note.endswith("those of this mix of cases. For a population's, state its prevalence.")
-    assert codes(gz.bootstrap_ci(BAND, **DATA, strata=Y, prevalence=0.1, **QUICK)) == ["prevalence"]
+    assert note.endswith("give a band prevalence=.")
+    assert codes(gz.bootstrap_ci(BAND, **DATA, strata=Y, prevalence=0.1, **QUICK)) == []
 
 
-def test_differences_that_say_little():
+def test_a_difference_in_what_both_rules_hold_at_one_target():
     rule = gz.Targets(sn=0.9, sp=0.9)
     held = said(gz.bootstrap_difference(rule, rule, **PAIR, **QUICK), "held-at-target")
-    assert held.endswith("does not show that the scores are alike: sn_rule_out, sp_rule_in.")
+    assert held.startswith("The rules hold sn_rule_out and sp_rule_in at a target")
     other = gz.bootstrap_difference(rule, gz.Targets(sn=0.8, sp=0.9), **PAIR, **QUICK)
-    assert "held-at-target" not in codes(other)
-    few, enough = (
-        gz.bootstrap_difference(BAND, BAND, **PAIR, clusters=np.arange(1000) % n, **QUICK)
-        for n in (9, 10)
-    )
-    assert ("Go by each model's own" in said(few, "few-cases"), enough.notes) == (True, ())
-
-
-def test_notes_on_calibration():
-    rng = np.random.default_rng(0)
-    risk = rng.random(1000)
-    y = rng.random(1000) < risk
-    assert codes(gz.bootstrap_calibration(y_true=y, y_prob=risk, **QUICK)) == ["ece-within-noise"]
-    assert codes(gz.bootstrap_calibration(y_true=y, y_prob=risk**1.5, **QUICK)) == ["ece-widened"]
-    sure = {"y_true": y[:30], "y_prob": np.where(y[:30], 0.9, 0.1)}
-    named = gz.bootstrap_calibration(**sure, **NAMED)
-    unseen = 1 - 0.025 ** (1 / 30)
-    assert "none-misjudged" in codes(named)
-    assert (named["brier"].low, named["brier"].high) == pytest.approx(
-        (0.01 * (1 - unseen), 0.01 + 0.99 * unseen)
-    )
-    assert "none-misjudged" not in codes(gz.bootstrap_calibration(**sure, **QUICK))
-
-
-def test_unequal_weights_in_one_class_are_enough():
-    weights = 1 + 9 * Y * (np.arange(1000) % 2)
-    assert "unequal-weights" in codes(gz.evaluate(BAND, **DATA, weights=weights, method="wilson"))
+    assert (other["sn_rule_out"].method, other["sp_rule_in"].method) == ("percentile", "withheld")

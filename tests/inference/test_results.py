@@ -25,7 +25,7 @@ def test_the_printed_table_has_the_zones_in_the_order_of_the_scores():
         ["negatives", "45", "10", "5"],
         ["positives", "4", "8", "1,300"],
         ["statistic", "estimate", "90% interval", "method", "n/N"],
-        ["sn", "0.997", "0.993 to 0.999", "wilson", "1,300/1,304"],
+        ["sn", "0.997", "0.993 to 0.999", "modified-wilson", "1,300/1,304"],
     ]
     assert result._repr_html_().startswith(
         "<table><tr><th></th><th>called negative</th><th>indeterminate</th><th>called positive</th>"
@@ -41,22 +41,28 @@ def test_a_tuned_result_prints_its_band_its_seed_and_its_notes():
     assert lines[0] == f"{result.band!r}, chosen by Budget(indet_frac=0.2)"
     below = np.sum((data["y_score"] < result.band.lower) & (data["y_true"] == 0))
     assert cells(lines[2])[1] == str(below / 10)
-    assert cells(lines[4])[-1] == "out of bag"
-    interval = f"{sn.low:.3f} to {sn.high:.3f}"
-    out_of_bag = f"{sn.out_of_bag:.3f} ({interval})"
-    counts = f"{sn.numerator:g}/{sn.denominator:g}"
-    assert cells(lines[5]) == [
+    assert cells(lines[4]) == [
+        "statistic",
+        "target",
+        "estimate",
+        "95% interval",
+        "method",
+        "apparent",
+        "n/N",
+    ]
+    assert cells(lines[5])[:2] == ["indet_frac", "0.200"]
+    assert cells(lines[6]) == [
         "sn",
         f"{sn.estimate:.3f}",
-        interval,
-        "wilson+optimism",
-        counts,
-        out_of_bag,
+        f"{sn.low:.3f} to {sn.high:.3f}",
+        "corrected-clopper-pearson",
+        f"{sn.apparent:.3f}",
+        f"{sn.numerator:g}/{sn.denominator:g}",
     ]
-    interval = f"{upper.low:.6f} to {upper.high:.6f}"
-    assert cells(lines[-3]) == ["upper", f"{upper.estimate:.6f}", interval, "mirrored-percentile"]
-    assert lines[-2:] == ["1,000 resamples, seed 12", result.notes[0]]
-    assert result._repr_html_().endswith(f"</table><p>{lines[-2]}</p><p>{lines[-1]}</p>")
+    assert cells(lines[-4]) == ["upper", f"{upper.estimate:.6g}", "no interval", "withheld"]
+    assert lines[-2:] == ["1,000 resamples, seed 12", upper.reason]
+    assert float(sn) == sn.estimate
+    assert result._repr_html_().endswith(f"<p>{lines[-2]}</p><p>{lines[-1]}</p>")
     record = json.loads(result.to_json())
     del record["statistics"], record["table"]
     assert record == {
@@ -70,7 +76,7 @@ def test_a_tuned_result_prints_its_band_its_seed_and_its_notes():
         "seed": 12,
         "num_bootstrap": 1000,
         "notes": list(result.notes),
-        "note_codes": ["tuned"],
+        "note_codes": ["threshold"],
         "auroc_error_bound": None,
     }
     fixed = gz.evaluate(gz.Band(0, 1), **data)
@@ -124,14 +130,14 @@ def test_the_progress_bar_counts_every_resample(monkeypatch, capsys, in_tasks):
         gz.bootstrap_difference(band, band, y_true=y, **options)
         assert capsys.readouterr().err == ""
         gz.bootstrap_difference(band, band, y_true=y, **options, progress=True)
-    assert counts[0] == (4000, 4000)
-    assert "/4000" in capsys.readouterr().err
+    assert set(counts) == {(2000, 2000)}
+    assert "/2000" in capsys.readouterr().err
 
 
 def test_an_estimate_and_a_frame_as_they_print():
     result = gz.evaluate(gz.Band(2, 3), y_true=[0, 0, 1, 1], y_score=[1, 2, 3, 4])
     assert (
-        repr(result["auroc"]) == "Area under the ROC curve: 1.000 (0.158 to 1.000, clopper-pearson)"
+        repr(result["auroc"]) == "Area under the ROC curve: 1.000 (0.342 to 1.000, birnbaum-klose)"
     )
     assert result["auroc"].num_undefined == 0
     assert result.to_json().startswith('{\n  "format": ')

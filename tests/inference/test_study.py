@@ -15,7 +15,7 @@ GOALS = {"sn": 0.8, "sp": 0.8, "indet_frac": 0.3}
 
 @pytest.mark.parametrize("counts", [(56, 14, 48, 32), (9, 1, 3, 7), (10, 0, 0, 20), (5, 51, 0, 29)])
 @pytest.mark.parametrize("level", [0.8, 0.95])
-def test_proportions_get_newcombes_interval_and_its_p_value(counts, level):
+def test_proportions_get_newcombes_interval_and_fishers_test(counts, level):
     peer = pytest.importorskip("statsmodels.stats.proportion").confint_proportions_2indep
     a, b = (
         gz.evaluate(counts=[5, 5, 5, fn, tp, 5], confidence_level=level)
@@ -26,7 +26,14 @@ def test_proportions_get_newcombes_interval_and_its_p_value(counts, level):
         (counts[0], sum(counts[:2]), counts[2], sum(counts[2:])),
     )
     assert (found.low, found.high) == pytest.approx(peer(*sizes, method="newcomb", alpha=1 - level))
-    assert peer(*sizes, method="newcomb", alpha=found.p_value)[0] == pytest.approx(0, abs=1e-7)
+    chances = stats.hypergeom.pmf(range(sizes[1] + 1), sum(counts), sizes[0] + sizes[2], sizes[1])
+    assert found.p_value == pytest.approx(chances[chances <= chances[sizes[0]] * 1.0000001].sum())
+
+
+def test_groups_too_large_for_fishers_test_still_get_the_right_p_value():
+    n = 10**12
+    a, b = (gz.evaluate(counts=[1, 1, 1, n - k, n + k, 1]) for k in (0, 2 * 10**6))
+    assert gz.compare_groups(a, b)["sn"].p_value == pytest.approx(2 * stats.norm.sf(2), rel=1e-3)
 
 
 @pytest.mark.parametrize("function", [gz.evaluate, gz.bootstrap_ci])
@@ -108,7 +115,7 @@ def test_obuchowskis_variance():
     rows = {"y_true": [1, 0, 1, 1, 0, 0, 1, 0, 0, 1], "y_score_a": [3, 1, 4, 2, 2, 0, 5, 3, 1, 2]}
     found = gz.delong_test(**rows, y_score_b=[0] * 10, clusters=[1, 1, 2, 2, 3, 3, 4, 4, 4, 5])
     assert found.estimate == pytest.approx(0.36)
-    assert (0.36 / stats.norm.isf(found.p_value / 2)) ** 2 == pytest.approx(0.004461333333)
+    assert (0.36 / stats.t.isf(found.p_value / 2, 25 / 9 - 1)) ** 2 == pytest.approx(0.004461333333)
     alone = (
         gz.delong_test(**rows, y_score_b=range(10), clusters=c) for c in (None, range(10, 0, -1))
     )

@@ -72,8 +72,8 @@ def test_a_result_has_the_cost_per_case(prevalence):
     y = ROWS["y_true"]
     costs = np.array([[0, 4, 1], [10, 0, 1]])[y, result.band.decide(ROWS["y_score"])]
     p, cost = prevalence or y.mean(), result["cost"]
-    assert cost.estimate == pytest.approx((1 - p) * costs[y == 0].mean() + p * costs[y == 1].mean())
-    assert cost.low < cost.estimate < cost.out_of_bag < cost.high
+    assert cost.apparent == pytest.approx((1 - p) * costs[y == 0].mean() + p * costs[y == 1].mean())
+    assert cost.low < cost.apparent < cost.estimate < cost.high
     assert cost.label == "Cost per case" + (" at 5% prevalence" if prevalence else "")
     assert not any("cost" in note for note in result.notes)
 
@@ -89,14 +89,8 @@ def test_a_result_is_at_the_rules_prevalence_unless_another_is_stated():
     rule = gz.Targets(ppv=0.6, prevalence=0.05)
     ppv = gz.bootstrap_ci(rule, **ROWS, **SEEDED, method="percentile")["ppv"]
     assert ppv.label.endswith("at 5% prevalence")
-    assert ppv.low < 0.5 < 0.6 <= ppv.estimate < 0.62  # the target holds the resamples still
+    assert ppv.low < 0.5 < 0.6 <= ppv.apparent < 0.62  # the target holds the resamples still
     assert gz.bootstrap_ci(rule, **ROWS, **SEEDED, prevalence=0.5)["ppv"].estimate > 0.9
-
-
-def test_a_thresholds_mirrored_limit_stays_among_the_scores():
-    rows = binormal(120, 1.2, 3)
-    rows["y_score"] = np.exp(2 * rows["y_score"])
-    assert gz.bootstrap_ci(gz.Youden(), **rows, rng=0)["lower"].low > 0
 
 
 def refusal(rule):

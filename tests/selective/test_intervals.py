@@ -103,7 +103,7 @@ def test_a_seed_gives_the_same_result_for_any_order_or_executor():
     with ThreadPoolExecutor(2) as pool:
         assert result == bootstrap_ci(**rows, **POINTS, rng=3, executor=pool)
     assert result.note_codes == ("few-scores",)
-    assert result.notes[0].endswith("coverage_at_risk, threshold_at_risk, risk_at_coverage.")
+    assert "for coverage_at_risk, threshold_at_risk and risk_at_coverage." in result.notes[0]
 
 
 def test_small_areas_print_with_their_digits():
@@ -137,12 +137,9 @@ def test_two_models_have_their_own_losses():
     assert same["mean_loss"].p_value == 1
 
 
-def test_notes_on_few_losses_and_on_pooled_rows():
+def test_notes_on_pooled_rows():
     score = np.arange(200.0)
-    pair = bootstrap_difference(score_a=score, score_b=score % 150, loss=score < 30, rng=0)
-    assert (pair.note_codes, pair.notes[0][:14]) == (("few-losses",), "The surer half")
     assert bootstrap_ci(score=score, loss=score < 5, rng=0).notes == ()
-    assert bootstrap_ci(score=score, loss=0.5**score, rng=0).note_codes == ("few-losses",)
     tokens = {"score": score.reshape(20, 10), "loss": score.reshape(20, 10) % 2, "rng": 0}
     assert bootstrap_ci(**tokens).notes[0].startswith("The losses have shape (20, 10)")
     assert bootstrap_ci(**tokens, clusters=np.arange(200) // 10).notes == ()
@@ -164,15 +161,12 @@ def test_bad_arguments(arguments, message):
         bootstrap_difference(**{"score_a": [1, 2], "score_b": [1, 2]} | arguments)
 
 
-def test_few_clusters_stretch_an_interval_by_students_t():
+def test_the_mean_of_binary_losses_is_a_proportion():
     loss, clusters = np.repeat(np.arange(16) < 2, 2), np.arange(32) // 2
     rows = {"score": np.arange(32), "loss": loss, "clusters": clusters}
-    found = bootstrap_ci(**rows, num_bootstrap=20_000, rng=0)["mean_loss"]
-    # Wilson's limit at the effective size, where a row is 1/32 and each cluster is one case.
-    z, spread = stats.norm.ppf(0.975), 2 / 16 * 14 / 16
-    cases = (spread + 1 / 32) / (spread / 16 * (stats.t.ppf(0.975, 16) / z) ** 2 + 1 / 32**2)
-    distance = (found.high - 2 / 16) / np.sqrt(found.high * (1 - found.high) / cases)
-    assert distance == pytest.approx(z, rel=0.02)
+    found = bootstrap_ci(**rows, num_bootstrap=2)["mean_loss"]
+    expected = gz.evaluate(y_true=loss, y_score=rows["score"], clusters=clusters)["prevalence"]
+    assert (found.low, found.high, found.method) == (expected.low, expected.high, "korn-graubard")
 
 
 @pytest.mark.parametrize("call", [select_threshold, bootstrap_ci])

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,13 +20,14 @@ from grayzone._inputs.arrays import (
     require_same_rows,
 )
 from grayzone._inputs.direction import oriented
+from grayzone._stored import former_names
 from grayzone._types import Array, Floats
 
 CELL_NAMES = "tn", "fp", "indet_neg", "fn", "tp", "indet_pos"
 
 
 @dataclass(frozen=True)
-class Sample:
+class LabelledRows:
     """Checked rows, as vectors."""
 
     scores: Floats
@@ -43,7 +44,7 @@ class Sample:
         return self.labels.dtype != np.uint8
 
 
-def as_sample(
+def as_labelled_rows(
     y_true: Any,
     y_score: Any,
     weights: Any,
@@ -52,7 +53,7 @@ def as_sample(
     score_name: str = "y_score",
     may_be_empty: bool = False,
     low_is_positive: bool = False,
-) -> Sample:
+) -> LabelledRows:
     labels = as_labels("y_true", y_true, soft=soft)
     scores, score_type = as_scores(
         score_name, y_score, ranked=True, low_is_positive=low_is_positive
@@ -61,7 +62,7 @@ def as_sample(
     if not may_be_empty:
         require_rows("y_true", labels)
     row_weights = as_row_weights(weights, labels, may_be_empty=may_be_empty)
-    return Sample(scores.ravel(), score_type, labels.ravel(), row_weights, labels.shape)
+    return LabelledRows(scores.ravel(), score_type, labels.ravel(), row_weights, labels.shape)
 
 
 def as_scores(
@@ -229,3 +230,7 @@ def as_whole_multiples(weights: Floats) -> Floats:
     multiples = weights / unit
     whole = np.rint(multiples)
     return whole if np.all(np.abs(multiples - whole) <= 1e-15 * whole) else weights
+
+
+if not TYPE_CHECKING:
+    __getattr__ = former_names(__name__)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from grayzone._inputs.binary import Sample
+from grayzone._inputs.binary import LabelledRows
 from grayzone._types import Array, Floats
 from grayzone.table._contents import Contents, tabulate
 from grayzone.table._table import require_hard_labels, require_probabilities
@@ -46,4 +46,6 @@ class Forecasts:
 
     def contents(self) -> Contents:
         scores = self.predicted.astype(np.float64)
-        return self.table or tabulate(Sample(scores, scores.dtype, self.outcomes, self.weights))
+        return self.table or tabulate(
+            LabelledRows(scores, scores.dtype, self.outcomes, self.weights)
+        )

@@ -13,8 +13,9 @@ from grayzone._band import BandRecord, on_other_score, read_band
 from grayzone.cli._options import STATISTICS
 from grayzone.cli._rules import COSTS, TARGETS, given, named, rule_of, settings_of_rules
 from grayzone.files._names import folded
+from grayzone.inference.sample._from_table import BETWEEN_CALLS
 from grayzone.report._cohort import Marker
-from grayzone.report._plan import BETWEEN_CALLS, Cutoffs, Given, Names, Plan, arms_of, markers_of
+from grayzone.report._plan import Cutoffs, Given, Names, Plan, arms_of, markers_of
 from grayzone.report._roles import Roles
 from grayzone.rules._rule import Traits, traits_of
 

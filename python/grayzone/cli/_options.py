@@ -6,7 +6,7 @@ import click
 
 from grayzone.calibration._bins import STRATEGIES
 from grayzone.cli._types import INSIDE, Counts, Data, Encoding, Range, option, repeated
-from grayzone.inference._engine import MOST_RESAMPLES
+from grayzone.inference.resample._engine import MOST_RESAMPLES
 from grayzone.report._plan import METHODS
 from grayzone.stats import AveragePrecision, FScore, Mcc
 

@@ -103,7 +103,10 @@ def _analysed(
     if options.counts:
         cohort = from_published(Counts.cells(options.counts), plan.markers[0])
         return outputs_of(Study(plan, [Roster("All rows", cohort)]), command), inputs
-    with tempfile.TemporaryDirectory() as scratch, connected(options.scheduler) as client:
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
+        connected(options.scheduler) as client,
+    ):
         sources = [find_source(each, Path(scratch)) for each in (options.files, *zip(options.test))]
         _require_held_out(sources)
         inputs = sum((each.inputs for each in sources), inputs)

@@ -136,13 +136,20 @@ def _xlsx_sheets(part: Part) -> Iterator[dict[str, _Sheet]]:
 
 @contextmanager
 def _other_sheets(part: Part) -> Iterator[dict[str, _Sheet]]:
-    from python_calamine import CalamineWorkbook
+    from python_calamine import CalamineWorkbook, MergedCellsNotSupported
 
     def rows(name: str) -> Rows:
-        return workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        return workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(
+            skip_empty_area=False
+        )
 
     def merged(name: str) -> Merged:
-        ranges = workbook.get_sheet_by_name(name).merged_cell_ranges or ()
+        try:
+            ranges = (
+                workbook.get_sheet_by_name(name, load_merged_cells=True).merged_cell_ranges or ()
+            )
+        except MergedCellsNotSupported:  # as for .ods
+            return []
         return [(column, first, last) for (first, column), (last, _) in ranges]
 
     with (

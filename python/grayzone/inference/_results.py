@@ -1,58 +1,53 @@
 """What the interval functions return."""
 
 import json
-import math
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, fields, replace
-from html import escape
+from dataclasses import dataclass, replace
 from typing import Any
 
 from grayzone import _core
 from grayzone._band import Band, band_record, for_json, in_own_units
 from grayzone._inputs.binary import CELL_NAMES
 from grayzone._inputs.direction import oriented
-from grayzone._text import aligned, percent, value_and_interval, with_interval
+from grayzone._stored import Stored
 from grayzone._types import Floats
-from grayzone.inference._engine import Resampling
-from grayzone.inference._limits import Limits
+from grayzone.inference import _printing as printing
 from grayzone.inference._note import Note
-from grayzone.inference._p_values import least_p_value
 from grayzone.rules._rule import Rule
 from grayzone.stats._ratios import advice_on
 
-AUROC_LABEL = "Area under the ROC curve"
-THRESHOLD_LABELS = {"lower": "Lower threshold", "upper": "Upper threshold"}
-
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Estimate:
+class Estimate(Stored):
     """One statistic and its confidence interval.
 
     Attributes
     ----------
     label : str
-    estimate, low, high : float
-        NaN where the statistic is 0/0.
+    estimate : float
+        NaN where the statistic is 0/0. For a band that was tuned on the same rows, it is corrected
+        for optimism. ``float(estimate)`` gives it too.
+    low, high : float
+        NaN where no interval holds.
     method : str
-        How this interval was made, which can differ from the method that was asked for.
+        The name of this interval's row in the table of docs/intervals.md.
+    reason : str or None
+        Where the method is "withheld": why, and what to do.
     p_value : float or None
-        For a difference: two-sided, against no difference. From the bootstrap, it is the least
-        ``1 - level`` at which the interval leaves out 0, and at least ``2 / (num_bootstrap + 1)``.
+        For a difference: two-sided, against no difference.
+    apparent : float or None
+        For a tuned band: the value on the rows that tuned it, before the correction.
     numerator, denominator : float or None
         For a proportion: the numbers of rows, or the sums of their weights.
     distribution : ndarray or None
-        The value in each resample, NaN where undefined.
+        The value in each resample, NaN where undefined. `evaluate` keeps only the thresholds'.
     num_undefined : int
-        The number of those NaN, which the interval leaves out.
-    out_of_bag, out_of_bag_low, out_of_bag_high : float or None
-        With a rule: the value on the rows that each resample left out, at the band chosen on that
-        resample, and its interval. They estimate how a band chosen in this way does on new rows.
-        None for what does not depend on the band, and NaN for a zone that the band leaves empty.
+        The number of those NaN.
 
     Examples
     --------
     >>> gz.evaluate(counts=[45, 5, 10, 2, 30, 8])["sn"]
-    Sensitivity, determinate cases: 0.938 (0.799 to 0.983, wilson)
+    Sensitivity, determinate cases: 0.938 (0.799 to 0.989, modified-wilson)
     """
 
     label: str
@@ -61,21 +56,24 @@ class Estimate:
     high: float
     method: str
     p_value: float | None = None
-    distribution: Floats | None = field(default=None, compare=False)
+    distribution: Floats | None = None
     num_undefined: int = 0
-    out_of_bag: float | None = None
-    out_of_bag_low: float | None = None
-    out_of_bag_high: float | None = None
+    apparent: float | None = None
     numerator: float | None = None
     denominator: float | None = None
-    _digits: int | None = field(default=None, compare=False)
+    reason: str | None = None
+    _digits: int | None = None
     """The significant digits to print, where three decimals would show too little."""
+    _cases: tuple[float, float] | None = None
+    """For `compare_groups`: the hits and the cases, if it is a count of independent ones."""
+    _is_stand_in: bool = False
+    """Whether the table's interval took the place of a classical one that was asked for."""
+
+    def __float__(self) -> float:
+        return self.estimate
 
     def __repr__(self) -> str:
-        sign = "<=" if _is_least_possible(self) else "="
-        test = "" if self.p_value is None else f", p {sign} {self.p_value:.3g}"
-        value, limits = value_and_interval(self.estimate, self.low, self.high, self._digits)
-        return f"{self.label}: {value} ({limits}, {self.method}){test}"
+        return printing.estimate_text(self)
 
     def __eq__(self, other: object) -> bool:
         return self._compared() == other._compared() if type(other) is Estimate else NotImplemented
@@ -88,24 +86,13 @@ class Estimate:
         return tuple((name, v if v == v else "NaN") for name, v in estimate_record(self).items())
 
 
-def estimate_of(
-    label: str, value: float, limits: Limits, counts: tuple[float, float] | None = None
-) -> Estimate:
-    (low, high, method), (numerator, denominator) = limits, counts or (None, None)
-    return Estimate(
-        label=label,
-        estimate=float(value),
-        low=float(low),
-        high=float(high),
-        method=method,
-        numerator=numerator,
-        denominator=denominator,
-    )
-
-
 def estimate_record(estimate: Estimate) -> dict[str, Any]:
-    values = {each.name: getattr(estimate, each.name) for each in fields(Estimate) if each.compare}
-    return {name: value for name, value in values.items() if value is not None}
+    """Its public figures. A stored estimate also has any others that it was saved with."""
+    return {
+        name: value
+        for name, value in vars(estimate).items()
+        if value is not None and name != "distribution" and not name.startswith("_")
+    }
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -123,11 +110,12 @@ class Evaluation(Mapping[str, Estimate]):
     table : ndarray of shape (2, 3), or None
         The weight by label (negative, positive) and decision (negative, positive, indeterminate).
     seed, num_bootstrap : int or None
-        Pass them as ``rng`` and ``num_bootstrap`` to get the same result.
+        Pass them as ``rng`` and ``num_bootstrap`` to get the same result. None if no resample was
+        drawn.
     auroc_error_bound : float or None
         From a coarse table: the most that its AUROC can differ from that of the exact scores.
     notes : tuple of str
-        What a reader of the figures should know. The wording may change.
+        What is in doubt, and what to do about it. The wording may change.
     note_codes : tuple of str
         For programs: the code of each note, as docs/intervals.md lists them.
 
@@ -150,8 +138,8 @@ class Evaluation(Mapping[str, Estimate]):
     note_codes: tuple[str, ...] = ()
     auroc_error_bound: float | None = None
     _notes: tuple[Note, ...] = ()
-    _delong: tuple[float, int, int] | None = None
-    """For `compare_groups`: the AUROC's standard error, the units, and those of the rarer class."""
+    _delong: tuple[float, ...] | None = None
+    """For `compare_groups`: the AUROC's standard error, and then the units that it rests on."""
 
     def __getitem__(self, name: str) -> Estimate:
         if name not in self._estimates:
@@ -203,39 +191,10 @@ class Evaluation(Mapping[str, Estimate]):
         return json.dumps(for_json(record), indent=2, allow_nan=False, default=repr)
 
     def __repr__(self) -> str:
-        parts = (part if isinstance(part, str) else aligned(part) for part in self._parts())
-        return "\n".join(parts)
+        return printing.result_text(self)
 
     def _repr_html_(self) -> str:
-        def row(cells: list[str], tag: str) -> str:
-            return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
-
-        return "".join(
-            f"<p>{escape(part)}</p>"
-            if isinstance(part, str)
-            else f"<table>{row(part[0], 'th')}{''.join(row(r, 'td') for r in part[1:])}</table>"
-            for part in self._parts()
-        )
-
-    def _parts(self) -> Iterator[str | list[list[str]]]:
-        """Lines and tables."""
-        if self.band:
-            yield repr(self.band) + (f", chosen by {self.rule}" if self.rule else "")
-        if self.table is not None:
-            yield count_rows(self.table)
-        rows = [["statistic", "estimate", f"{percent(self.confidence_level)} interval", "method"]]
-        for name, each in self.items():
-            digits = 6 if name in THRESHOLD_LABELS else each._digits
-            value, limits = value_and_interval(each.estimate, each.low, each.high, digits)
-            rows.append([name, value, limits, each.method])
-        optional = {"n/N": counts_text, "P": p_value_text, "out of bag": out_of_bag_text}
-        for title, text_of in optional.items():
-            if any(texts := list(map(text_of, self.values()))):
-                rows = [[*row, text] for row, text in zip(rows, [title, *texts], strict=True)]
-        yield rows
-        if self.num_bootstrap:
-            yield f"{self.num_bootstrap:,} resamples, seed {self.seed}"
-        yield from self.notes
+        return printing.result_html(self)
 
 
 def noted(notes: Iterable[Note]) -> dict[str, Any]:
@@ -245,25 +204,12 @@ def noted(notes: Iterable[Note]) -> dict[str, Any]:
     return {"notes": texts, "note_codes": codes, "_notes": kept}
 
 
-def resampled_result(
-    estimates: dict[str, Estimate], notes: Iterable[Note], resampling: Resampling
-) -> Evaluation:
-    return Evaluation(
-        _estimates=estimates,
-        confidence_level=resampling.level,
-        method=resampling.method,
-        seed=resampling.seed,
-        num_bootstrap=resampling.count,
-        **noted(notes),
-    )
-
-
 def result_in_own_units(result: Evaluation, low_is_positive: bool) -> Evaluation:
     """A result on oriented scores, with its band and its thresholds in the marker's units."""
     if not (low_is_positive and result.band):
         return result
     estimates = dict(result)
-    for name, other in (("lower", "upper"), ("upper", "lower")) if result.rule else ():
+    for name, other in (("lower", "upper"), ("upper", "lower")) if "lower" in result else ():
         each = result[other]
         mirrored = {
             "estimate": each.estimate,
@@ -283,42 +229,5 @@ def without_scores(result: Evaluation) -> Evaluation:
     return replace(result, _estimates=kept, band=None, **noted(notes))
 
 
-def without_intervals(result: Evaluation, reason: Note) -> Evaluation:
-    bare = {k: replace(e, low=math.nan, high=math.nan, method="none") for k, e in result.items()}
-    return replace(result, _estimates=bare, method="none", **noted([reason]))
-
-
 def notes_of(result: Evaluation) -> tuple[Note, ...]:
     return result._notes
-
-
-def count_rows(table: Floats) -> list[list[str]]:
-    """With the zones in the order of the scores, as papers print them."""
-    rows = [[f"{count:,.10g}" for count in row[[0, 2, 1]].round(12)] for row in table]
-    header = ["", "called negative", "indeterminate", "called positive"]
-    return [header, ["negatives", *rows[0]], ["positives", *rows[1]]]
-
-
-def counts_text(each: Estimate) -> str:
-    if each.numerator is None or each.denominator is None:
-        return ""
-    counts = each.numerator, each.denominator
-    return "/".join(f"{count:,.0f}" if count % 1 == 0 else f"{count:,.6g}" for count in counts)
-
-
-def p_value_text(each: Estimate) -> str:
-    if each.p_value is None or math.isnan(each.p_value):
-        return ""
-    return f"{'<= ' * _is_least_possible(each)}{each.p_value:#.2g}"
-
-
-def _is_least_possible(each: Estimate) -> bool:
-    """Whether more resamples could have shown a smaller P value."""
-    resamples = each.distribution
-    return resamples is not None and each.p_value == least_p_value(len(resamples))
-
-
-def out_of_bag_text(each: Estimate) -> str:
-    if each.out_of_bag is None or each.out_of_bag_low is None or each.out_of_bag_high is None:
-        return ""
-    return with_interval(each.out_of_bag, each.out_of_bag_low, each.out_of_bag_high)

@@ -12,7 +12,7 @@ from grayzone._inputs.binary import CELL_NAMES, as_weights
 from grayzone._inputs.scalars import as_choice, as_share
 from grayzone._proportions import normal_quantile, wilson_at
 from grayzone._types import Array, Floats
-from grayzone.inference._score import Precision, Proportion
+from grayzone.inference.intervals._formulas import modified_wilson
 from grayzone.stats._ratios import RATIOS
 
 _MOST = 1_000_000
@@ -103,10 +103,10 @@ def _for_half_width(rate: float, half_width: float, level: float) -> float:
 
     def is_narrow(cases: int) -> bool:
         """At the expected rate, and at the nearest one that so many cases can give."""
-        precision = Precision(cases, 1 / cases)
-        shares = rate, round(rate * cases) / cases
-        found = (Proportion(share, precision, precision).limits(level) for share in shares)
-        return all(each.high - each.low <= 2 * half_width for each in found)
+        found = (
+            modified_wilson(hits, cases, level) for hits in (rate * cases, round(rate * cases))
+        )
+        return all(high - low <= 2 * half_width for low, high in found)
 
     by_formula = normal_quantile(level) ** 2 * rate * (1 - rate) / half_width**2
     cases = math.ceil(by_formula)

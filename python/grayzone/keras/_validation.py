@@ -11,7 +11,7 @@ from keras import ops
 
 from grayzone._inputs.arrays import to_numpy
 from grayzone._inputs.batches import binary_columns
-from grayzone._inputs.binary import Sample, as_sample
+from grayzone._inputs.binary import LabelledRows, as_labelled_rows
 from grayzone._inputs.outputs import Names, by_output, is_by_head, weights_by_output
 from grayzone.keras._internals import get_keras_mask
 
@@ -34,7 +34,7 @@ class Validation:
         self._data = data
         self._batch_size, self._names, self._ignore_index = batch_size, names, ignore_index
 
-    def samples(self, model: keras.Model) -> Iterator[Sample | None]:
+    def samples(self, model: keras.Model) -> Iterator[LabelledRows | None]:
         """The rows of each output that count, if it has any."""
         if keras.backend.backend() == "jax":
             # Predicting gives the weights' buffers away, and their moving average may share them.
@@ -45,7 +45,7 @@ class Validation:
             raise ValueError("validation_data is empty; pass at least one batch")
         for batches in zip(*parts, strict=True):
             columns = [np.concatenate(column) for column in zip(*batches, strict=True)]
-            yield as_sample(*columns) if len(columns[0]) or self._names is None else None
+            yield as_labelled_rows(*columns) if len(columns[0]) or self._names is None else None
 
     def _predicted(self, model: keras.Model) -> Iterator[tuple[Any, ...]]:
         """Labels, outputs, weights and masks."""

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 import grayzone as gz
-from grayzone.inference._bootstrap import intervals_of
-from grayzone.inference._model import resampled_models
-from grayzone.inference._note import Note
-from grayzone.inference._observed import Observed, observe_table
-from grayzone.inference._results import result_in_own_units, without_intervals, without_scores
+from grayzone.inference._evaluate import evaluation_of
+from grayzone.inference._results import result_in_own_units, without_scores
+from grayzone.inference.fits._model import Model
+from grayzone.inference.resample._engine import Settings, require_several_units
+from grayzone.inference.sample._from_table import sample_of_table
+from grayzone.inference.sample._sample import Sample
 from grayzone.report._cohort import Marker
 from grayzone.report._plan import Arm
 from grayzone.report._requirements import Verdict, judged
@@ -21,10 +22,6 @@ from grayzone.stats._at_prevalence import restated
 from grayzone.stats._ratios import RATIOS
 from grayzone.stats._statistic import classes_poolable_for
 from grayzone.table._table import contents_of
-
-_ONE_UNIT = Note(
-    "One row or cluster cannot show an uncertainty, so there is no interval.", "one-unit"
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +82,8 @@ class Analysis:
     entries: Sequence[Entry]
     """By arm, and within an arm by cohort."""
     calibrations: Sequence[Calibration]
+    has_former_methods: bool = False
+    """Whether an earlier release made the intervals, which today's table does not describe."""
 
     @property
     def first(self) -> Entry:
@@ -162,6 +161,7 @@ def _entry(
     return Entry(arm, roster, band, is_tuned, at, subgroups)
 
 
+@np.errstate(all="ignore")
 def _results(
     study: Study,
     arm: Arm,
@@ -171,37 +171,30 @@ def _results(
     prevalences: Sequence[float | None],
 ) -> dict[float | None, gz.Evaluation]:
     """One set of resamples serves every prevalence that leaves the added statistics as they are."""
-    plan, resampling, cases = study.plan, study.resampling, roster.cases
-    is_one_unit = roster not in study.evaluated and cases.is_one_unit
-    if plan.is_textbook or is_one_unit:
-        options: Any = cases.arguments(arm.marker) | {"statistics": arm.statistics}
-        options |= {"confidence_level": resampling.level}
-        options |= {"method": plan.method} if plan.is_textbook else {}
-        found = {p: gz.evaluate(band, prevalence=p, **options) for p in prevalences}
-        found = {p: without_intervals(r, _ONE_UNIT) if is_one_unit else r for p, r in found.items()}
-    else:
-        choice, observed = arm.rule if is_tuned else band, roster.observed(arm.marker)
-        observed = observed if is_tuned else _pooled(observed, arm, band)
-        found, model, computed = {}, None, None
-        for prevalence in prevalences:
-            if (added := restated(arm.statistics, prevalence)) != computed or model is None:
-                (model,), computed = (
-                    resampled_models([choice], [observed], added, resampling, [band]),
-                    added,
-                )
-            found[prevalence] = intervals_of(model, added, prevalence, resampling)
+    plan, settings, sample = study.plan, study.settings, roster.sample(arm.marker)
+    if roster in study.evaluated:
+        require_several_units(sample)
+    elif roster.cases.is_one_unit:
+        options: Any = plan.bootstrap | {"method": "auto"}  # there is nothing to resample
+        settings = Settings(**options, keeps_distributions=False)
+    choice, sample = (arm.rule, sample) if is_tuned else (band, _pooled(sample, arm, band))
+    found, model = {}, None
+    for prevalence in prevalences:
+        added = restated(arm.statistics, prevalence)
+        if model is None or model.added != added:
+            model = Model(sample, choice, added, settings, band)
+        found[prevalence] = evaluation_of(model, prevalence)
     if plan.calls:
         return {prevalence: without_scores(result) for prevalence, result in found.items()}
     return {p: result_in_own_units(each, arm.marker.low_is_positive) for p, each in found.items()}
 
 
-@np.errstate(all="ignore")
-def _pooled(observed: Observed, arm: Arm, band: gz.Band | None) -> Observed:
-    """As `bootstrap_ci` pools a table for a fixed band."""
-    if observed.given is None or observed.ranking.is_clustered:
-        return observed
+def _pooled(sample: Sample, arm: Arm, band: gz.Band | None) -> Sample:
+    """As `evaluate` pools a table for a fixed band."""
+    if sample.table is None or sample.is_clustered:
+        return sample
     poolable = classes_poolable_for(arm.statistics.values())
-    return observe_table(observed.given, poolable=poolable, band=band)
+    return sample_of_table(sample.table, poolable=poolable, band=band)
 
 
 def _calibrations(study: Study) -> Iterator[Calibration]:

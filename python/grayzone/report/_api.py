@@ -202,7 +202,7 @@ def make_report(
     >>> cutoffs = {"crp": ("<=1", ">3")}
     >>> report = gz.make_report(data, label="outcome", positive="ill", score="crp", cutoffs=cutoffs)
     >>> report.results["crp", 0, "All rows"]["indet_frac"]
-    Indeterminate share: 0.333 (0.227 to 0.459, wilson)
+    Indeterminate share: 0.333 (0.227 to 0.459, modified-wilson)
     """
     from grayzone.report import _arguments as given
 
@@ -227,7 +227,10 @@ def make_report(
         sheet=given.word("sheet", sheet),
         encoding=encoding,
     )
-    with tempfile.TemporaryDirectory() as scratch, given.in_place_of_options(make_report):
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
+        given.in_place_of_options(make_report),
+    ):
         sources = given.sources(data, test, roles, Path(scratch))
         plan = given.plan(
             roles,

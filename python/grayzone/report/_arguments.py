@@ -14,10 +14,10 @@ from grayzone._inputs.scalars import as_choice, as_share
 from grayzone.calibration._bins import STRATEGIES
 from grayzone.files._parts import Part, Source, exists, find_source
 from grayzone.files._remarks import Remarks
+from grayzone.inference.sample._from_table import BETWEEN_CALLS
 from grayzone.report._cohort import Marker
 from grayzone.report._outputs import Outputs
 from grayzone.report._plan import (
-    BETWEEN_CALLS,
     METHODS,
     Arm,
     Cutoffs,

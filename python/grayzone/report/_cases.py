@@ -11,7 +11,8 @@ import grayzone as gz
 from grayzone import _core
 from grayzone._inputs.arrays import contiguous
 from grayzone._types import Array
-from grayzone.inference._observed import Observed, observe_rows
+from grayzone.inference.sample._from_rows import samples_of_rows
+from grayzone.inference.sample._sample import Sample
 from grayzone.report._cohort import Cohort, Marker
 
 if TYPE_CHECKING:
@@ -89,10 +90,10 @@ class Cases(Cohort):
         scores = marker.oriented(self.scores[marker.name])
         return int(np.count_nonzero(np.less(scores, threshold, signature="dd->?")))
 
-    def observe(self, markers: Sequence[Marker]) -> list[Observed]:
+    def samples(self, markers: Sequence[Marker]) -> list[Sample]:
         scores = {f"{each}": self.scores[each.name] for each in markers}
         are_low = [each.low_is_positive for each in markers]
-        return observe_rows(
+        return samples_of_rows(
             self.y_true, scores, self.weight, self._cluster_numbers, are_low=are_low
         )
 

@@ -13,7 +13,7 @@ import numpy as np
 import grayzone as gz
 from grayzone._inputs.direction import oriented
 from grayzone._types import Array
-from grayzone.inference._observed import Observed
+from grayzone.inference.sample._sample import Sample
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Cohort(ABC):
         """Two thresholds with one place decide every row alike."""
 
     @abstractmethod
-    def observe(self, markers: Sequence[Marker]) -> list[Observed]:
+    def samples(self, markers: Sequence[Marker]) -> list[Sample]:
         """Sorted for resampling. Several markers get the same units, and so can be compared."""
 
     def calibration(self, marker: Marker, **options: Any) -> gz.Evaluation:

@@ -4,12 +4,11 @@ import math
 from collections.abc import Iterator, Sequence
 
 import grayzone as gz
-from grayzone._text import with_interval
-from grayzone.inference._p_values import least_p_value
+from grayzone.inference._printing import is_least_p_value, stored_out_of_bag
 from grayzone.report import _remarks
 from grayzone.report._blocks import Block, Table
 from grayzone.report._contrasts import Contrast, Family
-from grayzone.report._tables import MAIN, applies, footnote, out_of_bag_cell
+from grayzone.report._tables import MAIN, applies, footnote, without_empty_columns
 from grayzone.report._voice import TITLES, Voice
 
 _LEAST_SHOWN = 0.001
@@ -21,11 +20,8 @@ def p_text(each: gz.Estimate, p_value: float | None) -> str:
         return ""
     if p_value < _LEAST_SHOWN:
         return f"< {_LEAST_SHOWN}"
-    is_least = each.distribution is not None and each.p_value == least_p_value(
-        len(each.distribution)
-    )
     is_borderline = f"{p_value:.2g}" == "0.05"
-    return f"{'<= ' * is_least}{p_value:#.{2 + is_borderline}g}"
+    return f"{'<= ' * is_least_p_value(each)}{p_value:#.{2 + is_borderline}g}"
 
 
 def p_clause(each: gz.Estimate, p_value: float | None) -> str:
@@ -50,8 +46,6 @@ def among_markers(voice: Voice, families: Sequence[Family]) -> Iterator[Block]:
         if not all(each.band for each in family.entries):
             caption += " Not all have thresholds, so only what needs none is compared."
         yield from _table(voice, "markers", caption, [family], names, is_paired=True)
-        if "auroc" in names:
-            yield from (_on_delong(voice, each) for each in family.contrasts)
     yield from _remarks.on_markers(voice, families)
 
 
@@ -108,13 +102,10 @@ def _table(
     def named(contrast: Contrast) -> list[str]:
         return [voice.names.of(name) if is_paired else name for name in contrast.names]
 
-    is_adjusted, tuned = len(families[0].contrasts) > 1, families[0].entries[0].sampled
-    has_out_of_bag = is_paired and any(
-        e.out_of_bag is not None for e in families[0].contrasts[0].difference.values()
-    )
+    is_adjusted = len(families[0].contrasts) > 1
     sides = ["First", "Second"] if is_paired else ["Later", "Earlier"]
     header = ["", *(sides if is_adjusted else named(families[0].contrasts[0])), "Difference", "P"]
-    rows = [header + ["Adjusted P"] * is_adjusted + ["Out of bag"] * has_out_of_bag]
+    rows = [header + ["Adjusted P"] * is_adjusted + ["Out of bag"]]
     shown = []
     for family in families:
         for contrast, adjusted in zip(family.contrasts, family.adjusted, strict=True):
@@ -125,12 +116,13 @@ def _table(
                 if (each := contrast.shown(name)) is None or each.low == each.high == 0:
                     continue
                 label = TITLES.get(name, contrast.own[0][name].label)
-                own = [voice.number(name, result[name].estimate) for result in contrast.own]
+                own = [voice.number(name, _compared(result[name], each)) for result in contrast.own]
                 row = [label, *own, voice.cell(name, each), p_text(each, each.p_value)]
                 row += [p_text(each, adjusted[name])] * is_adjusted
-                rows.append(row + [out_of_bag_cell(voice, name, each, tuned)] * has_out_of_bag)
+                rows.append([*row, stored_out_of_bag(each)])
                 shown.append(each)
-    yield Table(f"{key}-compared", f"{caption} {_legend(voice, families)}{footnote(shown)}", rows)
+    caption = f"{caption} {_legend(voice, families)}{footnote(shown)}"
+    yield Table(f"{key}-compared", caption, without_empty_columns(rows))
 
 
 def _legend(voice: Voice, families: Sequence[Family]) -> str:
@@ -141,13 +133,7 @@ def _legend(voice: Voice, families: Sequence[Family]) -> str:
     return text
 
 
-def _on_delong(voice: Voice, contrast: Contrast) -> str:
-    if contrast.delong is None or contrast.prefers_delong:
-        return ""
-    test, (first, second) = contrast.delong, map(voice.names.of, contrast.names)
-    p_value = p_clause(test, test.p_value) or "no P value"
-    return (
-        f"For {first} minus {second}, DeLong's test of the AUROC gives "
-        f"{with_interval(test.estimate, test.low, test.high)}, with {p_value}. With weights or few "
-        "clusters it is too hopeful, so the table has the bootstrap's."
-    )
+def _compared(own: gz.Estimate, difference: gz.Estimate) -> float:
+    """Two rules are compared by their apparent values, which stand for their ideal bands'."""
+    is_uncorrected = difference.apparent == difference.estimate
+    return own.apparent if is_uncorrected and own.apparent is not None else own.estimate

@@ -9,18 +9,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
+import numpy as np
+
 import grayzone as gz
-from grayzone.inference._bootstrap import differences_of
-from grayzone.inference._delong import paired_test
 from grayzone.inference._groups import holm
-from grayzone.inference._model import resampled_models
+from grayzone.inference._paired import delong_test_of, differences_of
 from grayzone.inference._results import without_scores
+from grayzone.inference.fits._model import Model
+from grayzone.inference.resample._engine import Settings
 from grayzone.report._analysis import Analysis, Entry
 from grayzone.report._cases import EMPTY_GROUP
 from grayzone.report._plan import without_band
 from grayzone.report._study import Roster
-
-_CLUSTERS_FOR_DELONG = 100
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Contrast:
     """The first minus the second."""
     delong: gz.Estimate | None = None
     prefers_delong: bool = False
+    """Whether the textbook methods were asked for, of which DeLong's test is one."""
 
     def shown(self, name: str) -> gz.Estimate | None:
         """A table has one test of the AUROC, so that nobody need choose between two P values."""
@@ -85,31 +86,27 @@ def _paired(analysis: Analysis, roster: Roster) -> Iterator[Family]:
     study, cases = analysis.study, roster.cases
     if len(markers := study.plan.markers) < 2:
         return
-    observed = dict(zip(markers, cases.observe(markers), strict=True))
-    resampling, delong = study.resampling, {}
-    if all(observed[markers[0]].ranking.cases_in_classes()) and not study.plan.calls:
-        delong = {
-            (a, b): paired_test(observed[a].ranking, observed[b].ranking, resampling.level)
-            for a, b in combinations(markers, 2)
-        }
-    has_few = cases.cluster_ids is not None and len(cases.cluster_ids) < _CLUSTERS_FOR_DELONG
-    prefers_delong = bool(delong) and not (has_few or cases.is_weighted)
+    samples = dict(zip(markers, cases.samples(markers), strict=True))
+    keeps = study.settings.keeps_distributions
+    settings = Settings(**study.plan.bootstrap, keeps_distributions=keeps)
+    has_aurocs = all(samples[markers[0]].class_sizes) and not study.plan.calls
 
+    @np.errstate(all="ignore")
     def family(entries: Sequence[Entry], *, has_bands: bool) -> Family:
         added = entries[0].arm.statistics if has_bands else without_band(entries[0].arm.statistics)
         choices = [(e.arm.rule if e.is_tuned else e.band) if has_bands else None for e in entries]
-        observations = [observed[each.arm.marker] for each in entries]
-        models = resampled_models(choices, observations, added, resampling)
+        models = [
+            Model(samples[each.arm.marker], choice, added, settings)
+            for each, choice in zip(entries, choices, strict=True)
+        ]
         contrasts = []
         for (a, first), (b, second) in combinations(zip(entries, models, strict=True), 2):
-            difference = differences_of(first, second, added, resampling)
+            difference = differences_of(first, second)
             difference = without_scores(difference) if study.plan.calls else difference
-            names, test = (
-                (a.arm.marker.name, b.arm.marker.name),
-                delong.get((a.arm.marker, b.arm.marker)),
-            )
+            names, own = (a.arm.marker.name, b.arm.marker.name), (a.sampled, b.sampled)
+            test = delong_test_of(first, second) if has_aurocs else None
             contrasts.append(
-                Contrast(names, (a.sampled, b.sampled), difference, test, prefers_delong)
+                Contrast(names, own, difference, test, prefers_delong=study.plan.is_textbook)
             )
         return Family(entries, contrasts)
 
@@ -137,7 +134,7 @@ def _among_subgroups(entry: Entry, column: str) -> Family | None:
     """
     named = entry.subgroups[column]
     results = {k: each.sampled for k, each in named.items() if k != EMPTY_GROUP}
-    results = {name: each for name, each in results.items() if each.method != "none"}
+    results = {name: each for name, each in results.items() if "one-unit" not in each.note_codes}
     if len(results) < 2:
         return None
     largest = max(results, key=lambda name: results[name]["prevalence"].denominator or 0)

@@ -9,10 +9,11 @@ import numpy as np
 import grayzone as gz
 from grayzone._inputs.binary import as_table_of_counts
 from grayzone._types import Array
-from grayzone.inference._buckets import Bucketed, observe_buckets
-from grayzone.inference._observed import Observed, observe_table
+from grayzone.inference.sample._buckets import Bucketed, samples_of_buckets
+from grayzone.inference.sample._from_table import sample_of_table, table_of_calls
+from grayzone.inference.sample._sample import Sample
 from grayzone.report._cohort import Cohort, Marker
-from grayzone.table._contents import Contents, no_rows
+from grayzone.table._contents import Contents
 
 IDS_KEPT = 4096
 """The lowest hashes are a fair sample of the ids, and the same one from any file."""
@@ -68,18 +69,16 @@ class Counted(Cohort):
         table = self.tables[marker]
         return threshold if table.grid else int(table.scores.searchsorted(threshold))
 
-    def observe(self, markers: Sequence[Marker]) -> list[Observed]:
+    def samples(self, markers: Sequence[Marker]) -> list[Sample]:
         if self.is_clustered or markers[1:]:
-            return observe_buckets([self.buckets[marker] for marker in markers])
+            return samples_of_buckets([self.buckets[marker] for marker in markers])
         with np.errstate(all="ignore"):
-            return [observe_table(self.tables[markers[0]])]
+            return [sample_of_table(self.tables[markers[0]])]
 
 
 def from_published(counts: Any, marker: Marker) -> Counted:
     """The six counts of a paper's table, as the cases of three calls."""
-    cells = as_table_of_counts(counts).reshape(2, 3)
-    by_call, kind = cells[:, [0, 2, 1]].T, np.dtype(np.float64)
-    made = np.flatnonzero(by_call.any(axis=1))
-    table = no_rows(kind).with_entries(made.astype(kind), by_call[made])
+    cells, kind = as_table_of_counts(counts).reshape(2, 3), np.dtype(np.float64)
+    table = table_of_calls(cells)
     negatives, positives = map(int, cells.sum(axis=1))
     return Counted((negatives, positives), {marker: table}, {marker.name: kind}, False, None)

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grayzone._inputs.binary import Sample, as_sample
+from grayzone._inputs.binary import LabelledRows, as_labelled_rows
 from grayzone._inputs.groups import distinct
 from grayzone._types import Array, Floats
 from grayzone.files._parts import Part
 from grayzone.files._words import Words
-from grayzone.inference._buckets import count_in_buckets
+from grayzone.inference.sample._buckets import count_in_buckets
 from grayzone.report._cases import Cases
 from grayzone.report._cohort import Marker
 from grayzone.report._columns import batches_of, read_cases
@@ -80,7 +80,7 @@ class Pass(ABC):
 
     @abstractmethod
     def _counted(
-        self, key: Key, sample: Sample, cases: Cases, so_far: Tally | None
+        self, key: Key, sample: LabelledRows, cases: Cases, so_far: Tally | None
     ) -> Contents: ...
 
     @abstractmethod
@@ -100,7 +100,7 @@ class Pass(ABC):
             for group, some in self._groups(self._prepared(cases, place)):
                 tally.sizes[group] = np.array(some.sizes)
                 for key in (Key(marker, group) for marker in self.markers):
-                    sample = as_sample(**some.arguments(key.marker), may_be_empty=True)
+                    sample = as_labelled_rows(**some.arguments(key.marker), may_be_empty=True)
                     tally.counts[key] = self._counted(key, sample, some, total)
             total, place = self.add(total, tally) if total else tally, place + len(batch.rows)
             yield total
@@ -123,7 +123,9 @@ class TablePass(Pass):
         tables = next(self._running_totals(part, 0)).counts
         return replace(self, needed={key: table.grid for key, table in tables.items()})
 
-    def _counted(self, key: Key, sample: Sample, cases: Cases, so_far: Tally | None) -> Contents:
+    def _counted(
+        self, key: Key, sample: LabelledRows, cases: Cases, so_far: Tally | None
+    ) -> Contents:
         earlier = so_far.counts.get(key) if so_far else None
         return self._bound(key).count(sample, earlier.grid if earlier else self.needed.get(key))
 
@@ -145,7 +147,9 @@ class BucketPass(Pass):
         places = np.arange(first_place, first_place + len(cases.y_true), dtype=np.uint64)
         return replace(cases, cluster=places)  # for pairing, each row is a cluster
 
-    def _counted(self, key: Key, sample: Sample, cases: Cases, so_far: Tally | None) -> Contents:
+    def _counted(
+        self, key: Key, sample: LabelledRows, cases: Cases, so_far: Tally | None
+    ) -> Contents:
         assert cases.cluster is not None
         return count_in_buckets(sample, cases.cluster, self.edges.get(key, np.zeros(1)))
 

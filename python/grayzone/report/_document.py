@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from grayzone.inference._results import count_rows
+from grayzone.inference._printing import count_rows
 from grayzone.report import _contrast_tables as contrasted
 from grayzone.report import _plain, _prose, _remarks, _tables
 from grayzone.report._blocks import Alert, Block, Document, Section, Table
@@ -105,12 +105,9 @@ def _alerts(voice: Voice) -> list[Alert]:
 def _results(voice: Voice) -> Iterator[Block]:
     yield from _tables.main(voice.with_percent())
     if tuned := [each for each in voice.analysis.entries if each.is_tuned]:
-        allowed = "do" if voice.plan.method == "auto" else "do not"
         where = f"the cohort {tuned[0].roster.name}" if voice.study.is_held_out else "these cases"
-        yield (
-            f"Thresholds that were chosen on {where} look better there than they are. The "
-            f"intervals {allowed} allow for that."
-        )
+        yield f"Thresholds were chosen on {where}. {_remarks.on_tuning(tuned[0].result)}"
+        yield "The counts are as they were found." * (tuned[0].result["sn"].apparent is not None)
     yield from _remarks.on_missed_targets(voice.with_percent())
 
 

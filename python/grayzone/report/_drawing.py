@@ -19,7 +19,7 @@ from matplotlib.ticker import PercentFormatter
 import grayzone as gz
 from grayzone import plot
 from grayzone._types import Floats
-from grayzone.inference._results import counts_text
+from grayzone.inference._printing import counts_text
 from grayzone.plot._style import BLUE, GREY, LIGHT_GREY, LINES, axes, thinned
 from grayzone.report._blocks import Block, Document, Picture
 
@@ -112,8 +112,11 @@ def roc(curves: Sequence[Roc], ax: Axes) -> None:
         if band:
             ax.fill_between(band.x, band.low, band.high, color=style["color"], alpha=0.1, lw=0)
         if result:
-            alarms = [1 - result[name].estimate for name in ("sp_rule_in", "sp_itd")]
-            found = [result[name].estimate for name in ("sn_itd", "sn_rule_out")]
+            # The dots are counted, and not corrected for tuning, so that they lie on the curve.
+            assert result.table is not None
+            counted = gz.cms_to_stats(result.table.ravel())
+            alarms = [1 - counted[name] for name in ("sp_rule_in", "sp_itd")]
+            found = [counted[name] for name in ("sn_itd", "sn_rule_out")]
             ax.plot(alarms, found, "o", color=style["color"], markeredgecolor="white", zorder=3)
     ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")
     _legend(ax, lines, [each.name for each in curves], loc="lower center", bbox_to_anchor=(0.45, 1))

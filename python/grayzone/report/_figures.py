@@ -11,9 +11,9 @@ import grayzone as gz
 from grayzone import plot
 from grayzone._text import listed
 from grayzone._types import Floats
-from grayzone.inference._bootstrap_curve import curve_of
-from grayzone.inference._engine import Resampling
-from grayzone.inference._observed import observe_table
+from grayzone.inference.curves._bootstrap import curve_of
+from grayzone.inference.resample._engine import Settings
+from grayzone.inference.sample._from_table import sample_of_table
 from grayzone.report import _drawing as drawing
 from grayzone.report._analysis import Calibration, Entry
 from grayzone.report._blocks import Picture, printable
@@ -38,7 +38,7 @@ def _name(voice: Voice, marker: Marker) -> str:
 
 
 def _table(roster: Roster, marker: Marker) -> gz.ScoreTable:
-    return gz.ScoreTable(roster.observed(marker).contents)
+    return gz.ScoreTable(roster.sample(marker).contents)
 
 
 def _axis(voice: Voice, marker: Marker) -> str:
@@ -103,18 +103,19 @@ def _curve(voice: Voice, kind: str, roster: Roster, marker: Marker) -> gz.Curve:
             "progress": False,
         }
         options["num_bootstrap"] = min(options["num_bootstrap"], 2000)
-        return curve_of(kind, roster.observed(marker), Resampling(**options))
+        return curve_of(kind, roster.sample(marker), Settings(**options))
     table = contents_of(_table(roster, marker))
     kept = () if table.grid else np.arange(1, 100) / 100  # the risks of a decision curve
-    coarse = observe_table(contents_of(gz.ScoreTable(table).coarsen(10, keep=kept)))
-    curve = curve_of(kind, coarse, Resampling(2, "auto", 0.95, 0, None, False))
+    coarse = sample_of_table(contents_of(gz.ScoreTable(table).coarsen(10, keep=kept)))
+    curve = curve_of(kind, coarse, Settings(2, "auto", 0.95, 0, None, False))
     return replace(curve, low=curve.estimate, high=curve.estimate)
 
 
 def _shading(voice: Voice, roster: Roster) -> str:
-    return f" The shading holds the whole true curve with {voice.level} confidence." * _has_bands(
-        roster
-    )
+    return (
+        f" The shading holds the whole true curve with {voice.level} confidence, by grayzone's own "
+        f"method from resamples with seed {voice.study.settings.seed}."
+    ) * _has_bands(roster)
 
 
 def roc_curves(voice: Voice) -> Iterator[Picture]:
@@ -124,7 +125,7 @@ def roc_curves(voice: Voice) -> Iterator[Picture]:
                 printable(
                     f"{voice.marker(each)}, AUROC {voice.cell('auroc', each.result['auroc'])}"
                 ),
-                _outline(roster.observed(each.arm.marker).contents)[1],
+                _outline(roster.sample(each.arm.marker).contents)[1],
                 _curve(voice, "roc", roster, each.arm.marker) if _has_bands(roster) else None,
                 each.sampled if each.band else None,
             )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from grayzone._text import listed, percent
 from grayzone.report._analysis import Entry
 from grayzone.report._blocks import Alert
-from grayzone.report._remarks import quoted, quotes_out_of_bag
+from grayzone.report._remarks import on_tuning, quoted
 from grayzone.report._study import Roster
 from grayzone.report._voice import Voice
 
@@ -51,8 +51,7 @@ _TERMS = {
         "those {well}. Intention to diagnose counts every indeterminate result as wrong."
     ),
     "resample": (
-        "A resample is a random redrawing of the cases, which shows how a figure would vary. Out "
-        "of bag means measured on the cases that a resample left out."
+        "A resample is a random redrawing of the cases, which shows how a figure would vary."
     ),
     "calibration": (
         "A risk is calibrated if it comes true as often as it says. The expected calibration error "
@@ -91,14 +90,7 @@ def summary(voice: Voice) -> Iterator[str]:
         "data agree with."
     )
     if first.is_tuned:
-        text += " The thresholds were chosen on these same cases, which flatters the figures"
-        if quotes_out_of_bag(first.result):
-            text += (
-                " under Results. Those above are from cases left out when the choice was repeated"
-            )
-        elif not voice.plan.is_textbook:
-            text += "; the intervals allow for that"
-        text += "."
+        text += f" The thresholds were chosen on these same cases. {on_tuning(first.result)}"
     if any(voice.plan.number_of(arm) for arm in voice.plan.arms):
         text += " Other ways to set the thresholds are under Results."
     yield text

@@ -9,19 +9,16 @@ from typing import Any
 import numpy as np
 
 from grayzone._band import Band, BandRecord, oriented_band
-from grayzone.inference import _engine as engine
-from grayzone.inference._textbook import PROPORTION_METHODS
+from grayzone.inference.resample._engine import CLASSICAL_METHODS, TEXTBOOK_METHODS
 from grayzone.report._cohort import Marker
 from grayzone.report._requirements import Requirement
 from grayzone.rules._rule import Rule, Traits, traits_of
 from grayzone.stats._ratios import ratios_at
 from grayzone.stats._statistic import Statistic
 
-BETWEEN_CALLS = Band(0.5, 1.5)
-"""Calls are read as the scores 0, 1 and 2."""
 PUBLISHED_CALLS = "negative", "indeterminate", "positive"
 """Those of a published table, which has no spellings of its own."""
-METHODS = *engine.METHODS, *PROPORTION_METHODS
+METHODS = "auto", *CLASSICAL_METHODS, *TEXTBOOK_METHODS
 MOST_MARKERS, MOST_CHOICES = 20, 20
 _CONDITION = re.compile(r"\s*(<=|>=|<|>)\s*(\S+)\s*")
 
@@ -178,7 +175,7 @@ class Plan:
 
     @property
     def is_textbook(self) -> bool:
-        return self.method in PROPORTION_METHODS
+        return self.method in TEXTBOOK_METHODS
 
     @property
     def bootstrap(self) -> dict[str, Any]:

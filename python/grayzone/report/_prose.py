@@ -1,23 +1,17 @@
 """The methods paragraph."""
 
+import re
 from collections.abc import Iterator
 
 import grayzone as gz
 from grayzone._text import listed, percent
-from grayzone.inference._buckets import BUCKETS
+from grayzone.inference.intervals._estimate import rows_named
+from grayzone.inference.sample._buckets import BUCKETS
 from grayzone.report._analysis import Entry
 from grayzone.report._cohort import Cohort
 from grayzone.report._contrasts import Contrasts
 from grayzone.report._counted import Counted
 from grayzone.report._voice import Voice
-
-_METHOD_NAMES = {
-    "percentile": "percentile",
-    "basic": "basic",
-    "bca": "BCa",
-    "wilson": "Wilson",
-    "clopper-pearson": "Clopper-Pearson",
-}
 
 
 def described(cases: Cohort) -> str:
@@ -68,8 +62,7 @@ def methods(voice: Voice, contrasts: Contrasts) -> Iterator[str]:
     if first.roster.cases.is_weighted:
         yield "Rows were weighted; each still counted as one observation."
     yield from on_tables(voice)
-    kind = _textbook_methods if plan.is_textbook else _named_methods
-    yield from (_auto_methods if plan.method == "auto" else kind)(voice)
+    yield from _on_intervals(voice, contrasts)
     if stated := list(dict.fromkeys(at for arm in plan.arms for at in arm.prevalences)):
         yield (
             "Predictive values follow from the likelihood ratios at a prevalence of "
@@ -82,12 +75,9 @@ def methods(voice: Voice, contrasts: Contrasts) -> Iterator[str]:
     if analysis.calibrations:
         size = "equal counts" if plan.bins.get("strategy") == "quantile" else "equal width"
         yield f"Calibration used {len(analysis.calibrations[0].table.count)} bins of {size}."
-        if plan.bootstrap["method"] == "auto":
-            yield (
-                "Its measures have Wilson's interval at an effective sample size, and the ECE's "
-                f"was widened for the noise in {_resamples(voice)}."
-            )
-    yield f"The analysis used grayzone {gz.__version__} with seed {voice.study.resampling.seed}."
+    is_seeded = any(each.seed is not None for each in _results(voice, contrasts))
+    seed = f" with seed {voice.study.settings.seed}" * is_seeded
+    yield f"The analysis used grayzone {gz.__version__}{seed}."
 
 
 def on_tables(voice: Voice) -> Iterator[str]:
@@ -115,102 +105,62 @@ def on_tables(voice: Voice) -> Iterator[str]:
     if in_groups:
         yield f"Rounding moved a subgroup's AUROC by at most {max(in_groups):.2g}."
     if counted[0].roster.cases.is_clustered:
-        yield f"Clusters were hashed into {BUCKETS:,} buckets, and whole buckets were resampled."
+        yield f"Clusters were hashed into {BUCKETS:,} buckets, which stood for them."
     elif voice.plan.markers[1:]:
-        yield f"For the comparison, rows were hashed into {BUCKETS:,} buckets to resample."
+        yield f"For the comparison, rows were hashed into {BUCKETS:,} buckets."
 
 
-def _resamples(voice: Voice) -> str:
+def _results(voice: Voice, contrasts: Contrasts) -> Iterator[gz.Evaluation]:
+    for entry in voice.analysis.entries:
+        yield from entry.at.values()
+        yield from (each.sampled for named in entry.subgroups.values() for each in named.values())
+    yield from (each.intervals for each in voice.analysis.calibrations)
+    for family in (*contrasts.markers, *contrasts.cohorts, *contrasts.subgroups):
+        yield from (contrast.difference for contrast in family.contrasts)
+
+
+def _on_intervals(voice: Voice, contrasts: Contrasts) -> Iterator[str]:
+    """A sentence for each row of the table of methods that was used."""
+    yield f"Intervals are at {voice.level}."
+    if voice.analysis.has_former_methods:
+        yield "They were stored by an earlier version of grayzone, whose manual has their methods."
+        return
+    results = list(_results(voice, contrasts))
+    estimates = [each for result in results for each in result.values()]
+    estimates += [
+        c.delong
+        for family in contrasts.markers
+        for c in family.contrasts
+        if c.delong and c.prefers_delong
+    ]
+    sentences = [
+        f"{row.case} has {row.interval}."
+        for row in rows_named({e.method for e in estimates}, voice.plan.method)
+    ]
+    yield from sentences
+    if any("K" in re.findall(r"\w+", each) for each in sentences):
+        yield "K is Kish's effective number of clusters, or of rows where there are none."
+    if any("†" in each for each in sentences):
+        yield "A dagger marks a choice of grayzone's own."
     units = "whole clusters" if voice.analysis.first.roster.cases.is_clustered else "rows"
-    return f"{voice.study.resampling.count:,} bootstrap resamples of {units}"
-
-
-def _is_any_tuned(voice: Voice) -> bool:
-    return any(each.is_tuned for each in voice.analysis.entries)
-
-
-def _auto_methods(voice: Voice) -> Iterator[str]:
-    cases = voice.analysis.first.roster.cases
-    yield (
-        f"Proportions have {voice.level} Wilson intervals, extended to the one-sided exact limit "
-        "toward 0 or 1 with three events or fewer (after Brown, Cai and DasGupta, 2001). "
-        "Likelihood ratios combine those by the method of variance estimates recovery (MOVER)."
-    )
-    if not voice.plan.calls:
-        yield "The AUROC has Wilson's interval at an effective sample size."
-    design = {"clustering": cases.is_clustered, "the weights": cases.is_weighted}
-    if allowed := " and ".join(name for name, applies in design.items() if applies):
-        yield f"All sample sizes were replaced by effective ones that allow for {allowed}."
-    if added := [each.label for arm in voice.plan.arms for each in arm.statistics.values()]:
-        names = listed(dict.fromkeys(f'"{label.partition(",")[0]}"' for label in added))
-        yield (
-            f"For {names}, intervals from the delta method or {_resamples(voice)} were extended "
-            "for cases too rare to be seen."
-        )
-    if _is_any_tuned(voice):
+    if any(result.num_bootstrap for result in results):
+        yield f"The bootstrap drew {voice.study.settings.count:,} resamples of {units}."
+    if any(each.is_tuned for each in voice.analysis.entries):
         where = "In the derivation cohort, the" if voice.study.is_held_out else "The"
         yield (
-            f"{where} thresholds were chosen again in each of {_resamples(voice)}, and each "
-            "interval was extended to cover that of the optimism-corrected estimate. The "
-            "thresholds have percentile intervals, extended where errors are few or the choice is "
-            "unstable. Out-of-bag estimates pool the rows that each resample left out."
+            f"{where} estimates do not allow for the choice of thresholds."
+            if voice.plan.is_textbook
+            else f"{where} thresholds were chosen again in each resample, and the estimates were "
+            "corrected by the mean optimism (Efron, 1983)."
         )
-
-
-def _named_methods(voice: Voice) -> Iterator[str]:
-    name = _METHOD_NAMES[voice.plan.method]
-    yield f"Intervals are {voice.level} {name} intervals from {_resamples(voice)}."
-    if _is_any_tuned(voice):
-        where = "In the derivation cohort, the" if voice.study.is_held_out else "The"
-        yield (
-            f"{where} thresholds were chosen again in every resample. Out-of-bag estimates pool "
-            "the rows that each resample left out, and have score intervals."
-        )
-    yield (
-        "Where resampling could not show the uncertainty, as for a proportion of 0 or 1, "
-        "Clopper-Pearson intervals were used, and Koopman's for likelihood ratios."
-    )
-
-
-def _textbook_methods(voice: Voice) -> Iterator[str]:
-    area = "" if voice.plan.calls else ", and the AUROC DeLong's"
-    yield (
-        f"Proportions have {voice.level} {_METHOD_NAMES[voice.plan.method]} intervals, likelihood "
-        f"ratios Koopman's{area}."
-    )
-    if _is_any_tuned(voice):
-        yield "They do not allow for the choice of thresholds in the rows that those were tuned on."
 
 
 def _on_contrasts(voice: Voice, contrasts: Contrasts) -> Iterator[str]:
     if contrasts.markers:
-        yield f"The scores were compared on the same {_resamples(voice)}."
-        if voice.plan.bootstrap["method"] == "auto":
-            yield (
-                "Differences have percentile intervals, widened for disagreements too rare to be "
-                "seen."
-            )
-        yield "Their P values invert the intervals."
-        if contrasts.markers[0].contrasts[0].prefers_delong:
-            clustered = voice.analysis.first.roster.cases.is_clustered
-            yield (
-                "The AUROC was compared by DeLong's "
-                f"test{', in the form of Obuchowski' * clustered}."
-            )
+        yield "The scores were compared on the same rows."
     kinds = ["subgroups"] * bool(contrasts.subgroups) + ["cohorts"] * bool(contrasts.cohorts)
     if kinds:
-        area = (
-            ""
-            if voice.plan.calls
-            else (
-                ", and their AUROC by Welch's test on DeLong's variances unless few cases were "
-                "misranked"
-            )
-        )
-        yield (
-            f"The {listed(kinds)} were compared as independent samples, by combining their "
-            f"intervals as Newcombe's method does{area}."
-        )
+        yield f"The {listed(kinds)} were compared as independent samples."
     families = [*contrasts.markers, *contrasts.cohorts, *contrasts.subgroups]
     if any(each.contrasts[1:] for each in families):
         yield (
@@ -218,4 +168,5 @@ def _on_contrasts(voice: Voice, contrasts: Contrasts) -> Iterator[str]:
             "pairs of markers, of cohorts, or of one column's subgroups."
         )
     if families:
+        yield "Where no test is named, a P value comes from inverting the interval."
         yield "Nothing was adjusted for the number of statistics or rules, and no interval was."

@@ -7,29 +7,46 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 import numpy as np
 
 import grayzone as gz
-from grayzone._text import percent, value_and_interval
+from grayzone._text import percent
 from grayzone.inference._results import notes_of
 from grayzone.report._analysis import Entry
 from grayzone.report._contrasts import Family
-from grayzone.report._requirements import Verdict, honest_limits
+from grayzone.report._requirements import Verdict
 from grayzone.report._voice import TITLES, Voice
 
 _WARNING_CODES = "one-class", "constant-score", "empty-zone"
 """These go at the top of the report."""
-_TOLD_ELSEWHERE = "stand-in", "coarse"
+_TOLD_ELSEWHERE = "stand-in", "coarse", "threshold", "wrong-direction"
 _MOST_NAMED = 5
-
-
-def quotes_out_of_bag(result: gz.Evaluation) -> bool:
-    """Only the intervals of "auto" allow for tuning."""
-    return result.rule is not None and result.method != "auto"
+_TERMS = {
+    "auto": "the default method",
+    "clusters": "clusters",
+    "low": "its direction",
+    "prevalence": "a stated prevalence",
+    "resamples": "their number",
+}
+"""The notes' words for a reader, who may have used the command, `make_report`, or neither."""
 
 
 def quoted(voice: Voice, result: gz.Evaluation, name: str) -> str:
-    each = result[name]
-    is_out_of_bag = quotes_out_of_bag(result) and each.out_of_bag is not None
-    value = each.out_of_bag if is_out_of_bag and each.out_of_bag is not None else each.estimate
-    return voice.limited(name, value, *honest_limits(result, name))
+    return voice.limited(name, result[name].estimate, result[name].low, result[name].high)
+
+
+def on_tuning(result: gz.Evaluation) -> str:
+    """What was done about a band's being tuned on the rows of its result."""
+    if result["sn"].apparent is not None:
+        return "That flatters a band, so the estimates are corrected for optimism."
+    return "That flatters a band, and the estimates are not corrected for it."
+
+
+def resampled_range(threshold: gz.Estimate, level: float) -> tuple[float, float]:
+    """The middle of a threshold's resampled values. It is no confidence interval."""
+    assert threshold.distribution is not None
+    values = np.sort(threshold.distribution[~np.isnan(threshold.distribution)])
+    if not len(values):
+        return math.nan, math.nan
+    low, high = np.quantile(values, [(1 - level) / 2, (1 + level) / 2], method="nearest")
+    return float(low), float(high)
 
 
 def to_quote(voice: Voice, entry: Entry) -> str:
@@ -56,19 +73,9 @@ def to_quote(voice: Voice, entry: Entry) -> str:
     for name, each in entry.arm.statistics.items():
         if isinstance(each, gz.stats.Cost):
             text += f" {result[name].label} is {of(name)}."
-    text += f" In brackets are {voice.level} intervals for how "
-    if quotes_out_of_bag(result):
-        text += (
-            "bands chosen in this way do on new cases: these are the out-of-bag figures. For this "
-            "very band, use --method auto."
-        )
-    else:
-        text += "this band will do on new cases like these."
-        text += " They allow for its being tuned on the same rows." if result.rule else ""
-    if result.rule and traits.has_one_threshold:
-        cut = result["lower"]
-        limits = value_and_interval(cut.estimate, cut.low, cut.high, 6)[1]
-        text += f" The cut-off that unlimited data would give has an interval of {limits}."
+    text += f" In brackets are {voice.level} intervals for how this band will do on new cases."
+    if result.rule:
+        text += f" It was tuned on the same rows. {on_tuning(result)}"
     return text
 
 
@@ -85,7 +92,7 @@ def warnings(voice: Voice) -> list[str]:
 
 def _on_entry(voice: Voice, entry: Entry) -> Iterator[str]:
     arm, traits = entry.arm, entry.arm.traits
-    yield from (note.text() for note in notes_of(entry.result) if note.code in _WARNING_CODES)
+    yield from (note.text(_TERMS) for note in notes_of(entry.result) if note.code in _WARNING_CODES)
     low, high = voice.study.reading.limits.get(arm.marker.name, (-math.inf, math.inf))
     for threshold in sorted({band.lower, band.upper}) if (band := entry.result.band) else ():
         # An included end is the next float, which is not truly beyond.
@@ -188,13 +195,13 @@ def notes(
     """The notes that bear on the statistics `shown`, less those that are told elsewhere."""
     labels = {name: f'"{each.label}"' for name, each in result.items()}
     kept = (n.about(shown) for n in notes_of(result) if n.code not in (*without, *_TOLD_ELSEWHERE))
-    return [note.text(labels) for note in kept if note]
+    return [note.text(_TERMS, labels) for note in kept if note]
 
 
 def on_other_entries(voice: Voice, shown: Collection[str]) -> list[str]:
     """The first entry's notes go with its own table."""
-    first, skipped = voice.analysis.first, (*_WARNING_CODES, "loose-band", "prevalence", "tuned")
-    told = {note.text() for note in notes_of(first.result) if note.code != "no-band"}
+    first, skipped = voice.analysis.first, (*_WARNING_CODES, "tuned")
+    told = {note.text(_TERMS) for note in notes_of(first.result) if note.code != "no-band"}
     return _gathered(
         (voice.place(each), text)
         for each in voice.analysis.entries
@@ -220,7 +227,11 @@ def on_subgroups(voice: Voice, column: str, shown: Collection[str]) -> list[str]
 
 
 def on_markers(voice: Voice, families: Sequence[Family]) -> Iterator[str]:
-    told = {note.text() for note in notes_of(voice.analysis.first.result) if note.code != "no-band"}
+    told = {
+        note.text(_TERMS)
+        for note in notes_of(voice.analysis.first.result)
+        if note.code != "no-band"
+    }
     differences = (each.difference for family in families for each in family.contrasts)
     texts = (text for each in differences for text in notes(each, TITLES) if text not in told)
     if on_all := list(dict.fromkeys(texts)):

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from itertools import product
 from typing import TYPE_CHECKING
 
-import grayzone as gz
 from grayzone._text import figure
 from grayzone.stats._at_prevalence import follows_prevalence
 from grayzone.stats._ratios import advice_on
@@ -95,20 +94,12 @@ def judged(requirements: Sequence[Requirement], entry: "Entry") -> Iterator[Verd
         for name in names
     }
     for requirement in (each for each in requirements if each.statistic in entry.result):
-        name, side = requirement.statistic, int("<" in requirement.sign)
+        name, side = requirement.statistic, "high" if "<" in requirement.sign else "low"
         is_restated = name in ("ppv", "npv") or name.endswith("_at_prevalence")
         is_restated |= name in entry.arm.statistics and follows_prevalence(
             entry.arm.statistics[name]
         )
         prevalences = entry.arm.prevalences if is_restated and entry.arm.prevalences else [None]
         for at, (group, rows) in product(prevalences, [(None, entry), *groups.items()]):
-            limit = math.nan if rows is None else honest_limits(rows.at[at], name)[side]
+            limit = math.nan if rows is None else getattr(rows.at[at][name], side)
             yield Verdict(requirement, entry, group, at, limit)
-
-
-def honest_limits(result: gz.Evaluation, name: str) -> tuple[float, float]:
-    """The named methods' own intervals are flattered by tuning, and their out-of-bag ones not."""
-    each = result[name]
-    if result.method == "auto" or each.out_of_bag_low is None or each.out_of_bag_high is None:
-        return each.low, each.high
-    return each.out_of_bag_low, each.out_of_bag_high

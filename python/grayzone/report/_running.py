@@ -28,7 +28,7 @@ def run(
     with needs_extra("report", "a report"):
         from grayzone.report._loading import load
     study = load(plan, roles, sources, workers)
-    work = sum(sum(each.cases.sizes) for each in study.rosters) * study.resampling.count
+    work = sum(sum(each.cases.sizes) for each in study.rosters) * study.settings.count
     shown = {"progress": workers.shows_progress and work > 10**8}
     return outputs_of(
         replace(study, plan=replace(plan, resampling={**plan.resampling, **shown})), command
@@ -48,7 +48,7 @@ def outputs_of(study: Study, command: str | None) -> Outputs:
 
 def _check(plan: Plan, roles: Roles, sources: Sequence[Source]) -> None:
     """Before the long work, so that none of it is lost."""
-    _ = Study(plan, []).resampling
+    _ = Study(plan, []).settings
     for name in [*plan.risks, *plan.names.units]:
         require_score(name, roles.scores)
     if low := [

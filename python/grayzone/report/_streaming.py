@@ -13,7 +13,7 @@ import numpy as np
 from grayzone._band import Band
 from grayzone.files._formats import in_pieces
 from grayzone.files._parts import Part, Source
-from grayzone.inference._buckets import (
+from grayzone.inference.sample._buckets import (
     BINS,
     BINS_IN_A_GROUP,
     BINS_TO_COMPARE,

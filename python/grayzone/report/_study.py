@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import grayzone as gz
-from grayzone.inference._engine import Resampling
-from grayzone.inference._observed import Observed
+from grayzone.inference.resample._engine import CLASSICAL_METHODS, Settings
+from grayzone.inference.sample._sample import Sample
 from grayzone.report._cohort import Cohort, Marker
-from grayzone.report._plan import Arm, Plan
+from grayzone.report._plan import METHODS, Arm, Plan
 from grayzone.rules._direction import WrongDirectionError
 from grayzone.rules._select import band_by
 from grayzone.table._table import contents_of
@@ -38,12 +39,12 @@ class Roster:
     """By the column, and what was wrong with its cell."""
     groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For each --by column, every group that the source has, even one with no rows left."""
-    _sorted: dict[Marker, Observed] = field(default_factory=dict)
+    _sorted: dict[Marker, Sample] = field(default_factory=dict)
 
-    def observed(self, marker: Marker) -> Observed:
+    def sample(self, marker: Marker) -> Sample:
         """Each marker is sorted once, for all its rules and curves."""
         if marker not in self._sorted:
-            (self._sorted[marker],) = self.cases.observe([marker])
+            (self._sorted[marker],) = self.cases.samples([marker])
         return self._sorted[marker]
 
 
@@ -64,8 +65,13 @@ class Study:
         return len(self.rosters) > 1
 
     @cached_property
-    def resampling(self) -> Resampling:
-        return Resampling(**self.plan.bootstrap)
+    def settings(self) -> Settings:
+        options: Any = self.plan.bootstrap | {"method": self.plan.method}
+        return Settings(
+            **options,
+            methods=METHODS[1:],
+            keeps_distributions=self.plan.method in CLASSICAL_METHODS,
+        )
 
 
 class MarkerDirectionError(Exception):

@@ -5,8 +5,9 @@ from decimal import Decimal
 from itertools import groupby
 
 import grayzone as gz
-from grayzone._text import figure, percent, with_interval
-from grayzone.inference._results import THRESHOLD_LABELS
+from grayzone._text import figure, percent, value_and_interval, with_interval
+from grayzone.inference._printing import stored_out_of_bag
+from grayzone.inference.fits._model import THRESHOLD_LABELS
 from grayzone.report import _remarks
 from grayzone.report._analysis import Calibration, Entry
 from grayzone.report._blocks import Block, Table
@@ -36,8 +37,8 @@ _GROUPS = {
 def footnote(shown: Iterable[gz.Estimate]) -> str:
     """It ends a caption, so that it goes wherever the table does."""
     return (
-        " * From a formula, as resampling shows too little uncertainty for a value that is at its "
-        "limit or held at a target."
+        " * By the default method, as resampling shows too little uncertainty for a value that is "
+        "at its limit or held at a target."
     ) * any(map(has_stand_in, shown))
 
 
@@ -130,48 +131,54 @@ def requirements(voice: Voice) -> Iterator[Block]:
     yield Table("requirements", "Whether each goal is met.", rows)
     yield (
         f"Each is judged by a limit of the {voice.level} interval, which is a one-sided test at "
-        f"{percent((1 - voice.study.resampling.level) / 2)}."
+        f"{percent((1 - voice.study.settings.level) / 2)}."
     )
 
 
-def out_of_bag_cell(voice: Voice, name: str, each: gz.Estimate, result: gz.Evaluation) -> str:
-    """The one interval of "auto" serves both estimates."""
-    unit = "%" if each.p_value is None else ""
-    if each.out_of_bag is None or each.out_of_bag_low is None or each.out_of_bag_high is None:
-        return ""
-    if _remarks.quotes_out_of_bag(result):
-        return voice.limited(name, each.out_of_bag, each.out_of_bag_low, each.out_of_bag_high, unit)
-    return voice.number(name, each.out_of_bag, unit)
-
-
 def statistics(voice: Voice, entry: Entry) -> Iterator[Block]:
-    result, level = entry.result, f" ({voice.level} interval)"
-    rows = [["", "Estimate" + level, *(["Out of bag"] if result.rule else [])]]
-    if _remarks.quotes_out_of_bag(result):
-        rows = [["", "Apparent" + level, "Out of bag" + level]]
+    result = entry.result
+    rows = [["", f"Estimate ({voice.level} interval)", "Apparent", "Out of bag"]]
     for title, names in (_GROUPS | {"Added statistics": list(entry.arm.statistics)}).items():
         if any(name in result for name in names):
             rows.append([title])
         for name in filter(result.__contains__, names):
             each, cell = result[name], voice.cell(name, result[name])
             if name in THRESHOLD_LABELS:
-                exact = voice.thresholds(entry)[name == "upper"]
-                digits = max(6, len(Decimal(exact).as_tuple().digits))  # which decide every row
-                cell = with_interval(float(exact), each.low, each.high, digits)
+                cell = _threshold_cell(voice, voice.thresholds(entry)[name == "upper"], each)
             label = "AUROC" if name == "auroc" else each.label
             if name not in entry.arm.statistics:
                 label = label.replace(", determinate cases", "")
-            rows.append([label, cell, out_of_bag_cell(voice, name, each, result)][: len(rows[0])])
+            apparent = "" if each.apparent is None else voice.number(name, each.apparent)
+            rows.append([label, cell, apparent, stored_out_of_bag(each)])
     place = f" for {voice.place(entry)}" * bool(voice.place(entry))
-    yield Table("statistics", f"Every statistic{place}.{footnote(result.values())}", rows)
+    caption = f"Every statistic{place}.{footnote(result.values())}"
+    yield Table("statistics", caption, without_empty_columns(rows))
     yield from _remarks.notes(result, shown=result)
-    if result.rule and not _remarks.quotes_out_of_bag(result):
+    if result["prevalence" if entry.band is None else "sn"].apparent is not None:
+        yield "An apparent value is the one on the rows that tuned the band, before the correction."
+    thresholds = [result[name] for name in THRESHOLD_LABELS if name in result]
+    if any(each.reason is None for each in thresholds):
+        yield "A threshold's interval is for where the population just meets the target."
+    if any(each.reason for each in thresholds):
         yield (
-            "Out of bag is how the resamples' bands did on rows that they had not seen. It is free "
-            "of flattery, but it describes those bands, and not this very one."
+            f"A threshold's range holds the middle {voice.level} of the resamples' thresholds. It "
+            "shows how much the choice varies, and is not a confidence interval."
         )
-    if result.rule:
-        yield "The thresholds' intervals are for the band that unlimited data would give."
+
+
+def _threshold_cell(voice: Voice, exact: str, each: gz.Estimate) -> str:
+    digits = max(6, len(Decimal(exact).as_tuple().digits))  # which decide every row
+    if each.reason is None:
+        return with_interval(float(exact), each.low, each.high, digits)
+    ends = _remarks.resampled_range(each, voice.study.settings.level)
+    return "{} (range {})".format(*value_and_interval(float(exact), *ends, digits))
+
+
+def without_empty_columns(rows: list[list[str]]) -> list[list[str]]:
+    """The first row is the header, and a row of one cell is a heading."""
+    full = [row for row in rows[1:] if row[1:]]
+    kept = [k for k in range(len(rows[0])) if k < 2 or any(row[k] for row in full)]
+    return [[row[k] for k in kept if k < len(row)] for row in rows]
 
 
 def subgroups(voice: Voice, column: str, names: Sequence[str]) -> Table:

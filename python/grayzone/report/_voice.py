@@ -18,8 +18,7 @@ from grayzone._text import (
     percent_with_interval,
     with_interval,
 )
-from grayzone.inference import _stand_ins as stand_ins
-from grayzone.inference._results import counts_text
+from grayzone.inference._printing import counts_text
 from grayzone.report._analysis import Analysis, Entry
 from grayzone.report._cohort import Marker
 from grayzone.report._plan import PUBLISHED_CALLS, Arm, Cutoffs, Names, Plan
@@ -63,7 +62,7 @@ class Voice:
 
     @cached_property
     def level(self) -> str:
-        return percent(self.study.resampling.level)
+        return percent(self.study.settings.level)
 
     @property
     def title(self) -> str:
@@ -153,7 +152,7 @@ class Voice:
 
 
 def has_stand_in(each: gz.Estimate) -> bool:
-    return each.distribution is not None and each.method in stand_ins.METHODS
+    return each._is_stand_in
 
 
 def _threshold_texts(study: Study, marker: Marker, band: gz.Band, is_given: bool) -> list[str]:

@@ -121,7 +121,6 @@ class Costs(BuiltInRule):
 
     def _traits(self) -> Traits:
         of_targets = self._targets._traits() if self._targets else Traits()
-        plain = of_targets.without_confidence
         cap = {"indet_frac": self._cap} if 0 < self._cap < 1 else {}
         prices = f"costs of {self.fp:g} and {self.fn:g}"
         if self._cap:
@@ -131,9 +130,7 @@ class Costs(BuiltInRule):
             self._search(),
             goals={**of_targets.goals, **cap},
             title=", ".join(filter(None, [prices, *limits, of_targets.title])),
-            without_confidence=replace(self, targets=plain) if isinstance(plain, Targets) else None,
             has_one_threshold=self._cap == 0,
-            couples_thresholds=0 < self._cap < 1,
             promised=of_targets.promised,
             prevalence=of_targets.prevalence or self.prevalence,
             statistics={"cost": self._cost},

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from grayzone import _core
+from grayzone._types import Floats
 from grayzone.table._contents import Contents
 
 _CLEARLY_UNDER_HALF = 0.49
@@ -32,15 +33,20 @@ class WrongDirectionError(ValueError):
 
 
 def require_right_direction(contents: Contents, low_is_positive: bool) -> None:
-    """Refuse oriented scores whose AUROC is clearly under 0.5.
-
-    That is by three standard errors of a useless score (Mann and Whitney's, at Kish's size of each
-    class). An AUROC near 0 varies less, so two are enough there, which catches a tiny study too.
-    """
+    """Refuse oriented scores whose AUROC is clearly under 0.5."""
     if (area := _core.auroc(contents.sums)) >= _CLEARLY_UNDER_HALF:
         return
     with np.errstate(all="ignore"):
         sizes = contents.totals**2 / contents.tallies.squares.sum(axis=0)
-        error = np.sqrt((sizes.sum() + 1) / (12 * sizes.prod()))
-    if area + max(2, 6 * math.sqrt(area * (1 - area))) * error < _CLEARLY_UNDER_HALF:
+    if is_clearly_under_half(area, sizes):
         raise WrongDirectionError(area, low_is_positive)
+
+
+@np.errstate(all="ignore")
+def is_clearly_under_half(area: float, sizes: Floats) -> bool:
+    """By three standard errors of a useless score (Mann and Whitney's), for classes of these sizes.
+
+    An AUROC near 0 varies less, so two are enough there, which catches a tiny study too.
+    """
+    error = np.sqrt((sizes.sum() + 1) / (12 * sizes.prod()))
+    return bool(area + max(2, 6 * math.sqrt(area * (1 - area))) * error < _CLEARLY_UNDER_HALF)

@@ -45,8 +45,8 @@ class Rule(ABC):
     def held_at_target(self) -> tuple[str, ...] | None:
         """The names of the usual statistics that the rule sets, which resampling hardly moves.
 
-        The percentile, basic and BCa intervals of these would be too narrow, so a formula stands
-        in. With None, the default, they are found from the resamples.
+        The percentile, basic and BCa intervals of these would be too narrow, so the default one
+        stands in. With None, the default, they are found from the resamples.
         """
         return None
 
@@ -85,14 +85,10 @@ class Traits:
 
     search: Formula | None = None
     """What Rust runs in each resample, in place of `Rule.choose`."""
-    without_confidence: Rule | None = None
-    """For a rule with a guarantee: the same without it, which is what aims at the ideal band."""
     has_one_threshold: bool = False
     """Whether every band that the rule chooses is a single threshold."""
-    couples_thresholds: bool = True
-    """Whether each threshold can depend on the errors beyond the other."""
-    placed_by: tuple[str, ...] = ("lower", "upper")
-    """The thresholds whose errors place the band. A lone target ignores those of the other side."""
+    quantiles: Mapping[str, tuple[int, float]] = field(default_factory=dict)
+    """For each threshold that is a quantile: the class, and the share of it that lies below."""
     promised: tuple[str, ...] = ()
     """The usual statistics that it has targets for, which a report leads with."""
     goals: Mapping[str, float] = field(default_factory=dict)

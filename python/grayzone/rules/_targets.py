@@ -1,7 +1,7 @@
 """`Targets`."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from grayzone._inputs.scalars import as_confidence, as_share, as_split_seed
@@ -83,12 +83,13 @@ class Targets(BuiltInRule):
         return {name: v for name in _STATISTICS if (v := getattr(self, name)) is not None}
 
     @property
-    def _sides(self) -> tuple[str, ...]:
-        return ("lower",) * bool(self.sn or self.npv) + ("upper",) * bool(self.sp or self.ppv)
+    def _is_one_sided(self) -> bool:
+        return not ((self.sn or self.npv) and (self.sp or self.ppv))
 
     @property
-    def _is_one_sided(self) -> bool:
-        return len(self._sides) == 1
+    def _quantiles(self) -> dict[str, tuple[int, float]]:
+        lower = {"lower": (1, 1 - self.sn)} if self.sn and not self.npv else {}
+        return lower | ({"upper": (0, self.sp)} if self.sp and not self.ppv else {})
 
     def __repr__(self) -> str:
         given = (f"{k}={value}" for k, value in self.to_dict().items() if value and k != "name")
@@ -129,10 +130,8 @@ class Targets(BuiltInRule):
             settings = {"each_confidence": each, "seed": self.seed}
         return Traits(
             ("targets", targets | settings),
-            without_confidence=replace(self, confidence=None) if self.confidence else None,
             has_one_threshold=self._is_one_sided,
-            couples_thresholds=False,
-            placed_by=self._sides,
+            quantiles=self._quantiles,
             promised=tuple(_STATISTICS[name] for name in targets),
             goals={_STATISTICS[name]: value for name, value in targets.items()},
             title=listed(f"{_WORDS[name]} {percent(value)}" for name, value in targets.items())

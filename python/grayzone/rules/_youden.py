@@ -32,6 +32,5 @@ class Youden(BuiltInRule):
         return Traits(
             ("youden", {}),
             has_one_threshold=True,
-            couples_thresholds=False,
             title="Youden's cut-off",
         )

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from grayzone._inputs.binary import Sample
+from grayzone._inputs.binary import LabelledRows
 from grayzone.table._contents import Contents, sum_of, tabulate
 from grayzone.table._grid import MOST_BITS, Grid
 
@@ -20,7 +20,7 @@ class Bound:
     kept: tuple[float, ...] = ()
     """Thresholds whose counts must stay exact, rising."""
 
-    def count(self, sample: Sample, needed: Grid | None = None) -> Contents:
+    def count(self, sample: LabelledRows, needed: Grid | None = None) -> Contents:
         """`needed` is a grid that other rows of the same table have needed. It only saves time."""
         return self._fitted(tabulate(sample, needed))
 

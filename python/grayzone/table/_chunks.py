@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from grayzone._inputs.binary import as_sample
+from grayzone._inputs.binary import as_labelled_rows
 from grayzone._inputs.pairing import as_one_frame, is_dask, paired, require_shared_shuffles
 from grayzone.table._contents import Contents, no_rows, sum_of, tabulate
 from grayzone.table._grid import Grid
@@ -90,7 +90,9 @@ def _columns_of(chunk: Any, names: Columns, where: str) -> dict[str, Any]:
 
 def _count(number: int | None, grid: Grid | None, **columns: Any) -> Contents:
     try:
-        return tabulate(as_sample(**paired({"weights": None} | columns), may_be_empty=True), grid)
+        return tabulate(
+            as_labelled_rows(**paired({"weights": None} | columns), may_be_empty=True), grid
+        )
     except ValueError as error:
         if number is None:
             raise

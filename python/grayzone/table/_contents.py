@@ -12,7 +12,7 @@ import numpy as np
 from grayzone import _core
 from grayzone._band import Band, oriented_band
 from grayzone._inputs.arrays import contiguous
-from grayzone._inputs.binary import Sample, as_whole_multiples
+from grayzone._inputs.binary import LabelledRows, as_whole_multiples
 from grayzone._inputs.direction import oriented
 from grayzone._types import Array, Floats, Formula
 from grayzone.table._grid import Grid, shared_grid
@@ -166,7 +166,7 @@ def midpoints(distinct_scores: Floats, score_type: np.dtype[Any]) -> Array:
     return cuts.astype(score_type, copy=False)
 
 
-def tabulate(sample: Sample, grid: Grid | None = None) -> Contents:
+def tabulate(sample: LabelledRows, grid: Grid | None = None) -> Contents:
     """Sort and count, with the scores rounded down to any `grid`."""
     if grid:
         floored = replace(sample, scores=grid.floor(sample.scores), score_type=np.dtype(np.float64))

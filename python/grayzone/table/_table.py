@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from grayzone import _core
 from grayzone._band import Band
-from grayzone._inputs.binary import as_sample, as_thresholds
+from grayzone._inputs.binary import as_labelled_rows, as_thresholds
 from grayzone._inputs.pairing import computed_together
 from grayzone._inputs.scalars import as_count
 from grayzone._messages import warn
@@ -321,7 +321,7 @@ def rows_or_table(
     if given := given_table(table, weights, y_true=y_true, y_score=y_score):
         return given.oriented(low_is_positive)
     rows = computed_together({"y_true": y_true, "y_score": y_score, "weights": weights})
-    return tabulate(as_sample(**rows, low_is_positive=low_is_positive))
+    return tabulate(as_labelled_rows(**rows, low_is_positive=low_is_positive))
 
 
 def require_both_classes(contents: Contents, purpose: str) -> None:

@@ -11,7 +11,7 @@ from grayzone import _core
 from grayzone._band import UNDECIDED, Band, in_own_units, only_call
 from grayzone._band_list import next_bands
 from grayzone._inputs.arrays import as_ordered
-from grayzone._inputs.binary import Sample
+from grayzone._inputs.binary import LabelledRows
 from grayzone._inputs.direction import oriented
 from grayzone._inputs.outputs import Names
 from grayzone._inputs.scalars import as_share
@@ -98,7 +98,7 @@ def check_layer(layer: Any, kind: type, choices: Choices, names: Names | None) -
 
 
 def tune(
-    samples: Iterable[Sample | None],
+    samples: Iterable[LabelledRows | None],
     choices: Choices,
     names: Names | None,
     *,
@@ -126,7 +126,7 @@ def tune(
 
 
 def _of_output(
-    sample: Sample | None, choices: Choices, output: str | None, is_low: bool, is_batch: bool
+    sample: LabelledRows | None, choices: Choices, output: str | None, is_low: bool, is_batch: bool
 ) -> Epoch:
     is_lone, where = output is None, "" if output is None else f" for output {output!r}"
     table = no_rows(np.dtype(np.float64)) if sample is None else tabulate(sample).oriented(is_low)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from grayzone._inputs.binary import as_sample
+from grayzone._inputs.binary import as_labelled_rows
 from grayzone._inputs.scalars import as_count, as_number
 from grayzone._types import Floats
 from grayzone.thresholds._arrays import IndetSnSpArray
@@ -85,7 +85,7 @@ class BinaryLabeledScores(NamedTuple):
             raise ValueError(f"bandwidth = {width}; pass a finite number above 0")
         if not 0 <= padding < math.inf:
             raise ValueError(f"padding_bandwidths = {padding}; pass a finite number from 0 up")
-        sample = as_sample(self.y_true, self.y_score, self.weights)
+        sample = as_labelled_rows(self.y_true, self.y_score, self.weights)
         least, greatest = float(sample.scores.min()), float(sample.scores.max())
         if not (greatest - least) / width + 2 * padding < 1e12:
             raise ValueError(

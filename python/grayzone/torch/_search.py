@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from grayzone._inputs.binary import as_sample
+from grayzone._inputs.binary import as_labelled_rows
 from grayzone._inputs.direction import as_direction
 from grayzone._inputs.outputs import (
     Names,
@@ -193,7 +193,7 @@ class BandSearch(Stored, ScoredRows):
         return self._as_tensors(self._tuned(is_batch=True).figures)
 
     def _tuned(self, *, is_batch: bool) -> Epoch:
-        samples = (rows and as_sample(*rows) for rows in self._rows_by_output())
+        samples = (rows and as_labelled_rows(*rows) for rows in self._rows_by_output())
         if not is_batch and not any(weights.any() for weights in self.weights):
             raise ValueError("there are no rows with weight; call update before compute")
         return tune(

@@ -38,12 +38,6 @@ pub fn ordered_scores<'py>(
 }
 
 #[pyfunction]
-pub fn pairs_in_a_group(py: Python, parts: Vec<Input<u32>>, count: usize) -> PyResult<Vec<u64>> {
-    let parts: Vec<_> = parts.iter().map(slice).collect::<PyResult<_>>()?;
-    run(py, |stop| ids::pairs_in_a_group(&parts, count, stop))
-}
-
-#[pyfunction]
 pub fn placements<'py>(
     py: Python<'py>,
     scores: Input<f64>,
@@ -100,9 +94,9 @@ pub fn hash_texts<'py>(
     Ok(run(py, |stop| ids::hash_texts(content, offsets, stop))?.into_pyarray(py))
 }
 
-/// `grayzone.inference._ranking.Ranking`.
+/// `grayzone.inference.sample._sample.Sample`.
 #[derive(FromPyObject)]
-pub struct Ranking<'py> {
+pub struct Sample<'py> {
     scores: Input<'py, f64>,
     negatives: usize,
     weights: Option<Input<'py, f64>>,
@@ -114,7 +108,7 @@ pub struct Ranking<'py> {
     is_coarse: bool,
 }
 
-impl Ranking<'_> {
+impl Sample<'_> {
     fn rows(&self) -> PyResult<Rows<'_>> {
         let rows = Rows::new(
             slice(&self.scores)?,
@@ -134,7 +128,7 @@ impl Ranking<'_> {
     }
 }
 
-/// `grayzone.inference._jobs.Task`.
+/// `grayzone.inference.resample._jobs.Task`.
 #[derive(FromPyObject)]
 pub struct Task {
     key: Key,
@@ -158,7 +152,7 @@ type Answers<'py> = (Output<'py, f64>, Vec<(&'static str, usize)>);
 #[pyfunction]
 pub fn resample_band<'py>(
     py: Python<'py>,
-    ranking: Ranking,
+    sample: Sample,
     bands: Bands,
     formulas: Vec<Formula>,
     task: Task,
@@ -170,12 +164,12 @@ pub fn resample_band<'py>(
         },
         Bands::Rule(rule) => Choice::Anew(
             rule.rule().map_err(to_python)?,
-            ranking.precision().map_err(to_python)?,
+            sample.precision().map_err(to_python)?,
         ),
         Bands::Fixed(band) => Choice::Fixed(*band),
     };
-    let (rows, statistics) = (ranking.rows()?, all_of_ranks(&formulas).map_err(to_python)?);
-    resample(py, &ranking, task, || {
+    let (rows, statistics) = (sample.rows()?, all_of_ranks(&formulas).map_err(to_python)?);
+    resample(py, &sample, task, || {
         BandJob::new(rows, choice, &statistics)
     })
 }
@@ -183,39 +177,39 @@ pub fn resample_band<'py>(
 #[pyfunction]
 pub fn resample_calibration<'py>(
     py: Python<'py>,
-    ranking: Ranking,
+    sample: Sample,
     bins: Input<u32>,
     task: Task,
 ) -> PyResult<Answers<'py>> {
-    let (rows, bins) = (ranking.rows()?, slice(&bins)?);
-    resample(py, &ranking, task, || CalibrationJob::new(rows, bins))
+    let (rows, bins) = (sample.rows()?, slice(&bins)?);
+    resample(py, &sample, task, || CalibrationJob::new(rows, bins))
 }
 
 #[pyfunction]
 pub fn resample_selective<'py>(
     py: Python<'py>,
-    ranking: Ranking,
+    sample: Sample,
     levels: Input<f64>,
     level_of_row: Input<u32>,
     formulas: Vec<Formula>,
     task: Task,
 ) -> PyResult<Answers<'py>> {
-    let (rows, losses) = (ranking.rows()?, (slice(&levels)?, slice(&level_of_row)?));
+    let (rows, losses) = (sample.rows()?, (slice(&levels)?, slice(&level_of_row)?));
     let figures: Result<Vec<_>> = formulas.iter().map(Formula::figure).collect();
-    let (figures, unit) = (figures.map_err(to_python)?, ranking.weight_unit);
-    resample(py, &ranking, task, || {
+    let (figures, unit) = (figures.map_err(to_python)?, sample.weight_unit);
+    resample(py, &sample, task, || {
         SelectiveJob::new(rows, losses, unit, &figures)
     })
 }
 
 fn resample<'py, J: Job>(
     py: Python<'py>,
-    ranking: &Ranking,
+    sample: &Sample,
     task: Task,
     new_job: impl FnOnce() -> Result<J> + Send,
 ) -> PyResult<Answers<'py>> {
     let plan = &Plan {
-        strata: slice(&ranking.strata)?,
+        strata: slice(&sample.strata)?,
         key: task.key,
         resamples: task.start..task.end,
         most_threads: task.most_threads,
@@ -237,12 +231,12 @@ fn resample<'py, J: Job>(
 #[pyfunction]
 pub fn times_drawn<'py>(
     py: Python<'py>,
-    ranking: Ranking,
+    sample: Sample,
     key: Key,
     number: usize,
 ) -> PyResult<Output<'py, f64>> {
-    let (rows, strata) = (ranking.rows()?, slice(&ranking.strata)?);
-    let count = slice(&ranking.scores)?.len();
+    let (rows, strata) = (sample.rows()?, slice(&sample.strata)?);
+    let count = slice(&sample.scores)?.len();
     let times = py.detach(|| {
         let mut draw = Draw::new(rows, strata, key)?;
         draw.redraw(number, 0);

@@ -16,8 +16,8 @@ mod _core {
     #[pymodule_export]
     use crate::bootstrap::{
         hash_texts, hash_words, number_by_contents, number_ids, order_rows, ordered_scores,
-        pairs_in_a_group, placement_moments, placements, resample_band, resample_calibration,
-        resample_selective, times_drawn,
+        placement_moments, placements, resample_band, resample_calibration, resample_selective,
+        times_drawn,
     };
     #[pymodule_export]
     use crate::calibration::{

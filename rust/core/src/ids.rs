@@ -54,30 +54,6 @@ pub fn number_by_contents(
     Ok((numbers, mixes))
 }
 
-/// For each two of the `parts`, the number of pairs of a row from each that share their group.
-///
-/// The parts hold their rows' groups, which are below `count`. There are fewer than 2^32 rows.
-pub fn pairs_in_a_group(parts: &[&[u32]], count: usize, stop: &Stop) -> Result<Vec<u64>> {
-    let sizes_in = |groups: &&[u32]| {
-        let mut sizes = memory::zeros::<u32>(count)?;
-        for groups in groups.chunks(CHUNK) {
-            stop.check()?;
-            for &group in groups {
-                let size = sizes.get_mut(group as usize);
-                *size.ok_or(Error::Invalid("a group lies beyond the count"))? += 1;
-            }
-        }
-        Ok(sizes)
-    };
-    let sizes: Vec<Vec<u32>> = parts.par_iter().map(sizes_in).collect::<Result<_>>()?;
-    let pairs = |k: usize| {
-        let both = sizes[k / parts.len()].iter().zip(&sizes[k % parts.len()]);
-        stop.check()?;
-        Ok(both.map(|(&a, &b)| u64::from(a) * u64::from(b)).sum())
-    };
-    (0..parts.len().pow(2)).into_par_iter().map(pairs).collect()
-}
-
 /// The hash of each text, where text `k` is `bytes[offsets[k]..offsets[k + 1]]`, as in Arrow.
 pub fn hash_texts(bytes: &[u8], offsets: &[u64], stop: &Stop) -> Result<Vec<u64>> {
     let mut hashes = memory::zeros(offsets.len().saturating_sub(1))?;
@@ -130,14 +106,6 @@ mod tests {
             number(&[9, 2, 9, 0], &Stop::default()),
             Ok(vec![2, 1, 2, 0])
         );
-    }
-
-    #[test]
-    fn pairs_are_counted_within_groups() {
-        let (parts, stop): ([&[u32]; 3], _) = ([&[0, 2, 2], &[], &[2, 1]], Stop::default());
-        let expected = vec![5, 0, 2, 0, 0, 0, 2, 0, 2];
-        assert_eq!(pairs_in_a_group(&parts, 3, &stop), Ok(expected));
-        assert!(pairs_in_a_group(&parts, 2, &stop).is_err());
     }
 
     #[test]

@@ -192,7 +192,6 @@ impl Job for BandJob<'_> {
             ("statistics", self.statistics.len()),
             ("cells", 6),
             ("thresholds", 2 * is_chosen),
-            ("cells_out_of_bag", 6 * is_chosen),
         ]
     }
 
@@ -236,11 +235,8 @@ impl Job for BandJob<'_> {
         };
         let (cells, of_choice) = of_band.split_at_mut(6);
         self.write_cells(band, draw, &scratch.below, cells);
-        if let Some((thresholds, out_of_bag)) = of_choice.split_first_chunk_mut() {
+        if let Some(thresholds) = of_choice.first_chunk_mut() {
             *thresholds = band;
-            for (value, rows) in out_of_bag.iter_mut().zip(self.cells(band).as_flattened()) {
-                *value = draw.out_of_bag(rows.clone());
-            }
         }
         Ok(())
     }
@@ -259,13 +255,12 @@ mod tests {
             ..Default::default()
         };
         let choice = Choice::Anew(Rule::Targets(targets), Precision::from_bits(64).unwrap());
-        let (job, mut values) = (BandJob::new(rows, choice, &[]).unwrap(), [0.0; 15]);
+        let (job, mut values) = (BandJob::new(rows, choice, &[]).unwrap(), [0.0; 9]);
         let draw = Draw::new(rows, &[5], [0; 32])
             .unwrap()
             .with_times(&[2, 0, 1, 1, 1]);
         let mut scratch = job.scratch::<u32>().unwrap();
         job.run(&draw, &mut scratch, &mut values).unwrap();
-        assert_eq!(values[..9], [5.5 / 6.0, 2., 0., 1., 0., 1., 1., 2.0, 4.5]);
-        assert_eq!(values[9..], [0., 0., 1., 0., 0., 0.]);
+        assert_eq!(values, [5.5 / 6.0, 2., 0., 1., 0., 1., 1., 2.0, 4.5]);
     }
 }

@@ -114,27 +114,6 @@ impl<'a> Draw<'a> {
         }
     }
 
-    /// The weight of those of `rows` that the resample left out.
-    pub(super) fn out_of_bag(&self, rows: Range<usize>) -> f64 {
-        let weighted = |sum, (row, cases): (usize, f64)| sum + cases * self.rows.weight(row);
-        match self.rows.repeats {
-            None if self.rows.are_unweighted() => count_zeros(&self.of_single_rows()[rows]),
-            None => (rows.map(|row| (row, f64::from(self.times(row) == 0.0)))).fold(0.0, weighted),
-            // Results pool all resamples, so the expected number left out serves as well.
-            Some(repeats) if self.of_units.is_empty() => (rows.map(|row| {
-                let size = repeats[row] as f64;
-                (row, size * (1.0 - 1.0 / size).powf(self.times(row)))
-            }))
-            .fold(0.0, weighted),
-            Some(repeats) => {
-                let start = repeats[..rows.start].iter().sum::<u64>() as usize;
-                let mut rest = self.of_units.get(start..).unwrap_or_default();
-                let mut run = |row| rest.split_off(..repeats[row] as usize).unwrap_or_default();
-                (rows.map(|row| (row, count_zeros(run(row))))).fold(0.0, weighted)
-            }
-        }
-    }
-
     #[cfg(test)]
     pub(super) fn with_times(mut self, times: &[u8]) -> Self {
         self.of_units = times.to_vec();
@@ -157,10 +136,4 @@ pub(super) fn abreast(rows: &Rows) -> usize {
     } else {
         1
     }
-}
-
-fn count_zeros(times: &[u8]) -> f64 {
-    let zeros = |run: &[u8]| run.iter().map(|&count| u8::from(count == 0)).sum::<u8>();
-    let counts = times.chunks(128).map(|run| u64::from(zeros(run)));
-    counts.sum::<u64>() as f64
 }

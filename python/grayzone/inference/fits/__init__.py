@@ -1,0 +1,1 @@
+"""Statistics as measured on a sample, with what an interval needs to know of them."""

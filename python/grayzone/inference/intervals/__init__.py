@@ -1,0 +1,1 @@
+"""The table of methods, and the formulas that it names."""

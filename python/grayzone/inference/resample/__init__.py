@@ -1,0 +1,1 @@
+"""Draws resamples of a sample, and measures statistics on each."""
