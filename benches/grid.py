@@ -18,6 +18,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 from tqdm import tqdm
@@ -27,7 +28,6 @@ import grid_added as added
 import grid_buckets
 import grid_selective as selective
 import grid_textbook
-from grayzone.inference.intervals import _estimate
 from grid_settings import FAMILIES
 from grid_studies import STATED_PREVALENCE, Setting
 from grid_summary import Cell, Trial, summarise
@@ -40,11 +40,17 @@ _HIGH = {"low_is_positive": False}
 Trials = Iterator[tuple[tuple[str, str], Trial]]
 
 
+def _side_of_the_level(limits_at: Any, level: float) -> float:
+    """Inverting an interval in full would take most of the time, and only its side is counted."""
+    low, high = limits_at(level)
+    return float(low <= 0 <= high)
+
+
 @np.errstate(all="ignore")
+@patch("grayzone.inference.intervals._estimate._by_inverting", _side_of_the_level)
 def run_setting(family: str, setting: Setting, studies: int, seed: int) -> list[Cell]:
     """Studies are run in batches, until there are `studies` or no cell is near a line."""
     gz.set_num_threads(1)
-    _estimate._by_inverting = _side_of_the_level
     rng, trials = (
         np.random.default_rng([seed, zlib.crc32(str(setting).encode())]),
         defaultdict(list),
@@ -57,12 +63,6 @@ def run_setting(family: str, setting: Setting, studies: int, seed: int) -> list[
         if not any(cell.is_in_doubt for cell in cells):
             break
     return cells
-
-
-def _side_of_the_level(limits_at: Any, level: float) -> float:
-    """Inverting an interval in full would take most of the time, and only its side is counted."""
-    low, high = limits_at(level)
-    return float(low <= 0 <= high)
 
 
 def _one_study(family: str, setting: Setting, rng: np.random.Generator) -> Trials:

@@ -91,7 +91,7 @@ WEIGHTED = {
     "coarse": lambda *d: revived(in_chunks(*d, bits=2, keep=BAND, probabilities=True)),
     "table_ci": lambda *d: gz.bootstrap_ci(gz.Youden(), table=in_chunks(*d), **SEEDED),
     "auto": lambda *d: gz.bootstrap_ci(gz.Budget(0.3), **rows(*d), statistics=ADDED, **SEEDED),
-    "evaluate_auto": lambda *d: gz.evaluate(BAND, **rows(*d), statistics=ADDED, method="auto"),
+    "evaluate_auto": lambda *d: gz.evaluate(BAND, **rows(*d), statistics=ADDED, rng=0),
     "groups": lambda *d: gz.compare_groups(gz.evaluate(BAND, **rows(*d)), OTHER_GROUP),
     "threshold": lambda y, s, w: gz.selective.select_threshold(
         score=s, loss=y, risk=0.8, weights=w
@@ -140,6 +140,10 @@ def numbers(result, skip=()):
     if isinstance(result, gz.Evaluation | dict):
         result = list(result.values())
     elif dataclasses.is_dataclass(result):
+        if (
+            skip and getattr(result, "apparent", None) is not None
+        ):  # the optimism is a figure of sampling too
+            skip = (*skip, "estimate")
         result = [value for name, value in vars(result).items() if not name.endswith(skip)]
     if isinstance(result, list | tuple):
         return np.concatenate([numbers(part, skip) for part in result])
@@ -188,7 +192,16 @@ def test_the_order_of_rows_does_not_matter(call):
 
 @each(WEIGHTED)
 def test_whole_weights_give_the_estimates_of_repeated_rows(call):
-    of_sampling = "low", "high", "bag", "p_value", "distribution", "undefined", "floor", "debiased"
+    of_sampling = (
+        "low",
+        "high",
+        "_cases",
+        "p_value",
+        "distribution",
+        "undefined",
+        "floor",
+        "debiased",
+    )
     for seed in range(10):
         y, s, w, _ = problem(seed)
         results = call(y, s, w), call(y.repeat(w), s.repeat(w), None)

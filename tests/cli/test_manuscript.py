@@ -178,4 +178,4 @@ def test_the_summary_has_every_validation_cohort_and_its_missed_targets(report, 
 def test_a_footnote_goes_with_its_table_and_only_where_resampling_needs_it(report):
     for method, has_footnote in ("percentile", True), ("clopper-pearson", False):
         report(f"--sn 0.9 --sp 0.9 --method {method} --export out")
-        assert ("* From a formula" in Path("out/table-main.tex").read_text("utf-8")) == has_footnote
+        assert ("* By the default" in Path("out/table-main.tex").read_text("utf-8")) == has_footnote

@@ -52,7 +52,7 @@ def test_the_page_fits_and_shows_awkward_text_as_it_is(report, text, browser, wi
     for part in (
         *AWKWARD,
         f"{found['statistics']['auroc']['estimate']:.3f}",
-        "Out of bag",
+        "Apparent",
         "seed 0",
     ):
         assert part in shown

@@ -25,13 +25,13 @@ def test_each_marker_rule_and_cohort_has_the_librarys_figures(report, columns):
         tuning, test = ({"y_true": y[k], "y_score": columns[name][k]} for k in np.s_[:80, 80:])
         for rule in RULES:
             derivation, validation = next(results), next(results)
-            expected = gz.bootstrap_ci(rule, **tuning, **SAME)
+            expected = gz.evaluate(rule, **tuning, **SAME)
             assert (derivation["marker"], derivation["cohort"]) == (name, "Derivation")
             assert derivation["statistics"] == statistics(expected)
             assert validation["statistics"] == statistics(
-                gz.bootstrap_ci(expected.band, **test, **SAME)
+                gz.evaluate(expected.band, **test, **SAME)
             )
-            at = gz.bootstrap_ci(expected.band, **test, prevalence=0.2, **SAME)
+            at = gz.evaluate(expected.band, **test, prevalence=0.2, **SAME)
             assert validation["at_prevalences"][1] == {
                 "prevalence": 0.2,
                 "statistics": statistics(at),
@@ -108,12 +108,13 @@ def test_differences_are_the_librarys_with_holms_adjustment(report, columns):
     assert first["statistics"] == statistics(gz.compare_groups(a, b))
 
 
-def test_clusters_get_delongs_test_and_few_keep_the_bootstraps_in_the_table(report, columns):
+def test_clusters_get_obuchowskis_test(report, columns):
     options = "--youden --compare other --cluster patient"
     pair = {"y_score_a": columns["marker"], "y_score_b": columns["other"]}
     test = gz.delong_test(y_true=columns["outcome"] == "Poor", **pair, clusters=columns["patient"])
     assert report(options)["comparison"]["delong"]["p_value"] == test.p_value
-    assert "so the table has the bootstrap's" in " ".join(report(options, prints=True).split())
+    assert test.method == "obuchowski-paired"
+    assert f"({test.low:.3f} to {test.high:.3f})" in report(options, prints=True)
 
 
 def test_several_test_files_and_the_flow_of_cases(report, text):

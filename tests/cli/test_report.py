@@ -35,11 +35,11 @@ def rows(columns, kept=slice(None), score="marker"):
 def test_the_figures_are_the_librarys(report, columns, options, choice):
     found = report(f"{options} --cluster patient --weight weight --prevalence 0.1 --by site")
     design = {"clusters": columns["patient"], "weights": columns["weight"]}
-    result = gz.bootstrap_ci(choice, **rows(columns), **design, prevalence=0.1, **SAME)
+    result = gz.evaluate(choice, **rows(columns), **design, prevalence=0.1, **SAME)
     assert found["statistics"] == statistics(result)
     kept = columns["site"] == "Genève"
     design = {name: values[kept] for name, values in design.items()}
-    group = gz.bootstrap_ci(result.band, **rows(columns, kept), **design, prevalence=0.1, **SAME)
+    group = gz.evaluate(result.band, **rows(columns, kept), **design, prevalence=0.1, **SAME)
     assert found["subgroups"]["Genève"]["statistics"] == statistics(group)
 
 
@@ -85,7 +85,7 @@ def test_low_means_positive_keeps_the_users_units(report, text, columns):
     assert low["table"] == high["table"]
     band = gz.Band(-high["band"]["upper"], -high["band"]["lower"], low_is_positive=True)
     assert gz.Band(**low["band"]) == band == gz.Band.load("band.json")
-    assert low["statistics"]["lower"]["high"] == -high["statistics"]["upper"]["low"]
+    assert low["statistics"]["lower"]["estimate"] == -high["statistics"]["upper"]["estimate"]
     assert json.loads(Path("band.json").read_text()).items() >= low["band"].items()
     for options in ("--band band.json", "--thresholds {lower} {upper}".format(**low["band"])):
         assert report(f"{options} --low-is-positive", file="low.csv")["table"] == low["table"]

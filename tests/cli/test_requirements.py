@@ -48,11 +48,13 @@ def test_no_interval_is_a_miss_and_a_near_miss_shows_its_digits(report):
     assert " 0.6192  met" in gate(f"sn>={low - 1e-7}").stdout
 
 
-def test_a_named_method_is_judged_out_of_bag(report):
+def test_a_named_method_is_judged_by_its_corrected_limit(report):
     options = "--budget 0.2 --method percentile --resamples 200"
     gate("sn>=0.5", options=options)
     (verdict,) = json.loads(Path("out.json").read_text())["requirements"]
-    assert verdict["limit"] == report(options)["statistics"]["sn"]["out_of_bag_low"]
+    sn = report(options)["statistics"]["sn"]
+    assert (verdict["limit"], sn["method"]) == (sn["low"], "percentile")
+    assert sn["estimate"] < sn["apparent"]
 
 
 @pytest.mark.parametrize(

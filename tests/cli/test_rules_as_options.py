@@ -73,7 +73,7 @@ def test_costs_price_a_given_band_and_say_at_which_prevalence(report):
 def test_one_threshold_is_quoted_without_an_indeterminate_share(report):
     printed = flowing(report("--sp 0.9", prints=True))
     cut = report("--sp 0.9")["statistics"]["lower"]
-    assert f"would give has an interval of {cut['low']:.4f} to {cut['high']:.4f}." in printed
+    assert f"({cut['low']:.4f} to {cut['high']:.4f})" in printed.partition("Lower threshold")[2]
     assert re.search(
         r"To quote: sensitivity [^a]* and specificity 0\.9[^a]*\. In brackets", printed
     )

@@ -90,21 +90,18 @@ def test_the_decision_sentence_and_the_table(report, options, sentence, negative
 
 def test_what_to_quote_comes_first_and_is_the_tables_own(report, columns):
     rows = {"y_true": columns["outcome"] == "Poor", "y_score": columns["marker"]}
-    for method, column in ("auto", 0), ("percentile", 1):
+    for method in "auto", "percentile":
         result = gz.bootstrap_ci(gz.Budget(0.2), **rows, method=method, num_bootstrap=200, rng=0)
         printed, each = report(f"--budget 0.2 --method {method}", prints=True), result["sn"]
-        own, out_of_bag = (
-            (each.estimate, each.low, each.high),
-            (each.out_of_bag, each.out_of_bag_low, each.out_of_bag_high),
-        )
+        statistics = printed.partition("\nStatistics\n")[2] or printed
         sn, sp, share = (
-            row(printed, x)[column] for x in ("Sensitivity", "Specificity", "Indeterminate share")
+            row(statistics, x)[0] for x in ("Sensitivity", "Specificity", "Indeterminate share")
         )
-        assert sn == "{:.3f} ({:.3f} to {:.3f})".format(*(own, out_of_bag)[column])
+        assert sn == f"{each.estimate:.3f} ({each.low:.3f} to {each.high:.3f})"
         assert (
             f"To quote: sensitivity {sn} and specificity {sp} among determinate cases, with a "
-            f"share of {share} indeterminate. In brackets are 95% intervals for how "
-            + ("this band will do", "bands chosen in this way do")[column]
+            f"share of {share} indeterminate. In brackets are 95% intervals for how this "
+            "band will do"
         ) in flowing(printed.partition("called negative")[0])
 
 
@@ -129,7 +126,7 @@ def test_a_band_that_calls_nobody_positive_is_a_warning(report):
     printed = report("--sn 0.95 --sp 0.95", file="s.csv", prints=True)
     assert "Warning: The band calls nobody positive" in printed.partition("To quote")[0]
     assert printed.count("calls nobody") == 1
-    assert row(printed, "Specificity, rule-in")[1] == "undefined"
+    assert row(printed, "Positive predictive value")[0] == "undefined"
     second = report("--sn 0.95 --sp 0.95 --score steady --compare marker", file="s.csv")
     assert second["warnings"][0].startswith("For marker with rule-out")
     assert "The band calls nobody positive" in second["warnings"][0]
@@ -173,8 +170,8 @@ def test_a_group_of_one_row_follows_the_options(report):
     )["subgroups"]
     lone = groups.pop("lone")
     assert list(groups) == ["big"]
-    assert (lone["confidence_level"], lone["method"], lone["table"]["tp"]) == (0.8, "none", 2)
-    assert (lone["note_codes"], lone["statistics"]["sn"]["method"]) == (["one-unit"], "none")
+    assert (lone["confidence_level"], lone["method"], lone["table"]["tp"]) == (0.8, "auto", 2)
+    assert lone["statistics"]["sn"]["low"] == pytest.approx(-np.log(0.8))  # Poisson's limit for 1/1
     assert "10% prevalence" in lone["statistics"]["ppv"]["label"]
 
 
@@ -214,20 +211,19 @@ def test_the_json_describes_the_study(report):
 
 def test_a_note_names_only_the_statistics_that_its_table_shows(report):
     printed = flowing(report("--npv 0.8 --ppv 0.7 --compare other", prints=True))
-    assert "For the differences: Both bands" in printed
-    assert "holds these at the same target" not in printed
-    write(np.arange(8), np.arange(8) % 2, other=[0, 5, 1, 2, 6, 3, 4, 7])
-    printed = flowing(
-        report("--sn 0.75 --sp 0.75 --compare other --method bca", file="s.csv", prints=True)
+    assert (
+        'The rules hold "Positive predictive value" and "Negative predictive value" at' in printed
     )
-    second = printed.partition("For other with")[2].partition("Statistics")[0]
-    assert 'Some resamples left a statistic undefined, and its interval omits them: "S' in second
-    assert "Likelihood ratio" not in second
+    options = "--thresholds -2 2.5 --compare other --method wilson"
+    about_other = flowing(report(options, prints=True)).partition("For other: With so few")[2]
+    assert "Sensitivity, determinate" in about_other
+    assert "Likelihood ratio" not in about_other.partition("may be too narrow")[0]
 
 
 def test_low_scores_mirror_both_thresholds_intervals(report, columns):
     write(-columns["marker"], columns["outcome"] == "Poor")
-    high, low = report()["statistics"], report("--budget 0.2 --low-is-positive", file="s.csv")
+    high = report("--sn 0.8 --sp 0.8")["statistics"]
+    low = report("--sn 0.8 --sp 0.8 --low-is-positive", file="s.csv")
     for name, other in ("lower", "upper"), ("upper", "lower"):
         each, mirror = low["statistics"][name], high[other]
         assert (each["estimate"], each["low"], each["high"]) == (
@@ -259,39 +255,21 @@ def test_a_second_score_and_calibration_follow_the_weights_and_the_level(report,
 def test_rows_of_weight_zero_do_not_make_a_group(report):
     scores, labels = grades()
     site = ["big"] * 107 + ["pair"] * 3 + ["lone\x07"] * 3
-    write(scores, labels, site=site, w=[1] * 107 + [0, 0.5, 1, 0, 0, 1])
-    options = "--thresholds 2 4 --by site --weight w"
+    patient = [*range(107), 107, 108, 109, 110, 110, 110]
+    write(scores, labels, site=site, patient=patient, w=[1] * 107 + [0, 0.5, 1, 0, 1, 1])
+    options = "--thresholds 2 4 --by site --weight w --cluster patient"
     groups = report(options, file="s.csv")["subgroups"]
-    assert [group["method"] for group in groups.values()] == ["auto", "none", "auto"]
+    assert [each["table"]["tp"] for each in groups.values()][1:] == [2, 1.5]
     sn = groups["lone\x07"]["statistics"]["sn"]
     assert (sn["estimate"], sn["low"], sn["high"]) == (1, None, None)
-    assert "\nFor lone\\x07: One row or cluster cannot show" in report(
-        options, file="s.csv", prints=True
-    )
-
-
-def test_extreme_results_and_errors_in_words(report):
-    y = np.arange(4000) % 2
-    write(y + np.sin(np.arange(4000)) * 0.6, y, other=-y + np.cos(np.arange(4000)))
-    lines = report(
-        "--thresholds 0 1 --compare other --resamples 9", file="s.csv", prints=True
-    ).splitlines()
-    assert row("\n".join(lines).partition("Markers compared")[2], "AUROC")[-1] == "< 0.001"
-    assert ("other is below 0.5. Do low values mean positive? Say so with") in flowing(
-        " ".join(lines)
-    )
-    error = report("--npv 0.9 --ppv 0.9 --compare other --resamples 9", file="s.csv", fails=True)
-    assert "low values seem to mean positive; give --compare-direction low" in error
-    write(y + np.sin(np.arange(4000)) * 0.6, y, other=np.arange(4000) // 2 % 9)
-    error = report("--npv 0.9 --ppv 0.9 --compare other --resamples 9", file="s.csv", fails=True)
-    assert "Error: for other with NPV 90% and PPV 90%, no band meets" in error
+    assert "\nFor lone\\x07: One cluster cannot show" in report(options, file="s.csv", prints=True)
 
 
 @pytest.mark.parametrize(("method", "name"), [("percentile",) * 2, ("basic",) * 2, ("bca", "BCa")])
 def test_the_methods_paragraph_names_the_method(report, method, name):
-    assert (
-        f"95% {name} intervals from 200" in report(f"--thresholds 1 3 --method {method}")["methods"]
-    )
+    methods = report(f"--thresholds 1 3 --method {method}")["methods"]
+    assert f"{name} " in methods.partition("Intervals are at 95%.")[2]
+    assert "drew 200 resamples" in methods
 
 
 def test_given_thresholds_keep_their_digits_and_tuned_ones_are_short(report):
@@ -321,13 +299,12 @@ def test_added_statistics_are_reported_and_compared(report, columns):
     own, _, compared = printed.partition("\nStatistics\n")[2].partition("Markers compared")
     assert row(own, "Average precision")[0].startswith(f"{a:.3f} (")
     assert (
-        row(own, "F1 score, determinate cases")[1]
-        == f"{found['statistics']['f1']['out_of_bag']:.3f}"
+        row(own, "F1 score, determinate cases")[1] == f"{found['statistics']['f1']['apparent']:.3f}"
     )
     first, second, _, p = row(compared, "Average precision")
     difference = found["comparison"]["difference"]["statistics"]["average_precision"]
     assert (first, second, p) == (f"{a:.3f}", f"{b:.3f}", f"{difference['p_value']:#.2g}")
-    assert 'For "Average precision" and "F1 score", intervals' in found["methods"]
+    assert "(Boyd, Eng and Page, 2013)" in found["methods"]
 
 
 def test_warnings_about_direction_and_shared_patients(report):

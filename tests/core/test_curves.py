@@ -227,7 +227,9 @@ def test_the_brier_decomposition_and_the_regressions_limits(weights):
 @pytest.mark.parametrize("cases", [1, 2, 3])
 def test_a_few_cases_that_all_favour_one_model_prove_nothing(cases, method):
     y, band = np.arange(50) < cases, gz.Band(0.5, 0.5)
-    rows = {"y_true": y, "y_score_a": y, "y_score_b": ~y, "statistics": {"mcc": gz.stats.Mcc()}}
-    result = gz.bootstrap_difference(band, band, **rows, method=method, rng=0)
+    alarms = np.arange(50) >= 45
+    rows = {"y_true": y, "y_score_a": y | alarms, "y_score_b": alarms}
+    added = {"mcc": gz.stats.Mcc()}
+    result = gz.bootstrap_difference(band, band, **rows, statistics=added, method=method, rng=0)
     assert result["sn"].p_value == 2 / 2**cases
-    assert all(result[name].low < 0.6 * result[name].estimate for name in ("auroc", "mcc"))
+    assert [result[name].p_value > 0.05 for name in ("auroc", "mcc")] == [True, True]

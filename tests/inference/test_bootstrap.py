@@ -378,7 +378,7 @@ def test_predictive_values_that_a_rule_holds_get_a_stand_in():
         BAND, rule, y_score_a=s, y_score_b=s + np.sin(9 * s) / 9, **options
     )
     for result, method in (one, "corrected-clopper-pearson"), (paired, "mover-paired"):
-        assert [name for name, each in result.items() if each.method == method] == ["ppv", "npv"]
+        assert {k for k in result if result[k].method == method} - {"auroc"} == {"ppv", "npv"}
 
 
 @pytest.mark.parametrize(("positives", "method"), [(1, "birnbaum-klose"), (2, "percentile")])

@@ -161,7 +161,7 @@ def test_what_is_printed():
         "0.000     0.000                    0.000 to 1.000",
         f"1.000     0.125                    {curve.low[1]:.3f} to {curve.high[1]:.3f}",
         "2 of 2 points; 100 resamples, seed 0",
-        "100 resamples are too few for steady limits at this level.",
+        "100 resamples are too few for steady limits; raise num_bootstrap.",
     ]
     assert band(score=SURE.reshape(-1, 4), loss=WRONG.reshape(-1, 4)).note_codes == ("pooled",)
     assert band(score=SURE, loss=WRONG, strata=SURE // 2).note_codes == ("small-strata",)

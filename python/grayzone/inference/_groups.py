@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from grayzone.inference._results import Estimate, Evaluation, noted, notes_of
+from grayzone.inference.fits._difference import DIFFERENCE
 from grayzone.inference.fits._groups import GroupDifference
 from grayzone.inference.intervals._estimate import p_value_by
 from grayzone.inference.intervals._table import limits_by, row_for
@@ -63,7 +64,7 @@ def compare_groups(a: Evaluation, b: Evaluation) -> Evaluation:
         row = row_for(fit)
         low, high = limits_by(row, fit, level)
         estimates[name] = Estimate(
-            label=f"{a[name].label}, difference",
+            label=a[name].label + DIFFERENCE,
             estimate=fit.estimate,
             low=low,
             high=high,

@@ -9,6 +9,7 @@ import numpy as np
 import grayzone as gz
 from grayzone._text import percent
 from grayzone.inference._results import notes_of
+from grayzone.inference.fits._difference import DIFFERENCE
 from grayzone.report._analysis import Entry
 from grayzone.report._contrasts import Family
 from grayzone.report._requirements import Verdict
@@ -193,7 +194,7 @@ def notes(
     result: gz.Evaluation, shown: Collection[str], without: Collection[str] = _WARNING_CODES
 ) -> list[str]:
     """The notes that bear on the statistics `shown`, less those that are told elsewhere."""
-    labels = {name: f'"{each.label}"' for name, each in result.items()}
+    labels = {k: f'"{each.label.removesuffix(DIFFERENCE)}"' for k, each in result.items()}
     kept = (n.about(shown) for n in notes_of(result) if n.code not in (*without, *_TOLD_ELSEWHERE))
     return [note.text(_TERMS, labels) for note in kept if note]
 

@@ -13,12 +13,15 @@ from grayzone.inference.fits._of_cells import CellFunction, Proportion
 from grayzone.inference.fits._of_scores import Auroc, delong_variance
 from grayzone.inference.sample._sample import FEW_EVENTS, Sample
 
+DIFFERENCE = ", difference"
+"""It follows the label of the statistic."""
+
 
 class Difference(Fit):
     def __init__(self, first: Fit, second: Fit) -> None:
         (a_least, a_greatest), (b_least, b_greatest) = first.bounds, second.bounds
         super().__init__(
-            f"{first.label}, difference",
+            first.label + DIFFERENCE,
             first.sample,
             first.apparent - second.apparent,
             Draws(lambda: first.distribution - second.distribution),

@@ -145,7 +145,7 @@ TABLE = [
     ),
     # Proportions
     Row(
-        "A proportion of a band that was tuned on coarse scores, with clusters or without weights",
+        "A clustered or unweighted proportion of a band that was tuned on coarse scores",
         Proportion,
         lambda fit: (
             fit.is_tuned and fit.has_few_scores and (fit.sample.is_clustered or not fit.is_weighted)
@@ -165,7 +165,7 @@ TABLE = [
         _clopper_pearson,
     ),
     Row(
-        "A proportion of a band that was tuned on the same rows, without weights",
+        "An unweighted proportion of a band that was tuned on the same rows",
         Proportion,
         lambda fit: fit.is_tuned and not fit.is_weighted,
         "corrected-clopper-pearson",
@@ -173,7 +173,7 @@ TABLE = [
         _clopper_pearson,
     ),
     Row(
-        "A proportion with weights or strata, or at a stated prevalence",
+        "A proportion with weights, strata or a stated prevalence",
         Proportion,
         lambda fit: not fit.is_plain,
         "fay",
@@ -229,7 +229,7 @@ TABLE = [
         _logit_t,
     ),
     Row(
-        "An average precision below 1, on plain rows",
+        "An average precision below 1 on plain rows",
         OfRanks,
         lambda fit: (
             isinstance(fit.statistic, AveragePrecision) and fit.sample.is_plain and fit.estimate < 1
@@ -239,7 +239,7 @@ TABLE = [
         lambda fit, level: formulas.boyd(fit.estimate, fit.sample.class_sizes[1], level),
     ),
     Row(
-        "A Brier score with no weights, and at least three cases of each class",
+        "An unweighted Brier score with at least three cases of each class",
         Brier,
         lambda fit: (
             fit.has_events and not fit.sample.is_weighted and 0 < fit.estimate < 1 and fit.variance
@@ -268,7 +268,7 @@ TABLE = [
     ),
     # Thresholds
     Row(
-        "A threshold that only a sensitivity or a specificity sets, on plain rows",
+        "A threshold on plain rows that only a sensitivity or a specificity sets",
         Threshold,
         lambda fit: fit.quantile and fit.sample.is_plain,
         "order-statistic",
@@ -306,7 +306,7 @@ TABLE = [
         "few-misranked",
     ),
     Row(
-        "A paired difference of AUROCs, where enough cases show its variance",
+        "A paired difference of AUROCs with enough cases to show its variance",
         AurocDifference,
         lambda fit: fit.is_for_delong and not fit.sample.is_clustered,
         "delong-paired",
@@ -315,7 +315,7 @@ TABLE = [
         _t_test,
     ),
     Row(
-        "A paired difference of AUROCs with clusters, where enough cases show its variance",
+        "A paired difference of clustered AUROCs with enough cases to show its variance",
         AurocDifference,
         lambda fit: fit.is_for_delong,
         "obuchowski-paired",
@@ -342,8 +342,8 @@ TABLE = [
         _of_eces,
     ),
     Row(
-        "A paired difference for bands with clusters, of Brier scores, or of areas under two "
-        "risk-coverage curves of the same losses",
+        "A paired difference of clustered bands, of Brier scores or of risk-coverage areas with "
+        "the same losses",
         Difference,
         lambda fit: not fit.is_for_mover,
         "grayzone-score-paired",
@@ -371,7 +371,7 @@ TABLE = [
         lambda fit: formulas.fisher_exact(*fit.cases),
     ),
     Row(
-        "A difference of AUROCs between groups, where both have a variance",
+        "A difference between two groups' AUROCs that each have a variance",
         GroupDifference,
         lambda fit: fit.variance,
         "welch",

@@ -63,7 +63,8 @@ def refuse_table(table: Any) -> None:
 def _as_rows(contents: Contents) -> Sample:
     """Each entry becomes a row with repeats, or two such rows if its weights differ."""
     labels, places = np.nonzero(contents.weights.T)
-    repeats, weights, unit = contents.weights[places, labels], None, contents.unit
+    repeats, unit = contents.weights[places, labels], contents.unit
+    weights = heaviest = None
     if contents.weighted:
         tallies = Tallies(*(column[places, labels] for column in contents.weighted))
         if not _WEIGHT_RANGE[0] < (largest := tallies.largest.max()) < _WEIGHT_RANGE[1]:
@@ -76,6 +77,7 @@ def _as_rows(contents: Contents) -> Sample:
         entries, kinds = np.nonzero(repeats * weights)
         labels, places, unit = labels[entries], places[entries], unit * scale
         repeats, weights = repeats[entries, kinds], weights[entries, kinds]
+        heaviest = tallies.largest[entries] / scale
         if weights.min() == weights.max():
             unit, weights = unit * weights[0], None
     return Sample(
@@ -87,6 +89,7 @@ def _as_rows(contents: Contents) -> Sample:
         units=None,
         strata=np.array([len(labels)], np.uint32),
         repeats=None if repeats.max() == 1 else repeats.astype(np.uint64),
+        heaviest=heaviest,
         grid=contents.grid,
         source=contents,
     )

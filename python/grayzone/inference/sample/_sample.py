@@ -46,6 +46,8 @@ class Sample:
 
     Arrays of units then have one value for all of a row's cases, and `strata` counts the rows.
     """
+    heaviest: Floats | None = None
+    """From a weighted table: the weight of the heaviest case with each row's score and class."""
     grid: Grid | None = None
     """From a coarse table: what its scores were rounded down to."""
     source: LabelledRows | Contents | None = None
@@ -59,7 +61,7 @@ class Sample:
 
     def for_workers(self) -> Self:
         """Without what resampling does not read, which would be sent to every machine."""
-        return replace(self, source=None, table=None)
+        return replace(self, source=None, table=None, heaviest=None)
 
     @property
     def of_cases(self) -> "Sample":

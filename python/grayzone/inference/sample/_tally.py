@@ -135,5 +135,5 @@ def _sums(sample: Sample, cell_of_row: Array) -> tuple[Floats, Floats, Floats, F
         return rows, rows, rows, np.sign(rows)
     total, squares = (sum_by(cell_of_row, sample.repeated(w), 6) for w in (weights, weights**2))
     heaviest = np.zeros(6)
-    np.maximum.at(heaviest, cell_of_row, weights)
+    np.maximum.at(heaviest, cell_of_row, weights if sample.heaviest is None else sample.heaviest)
     return rows, total, squares, heaviest
