@@ -232,4 +232,5 @@ def test_a_few_cases_that_all_favour_one_model_prove_nothing(cases, method):
     added = {"mcc": gz.stats.Mcc()}
     result = gz.bootstrap_difference(band, band, **rows, statistics=added, method=method, rng=0)
     assert result["sn"].p_value == 2 / 2**cases
-    assert [result[name].p_value > 0.05 for name in ("auroc", "mcc")] == [True, True]
+    assert result["auroc"].p_value > 0.05
+    assert result["mcc"].p_value > 0.05 if method == "auto" else "few-cases" in result.note_codes
