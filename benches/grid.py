@@ -212,6 +212,9 @@ _STUDIES = {
     "more rules": _one_band,
     "more rules, difference": _difference,
     "selective": _selective,
+    "large": _one_band,
+    "large, added": _added,
+    "large, curve": _curves,
     "buckets": _one_band,
     "buckets, difference": _difference,
 }

@@ -83,6 +83,9 @@ def fixed_bands() -> Iterator[Setting]:
     yield from in_turn(DESIGNS, 2)
     yield Setting(300, 0.9, 0.1, by_class=True, weight_sigma=1)
     yield from BY_CLASS
+    yield Setting(3000, 0.9, 0.1, clusters=1500, design="eyes", verified=0.05)
+    yield Setting(0, 0.98, 0.1, clusters=600, mixed_labels=True, verified=0.02)
+    yield Setting(0, 0.9, 0.5, clusters=40, weight_sigma=1)
     yield from in_turn([*PLAIN[:4], DESIGNS[2], DESIGNS[7]], 1, stated=True)
 
 
@@ -200,9 +203,24 @@ ORDINARY = [
 ]
 AUDITS = [
     Setting(600, 0.9, 0.1, design="audit", is_ordinary=True),
+    Setting(1200, 0.7, 0.4, design="audit", is_ordinary=True),
     Setting(600, 0.98, 0.02, design="audit"),
 ]
-"""The second is hard: it nearly never shows a missed positive, which an interval must allow for."""
+"""The last is hard: it nearly never shows a missed positive, which an interval must allow for."""
+LARGE = [
+    Setting(30_000, 0.9, 0.1),
+    Setting(30_000, 0.98, 0.002),
+    Setting(30_000, 0.7, 0.5, by_class=True),
+]
+"""Enough rows for lazy resamples."""
+
+
+def large(rules: tuple[str, ...]) -> Iterator[Setting]:
+    return (
+        replace(each, rule=rule) for each, rule in zip(in_turn(LARGE * 4, 0), rules, strict=False)
+    )
+
+
 _PAIRS = "exchangeable", "seldom disagree", "unequal"
 
 FAMILIES = {
@@ -220,6 +238,9 @@ FAMILIES = {
     "more rules": list(more_rules()),
     "more rules, difference": list(more_rules_differences()),
     "selective": list(abstaining()),
+    "large": list(large(RULES + MORE_RULES[:-1])),
+    "large, added": list(in_turn(LARGE, 0)),
+    "large, curve": list(in_turn(LARGE[:1], 0)),
     "buckets": list(buckets()),
     "buckets, difference": list(bucket_differences()),
 }

@@ -273,7 +273,7 @@ class Setting:
             is_low = scores[0] <= self.population.scores(ndtri(0.8), False)
             kept = ~is_low | (rng.random(len(y)) < self.verified)
             weights = np.where(is_low, 1 / self.verified, 1)[kept]
-            y, scores = y[kept], [each[kept] for each in scores]
+            y, ids, scores = y[kept], ids[kept], [each[kept] for each in scores]
         design = {"y_true": y, "weights": weights}
         if self.clusters:
             design["clusters"] = ids % self.clusters if self.design == "sites" else ids

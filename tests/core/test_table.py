@@ -318,7 +318,7 @@ def test_a_trillion_rows():
     assert 0 < result["ap"].high - result["ap"].low < 1e-5
 
 
-def test_pooling_a_rare_classs_neighbours_changes_no_estimate():
+def test_a_table_with_a_rare_class_gives_the_figures_of_its_rows():
     rng = np.random.default_rng(0)
     y = rng.random(200_000) < 0.001
     data = {"y_true": y, "y_score": 1 / (1 + np.exp(-rng.normal(size=len(y)) - 3 * y))}

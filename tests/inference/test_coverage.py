@@ -16,6 +16,12 @@ from grid_studies import Setting
 SELDOM = "seldom disagree"
 CASES = {
     "Fay's added weight": ("fixed band", Setting(3000, 0.98, 0.1, verified=0.02), "sn"),
+    "heavy rows in clusters": (
+        "fixed band",
+        Setting(3000, 0.98, 0.1, clusters=1500, design="eyes", verified=0.02),
+        "sn",
+    ),
+    "a ratio's correlation": ("ordinary", Setting(1200, 0.7, 0.4, design="audit"), "lr_indet"),
     "the jackknife": ("fixed band", Setting(0, 0.9, 0.5, clusters=40), "sp"),
     "K cases at 0 or 1": ("fixed band", Setting(0, 0.98, 0.5, clusters=15), "sn"),
     "the AUROC's bound": ("fixed band", Setting(50, 0.98, 0.1, "spread"), "auroc"),

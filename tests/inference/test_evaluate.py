@@ -166,3 +166,37 @@ def test_delong_on_many_rows_agrees_with_midranks(digits, prevalence):
     area = gz.evaluate(y_true=y, y_score=s, method="wilson")["auroc"]
     expected = stats.norm(placed[1].mean(), error).interval(0.95)
     assert (area.low, area.high) == pytest.approx(expected, abs=1e-13)
+
+
+def test_strata_that_show_no_variation_still_leave_an_interval():
+    zones = np.repeat([0, 1, 2], [50, 5, 50])
+    result = gz.evaluate(gz.Band(0.5, 1.5), y_true=zones > 0, y_score=zones, strata=zones)
+    for name in "sn_itd", "prevalence":
+        assert result[name].low < result[name].estimate - 0.01
+    stated = gz.evaluate(counts=[20, 0, 0, 0, 0, 5], prevalence=0.1)["indet_frac_at_prevalence"]
+    assert stated.low < 0.08 < 0.15 < stated.high
+
+
+def test_strata_of_the_zones_need_weights():
+    zones, y = np.repeat([0, 1, 2], 30), np.arange(90) % 3 == 0
+    rows = {"y_true": y, "y_score": zones, "strata": zones}
+    assert "sampled-zones" in gz.evaluate(gz.Band(0.5, 1.5), **rows).note_codes
+    assert not gz.evaluate(gz.Band(0.5, 1.5), **rows, weights=3 - zones).note_codes
+
+
+def test_rows_and_their_table_agree_on_whether_the_scores_are_levels():
+    y, rng = np.arange(100_200) >= 100_000, np.random.default_rng(0)
+    rows = {"y_true": y, "y_score": np.where(y, rng.normal(3, 1, len(y)), np.arange(len(y)) % 5)}
+    added = {"at": gz.stats.SensitivityAt(0.9)}
+    for data in rows, {"table": gz.ScoreTable.from_rows(**rows)}:
+        assert gz.evaluate(**data, statistics=added, rng=0)["at"].method == "withheld"
+
+
+def test_a_difference_between_groups_says_why_it_has_no_interval():
+    y = np.arange(60) % 2
+    a, b = (
+        gz.evaluate(gz.Budget(0.2), y_true=y, y_score=np.sin(k * np.arange(60)) + y) for k in (1, 2)
+    )
+    difference = gz.compare_groups(a, b)
+    assert "no interval for lower" in difference["lower"].reason
+    assert "one-side" in difference.note_codes

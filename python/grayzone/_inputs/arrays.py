@@ -28,22 +28,28 @@ def to_numpy(name: str, values: Any) -> Array:
         raise ValueError(f"{name} is not an array ({error}); pass one array or tensor") from None
 
 
-def as_numbers(name: str, values: Any) -> Array:
+def as_numbers(name: str, values: Any, remedy: str = "convert it first") -> Array:
     """Convert to a native, aligned, C-ordered array of booleans, integers or floats."""
     array = to_numpy(name, values)
     if array.dtype.type.__module__.startswith("ml_dtypes"):  # bfloat16 and the like
         array = array.astype(np.float32)
     if array.dtype.kind == "O":
-        array = _unbox(name, array)
+        array = _unbox(name, array, remedy)
     if array.dtype.kind not in "biuf":
-        raise ValueError(f"{name} must hold numbers, but holds {describe(array)}; convert it first")
+        raise ValueError(f"{name} must hold numbers, but holds {describe(array)}; {remedy}")
     return contiguous(array, array.dtype.newbyteorder("="))
 
 
-def _unbox(name: str, array: Array) -> Array:
+def _unbox(name: str, array: Array, remedy: str) -> Array:
     items = array.ravel().tolist()
     others = [not isinstance(item, numbers.Real | np.bool_ | Decimal) for item in items]
-    refuse(name, array, np.reshape(others, array.shape), "is not a number", "convert or drop it")
+    refuse(
+        name,
+        array,
+        np.reshape(others, array.shape),
+        "is not a number",
+        f"{remedy}, or drop that row",
+    )
     unboxed = np.array(items).reshape(array.shape)
     try:
         return unboxed.astype(np.float64) if unboxed.dtype.kind == "O" else unboxed

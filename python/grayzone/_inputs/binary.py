@@ -94,7 +94,8 @@ def as_scores(
 
 def as_labels(name: str, values: Any, *, soft: bool) -> Array:
     """uint8 labels, or with `soft` float64 ones if some lie strictly between 0 and 1."""
-    array = as_numbers(name, values)
+    remedy = f"code positives as 1 and negatives as 0, as `{name} == positive_value` does"
+    array = as_numbers(name, values, remedy)
     _refuse_one_hot(name, array)
     if array.size == 0 or array.dtype.kind == "b":
         return array.astype(np.uint8)
@@ -106,7 +107,6 @@ def as_labels(name: str, values: Any, *, soft: bool) -> Array:
             return contiguous(array)
     allowed = (array >= 0) & (array <= 1) if soft else (array == 0) | (array == 1)
     fault = f"is not a label ({name} holds {describe(array)})"
-    remedy = f"code positives as 1 and negatives as 0, as `{name} == positive_value` does"
     refuse(name, array, ~allowed, fault, remedy)
     raise ValueError(f"{name} changed while it was being read; pass a copy")
 
@@ -214,8 +214,8 @@ def as_table_of_counts(values: Any) -> Floats:
     counts = as_whole_counts("counts", values)
     if counts.shape != (6,):
         raise ValueError(
-            f"counts has shape {counts.shape}; pass six numbers: {order}. For an unweighted "
-            "result, they are table.ravel()"
+            f"counts has shape {counts.shape}; pass six numbers: {order}. A printed table has "
+            "another order. For an unweighted result, pass result.table.ravel()"
         )
     return contiguous(counts)
 

@@ -17,7 +17,7 @@ from grayzone.calibration._forecasts import Forecasts
 from grayzone.inference import _checks as checks
 from grayzone.inference._note import Note
 from grayzone.inference._results import Evaluation
-from grayzone.inference._summary import summarised
+from grayzone.inference._summary import with_intervals
 from grayzone.inference.fits._calibration import Brier, BrierDifference, Ece, EceDifference
 from grayzone.inference.fits._fit import Fit
 from grayzone.inference.resample._engine import Resamples, Settings, require_several_units
@@ -106,7 +106,7 @@ def bootstrap_calibration(
         yield from checks.on_rows(samples[0])
         yield from checks.on_table(samples[0], [])
 
-    return summarised(fits, resamples, notes)
+    return with_intervals(fits, resamples, notes)
 
 
 def _bins_of_rows(sample: Sample, forecasts: Forecasts, count: int, strategy: str) -> Array:

@@ -66,10 +66,8 @@ def on_table(sample: Sample, thresholds: Sequence[float]) -> Iterator[Note]:
 
 def on_strata_that_set(code: str, sample: Sample, of_rows: Array) -> Iterator[Note]:
     """The note if the strata fix the mean of these values."""
-    if sample.is_stratified and (spread := np.ptp(of_rows)):
-        deviations = (of_rows - np.average(of_rows, weights=sample.weights)) / spread
-        if sample.variance(sample.by_unit(deviations) / sample.class_weights.sum()) < 1e-24:
-            yield Note(code)
+    if sample.strata_fix_mean_of(of_rows):
+        yield Note(code)
 
 
 def on_resamples(sample: Sample, settings: Settings) -> Iterator[Note]:

@@ -20,7 +20,7 @@ from grayzone.inference._arguments import (
 )
 from grayzone.inference._note import Note
 from grayzone.inference._results import Evaluation, result_in_own_units, without_scores
-from grayzone.inference._summary import summarised
+from grayzone.inference._summary import with_intervals
 from grayzone.inference.fits._model import Model
 from grayzone.inference.resample._engine import TEXTBOOK_METHODS, Settings
 from grayzone.inference.sample._from_rows import samples_of_rows
@@ -28,7 +28,7 @@ from grayzone.inference.sample._from_table import BETWEEN_CALLS, sample_of_count
 from grayzone.rules._rule import Rule, traits_of
 from grayzone.stats._at_prevalence import restated
 from grayzone.stats._given import GivenStatistics, as_statistics
-from grayzone.stats._statistic import classes_poolable_for, has_closed_form
+from grayzone.stats._statistic import has_closed_form
 from grayzone.table._table import ScoreTable, given_table
 
 
@@ -158,8 +158,8 @@ def bootstrap_ci(
 ) -> Evaluation:
     """Do what `evaluate` does, and keep every statistic's resampled values as its ``distribution``.
 
-    The rows are sorted once, and each resample takes O(n). Whole clusters are drawn, within any
-    strata. The cost of resampling a table does not grow with its rows.
+    Whole clusters are drawn, within any strata. Without weights or clusters, the cost of a resample
+    hardly grows with the rows.
 
     Parameters
     ----------
@@ -208,13 +208,8 @@ def _of_scores(
     if not (contents := given_table(table, weights, y_true=y_true, y_score=y_score)):
         scores = {"y_score": y_score}
         (sample,) = samples_of_rows(y_true, scores, weights, clusters, strata, are_low=[is_low])
-    elif isinstance(choice, Rule):
-        sample = sample_of_table(contents.oriented(is_low), clusters, strata, is_low=is_low)
     else:
-        poolable = classes_poolable_for(added.values())
-        sample = sample_of_table(
-            contents.oriented(is_low), clusters, strata, poolable, choice, is_low=is_low
-        )
+        sample = sample_of_table(contents.oriented(is_low), clusters, strata, is_low=is_low)
     require_usable_design(sample)
     model = Model(sample, choice, added, settings)
     sample.require_on_grid(model.thresholds_read())
@@ -258,10 +253,15 @@ def evaluation_of(model: Model, prevalence: float | None = None) -> Evaluation:
             yield Note("tuned")
         if not prevalence and (model.band or model.added):
             yield from checks.on_strata_that_set("sampled-prevalence", sample, sample.labels)
+        if model.band and sample.is_stratified and not sample.is_weighted:
+            zones = model.tally.cell_of_row() % 3
+            yield from checks.on_strata_that_set("sampled-zones", sample, zones)
 
-    units = sample.num_units if sample.is_plain else sample.rarer_units
+    # pROC's test between two groups counts all the rows, and the textbook methods match it.
+    is_like_proc = sample.is_plain and model.settings.is_textbook
+    units = sample.num_units if is_like_proc else sample.rarer_units
     return replace(
-        summarised(fits, [model.resamples], notes),
+        with_intervals(fits, [model.resamples], notes),
         band=model.band,
         rule=model.rule,
         table=model.tally.weights.reshape(2, 3) * sample.weight_unit if model.band else None,

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from grayzone.inference._checks import on_withheld
 from grayzone.inference._results import Estimate, Evaluation, noted, notes_of
 from grayzone.inference.fits._difference import DIFFERENCE
 from grayzone.inference.fits._groups import GroupDifference
-from grayzone.inference.intervals._estimate import p_value_by
+from grayzone.inference.intervals._estimate import p_value_by, reason_of
 from grayzone.inference.intervals._table import limits_by, row_for
 from grayzone.stats._ratios import SHARES
 
@@ -51,7 +52,7 @@ def compare_groups(a: Evaluation, b: Evaluation) -> Evaluation:
         raise ValueError(
             f"a has confidence_level = {level} but b has {b.confidence_level}; give both the same"
         )
-    estimates = {}
+    estimates, rows = {}, {}
     for name in filter(b.__contains__, a):
         if a[name].label != b[name].label:
             raise ValueError(
@@ -61,7 +62,7 @@ def compare_groups(a: Evaluation, b: Evaluation) -> Evaluation:
         is_auroc = name == "auroc"
         errors = _auroc_errors(a, b) if is_auroc else ()
         fit = GroupDifference((a[name], b[name]), level, is_auroc or name in SHARES, errors)
-        row = row_for(fit)
+        row = rows[name] = row_for(fit)
         low, high = limits_by(row, fit, level)
         estimates[name] = Estimate(
             label=a[name].label + DIFFERENCE,
@@ -70,10 +71,14 @@ def compare_groups(a: Evaluation, b: Evaluation) -> Evaluation:
             high=high,
             method=row.name,
             p_value=p_value_by(row, fit, level),
+            reason=reason_of(row, name),
         )
     notes = {n.code: n for each in (a, b) for n in notes_of(each) if n.code in _INHERITED_NOTES}
     return Evaluation(
-        _estimates=estimates, confidence_level=level, method="auto", **noted(notes.values())
+        _estimates=estimates,
+        confidence_level=level,
+        method="auto",
+        **noted([*notes.values(), *on_withheld(rows)]),
     )
 
 

@@ -39,6 +39,10 @@ SENTENCES = {
         "The strata set the prevalence, so whatever depends on it is for this mix of cases. For a "
         "population, weight the classes, or give a band {prevalence}."
     ),
+    "sampled-zones": (
+        "The strata set the share in each zone, and the rows have no weights. Unless each zone was "
+        "sampled in proportion to its size, weight each row by its zone's size over its sample's."
+    ),
     "sampled-loss": (
         "The strata set the mean loss, so the intervals are for this mix of losses. Unless the "
         "rows were sampled by their loss, leave out strata."
@@ -92,6 +96,10 @@ SENTENCES = {
     "few-misranked": (
         "With weights and so few cases misranked, no interval holds for the difference in AUROC. "
         "Go by each score's own interval, or verify more cases."
+    ),
+    "one-side": (
+        "A group has no interval for {statistics}, so the difference has none. See the notes of "
+        "that group's own result."
     ),
     "few-scores": (
         "With so few distinct scores, no interval holds for {statistics}. Use an area under the "

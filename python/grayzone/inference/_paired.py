@@ -18,7 +18,7 @@ from grayzone.inference._arguments import (
 )
 from grayzone.inference._note import Note
 from grayzone.inference._results import Estimate, Evaluation
-from grayzone.inference._summary import summarised
+from grayzone.inference._summary import with_intervals
 from grayzone.inference.fits._difference import DelongTest, difference_of
 from grayzone.inference.fits._model import Model
 from grayzone.inference.intervals._estimate import estimate_of
@@ -189,7 +189,7 @@ def differences_of(a: Model, b: Model) -> Evaluation:
         yield from checks.on_model(a, " of model a")
         yield from checks.on_model(b, " of model b")
 
-    return summarised(fits, [a.resamples, b.resamples], notes)
+    return with_intervals(fits, [a.resamples, b.resamples], notes)
 
 
 @np.errstate(all="ignore")

@@ -46,7 +46,7 @@ def _parts(result: "Evaluation") -> Iterator[str | Rows]:
     if result.table is not None:
         yield count_rows(result.table)
     yield _statistic_rows(result)
-    if any(each.apparent is not None for each in result.values()):
+    if any(map(_is_corrected, result.values())):
         yield "The apparent values are those on the rows that tuned the band, which flatters it."
     if result.num_bootstrap:
         yield f"{result.num_bootstrap:,} resamples, seed {result.seed}"
@@ -67,19 +67,28 @@ def _statistic_rows(result: "Evaluation") -> Rows:
         ),
         strict=True,
     )
+    is_corrected = any(map(_is_corrected, estimates))
     columns = {
         "statistic": names,
         "target": [figure(goals[name]) if name in goals else "" for name in names],
         "estimate": values,
         f"{percent(result.confidence_level)} interval": limits,
         "method": [each.method for each in estimates],
-        "apparent": ["" if e.apparent is None else figure(e.apparent) for e in estimates],
+        "apparent": [_apparent_text(e) for e in estimates] if is_corrected else [],
         "n/N": list(map(counts_text, estimates)),
         "P": list(map(_p_value_text, estimates)),
         "out of bag": list(map(stored_out_of_bag, estimates)),
     }
     shown = [[title, *texts] for title, texts in columns.items() if any(texts)]
     return [list(row) for row in zip(*shown, strict=True)]
+
+
+def _is_corrected(each: "Estimate") -> bool:
+    return each.apparent is not None and abs(each.apparent - each.estimate) > 0
+
+
+def _apparent_text(each: "Estimate") -> str:
+    return "" if each.apparent is None else figure(each.apparent)
 
 
 def count_rows(table: Floats) -> list[list[str]]:

@@ -14,7 +14,7 @@ from grayzone.abstention._curve import as_risk
 from grayzone.inference import _checks as checks
 from grayzone.inference._note import Note
 from grayzone.inference._results import Evaluation
-from grayzone.inference._summary import summarised
+from grayzone.inference._summary import with_intervals
 from grayzone.inference.fits._fit import Fit
 from grayzone.inference.fits._losses import (
     Figure,
@@ -169,4 +169,4 @@ def _result(fits: Mapping[str, Fit], models: Sequence[LossModel]) -> Evaluation:
         yield from checks.on_axes(models[0].sample, "losses")
         yield from checks.on_strata_that_set("sampled-loss", models[0].sample, models[0].losses)
 
-    return summarised(fits, [each.resamples for each in models], notes)
+    return with_intervals(fits, [each.resamples for each in models], notes)

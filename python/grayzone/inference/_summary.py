@@ -14,7 +14,7 @@ from grayzone.inference.intervals._table import row_for
 from grayzone.inference.resample._engine import Resamples
 
 
-def summarised(
+def with_intervals(
     fits: Mapping[str, Fit], resamples: Sequence[Resamples], notes: Callable[[], Iterable[Note]]
 ) -> Evaluation:
     """`notes` is called last, as some notes depend on whether resamples had to be drawn."""

@@ -12,15 +12,12 @@ from grayzone.inference._evaluate import evaluation_of
 from grayzone.inference._results import result_in_own_units, without_scores
 from grayzone.inference.fits._model import Model
 from grayzone.inference.resample._engine import Settings, require_several_units
-from grayzone.inference.sample._from_table import sample_of_table
-from grayzone.inference.sample._sample import Sample
 from grayzone.report._cohort import Marker
 from grayzone.report._plan import Arm
 from grayzone.report._requirements import Verdict, judged
 from grayzone.report._study import Roster, Study, chosen_band
 from grayzone.stats._at_prevalence import restated
 from grayzone.stats._ratios import RATIOS
-from grayzone.stats._statistic import classes_poolable_for
 from grayzone.table._table import contents_of
 
 
@@ -177,7 +174,7 @@ def _results(
     elif roster.cases.is_one_unit:
         options: Any = plan.bootstrap | {"method": "auto"}  # there is nothing to resample
         settings = Settings(**options, keeps_distributions=False)
-    choice, sample = (arm.rule, sample) if is_tuned else (band, _pooled(sample, arm, band))
+    choice = arm.rule if is_tuned else band
     found, model = {}, None
     for prevalence in prevalences:
         added = restated(arm.statistics, prevalence)
@@ -187,14 +184,6 @@ def _results(
     if plan.calls:
         return {prevalence: without_scores(result) for prevalence, result in found.items()}
     return {p: result_in_own_units(each, arm.marker.low_is_positive) for p, each in found.items()}
-
-
-def _pooled(sample: Sample, arm: Arm, band: gz.Band | None) -> Sample:
-    """As `evaluate` pools a table for a fixed band."""
-    if sample.table is None or sample.is_clustered:
-        return sample
-    poolable = classes_poolable_for(arm.statistics.values())
-    return sample_of_table(sample.table, poolable=poolable, band=band)
 
 
 def _calibrations(study: Study) -> Iterator[Calibration]:

@@ -45,6 +45,11 @@ def among_markers(voice: Voice, families: Sequence[Family]) -> Iterator[Block]:
         caption = f"Markers compared on the same cases{rule}{voice.within(first.roster)}."
         if not all(each.band for each in family.entries):
             caption += " Not all have thresholds, so only what needs none is compared."
+        elif all(each.is_tuned for each in family.entries):
+            caption += (
+                " The figures are the apparent ones, not corrected for tuning, so quote a marker's "
+                "own from the main table."
+            )
         yield from _table(voice, "markers", caption, [family], names, is_paired=True)
     yield from _remarks.on_markers(voice, families)
 

@@ -31,7 +31,7 @@ class AveragePrecision(OfRanks):
 
     def _traits(self) -> RankTraits:
         # Each positive has a precision of its own.
-        return RankTraits(poolable=(0,), depends_on_prevalence=True)
+        return RankTraits(depends_on_prevalence=True)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeGuard
 
@@ -59,8 +59,6 @@ class Statistic(ABC):
 class RankTraits:
     """What the bootstrap needs to know of a statistic of ranks."""
 
-    poolable: tuple[int, ...] = (0, 1)
-    """The classes whose neighbouring scores may be pooled without changing the value."""
     shares_read: tuple[float, float] = (1, 1)
     """The share of each class that decides the value. A case in a small share counts for more."""
     depends_on_prevalence: bool = False
@@ -143,14 +141,3 @@ def rank_traits(statistic: Statistic) -> RankTraits | None:
     return (
         statistic._traits() if isinstance(statistic, OfRanks) and is_built_in(statistic) else None
     )
-
-
-def classes_poolable_for(statistics: Iterable[Statistic]) -> set[int]:
-    """The classes whose neighbouring scores in a zone can be pooled with no value changing."""
-    classes = {0, 1}
-    for each in statistics:
-        if traits := rank_traits(each):
-            classes &= set(traits.poolable)
-        elif not (has_closed_form(each) and each.uses_band):
-            classes.clear()
-    return classes

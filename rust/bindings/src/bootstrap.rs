@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use grayzone_core::bootstrap::band::{BandJob, Choice};
 use grayzone_core::bootstrap::calibration::CalibrationJob;
 use grayzone_core::bootstrap::selective::SelectiveJob;
-use grayzone_core::bootstrap::{self, Draw, Job, Plan, Rows};
+use grayzone_core::bootstrap::{self, Draw, Job, Plan, Rows, lazy};
 use grayzone_core::random::Key;
 use grayzone_core::thresholds::cuts::Precision;
 use grayzone_core::{Result, Stop, ids, memory, stats};
@@ -105,7 +105,7 @@ pub struct Sample<'py> {
     strata: Input<'py, u32>,
     weight_unit: f64,
     score_bits: u32,
-    is_coarse: bool,
+    is_on_grid: bool,
 }
 
 impl Sample<'_> {
@@ -121,7 +121,7 @@ impl Sample<'_> {
     }
 
     fn precision(&self) -> Result<Precision> {
-        if self.is_coarse {
+        if self.is_on_grid {
             return Ok(Precision::GRID);
         }
         Precision::from_bits(self.score_bits)
@@ -146,15 +146,19 @@ pub enum Bands<'py> {
     Fixed([f64; 2]),
 }
 
-/// The values of all the resamples, and the name and length of each part of one resample's.
-type Answers<'py> = (Output<'py, f64>, Vec<(&'static str, usize)>);
+/// The name and the length of each part of one resample's values.
+type Parts = Vec<(&'static str, usize)>;
+/// The values of all the resamples.
+type Answers<'py> = (Output<'py, f64>, Parts);
 
+/// With `exact`, which has the AUROC and each formula on the rows, the resamples may be lazy.
 #[pyfunction]
 pub fn resample_band<'py>(
     py: Python<'py>,
     sample: Sample,
     bands: Bands,
     formulas: Vec<Formula>,
+    exact: Option<Vec<f64>>,
     task: Task,
 ) -> PyResult<Answers<'py>> {
     let choice = match &bands {
@@ -169,8 +173,12 @@ pub fn resample_band<'py>(
         Bands::Fixed(band) => Choice::Fixed(*band),
     };
     let (rows, statistics) = (sample.rows()?, all_of_ranks(&formulas).map_err(to_python)?);
-    resample(py, &sample, task, || {
-        BandJob::new(rows, choice, &statistics)
+    resample(py, &sample, task, |plan, stop| match exact {
+        Some(exact) if lazy::suits(&rows, plan.strata, &choice, &statistics) => {
+            let values = lazy::resample(rows, choice, &statistics, &exact, plan, stop)?;
+            Ok((values, choice.parts(&statistics)))
+        }
+        _ => densely(BandJob::new(rows, choice, &statistics)?, plan, stop),
     })
 }
 
@@ -182,7 +190,9 @@ pub fn resample_calibration<'py>(
     task: Task,
 ) -> PyResult<Answers<'py>> {
     let (rows, bins) = (sample.rows()?, slice(&bins)?);
-    resample(py, &sample, task, || CalibrationJob::new(rows, bins))
+    resample(py, &sample, task, |plan, stop| {
+        densely(CalibrationJob::new(rows, bins)?, plan, stop)
+    })
 }
 
 #[pyfunction]
@@ -197,16 +207,20 @@ pub fn resample_selective<'py>(
     let (rows, losses) = (sample.rows()?, (slice(&levels)?, slice(&level_of_row)?));
     let figures: Result<Vec<_>> = formulas.iter().map(Formula::figure).collect();
     let (figures, unit) = (figures.map_err(to_python)?, sample.weight_unit);
-    resample(py, &sample, task, || {
-        SelectiveJob::new(rows, losses, unit, &figures)
+    resample(py, &sample, task, |plan, stop| {
+        densely(SelectiveJob::new(rows, losses, unit, &figures)?, plan, stop)
     })
 }
 
-fn resample<'py, J: Job>(
+fn densely(job: impl Job, plan: &Plan, stop: &Stop) -> Result<(Vec<f64>, Parts)> {
+    Ok((bootstrap::resample(&job, plan, stop)?, job.parts()))
+}
+
+fn resample<'py>(
     py: Python<'py>,
     sample: &Sample,
     task: Task,
-    new_job: impl FnOnce() -> Result<J> + Send,
+    job: impl FnOnce(&Plan, &Stop) -> Result<(Vec<f64>, Parts)> + Send,
 ) -> PyResult<Answers<'py>> {
     let plan = &Plan {
         strata: slice(&sample.strata)?,
@@ -219,10 +233,7 @@ fn resample<'py, J: Job>(
         Some(report) => report.call1(py, (plan.done.swap(0, Relaxed),)).map(drop),
         None => Ok(()),
     };
-    let (values, parts) = run_watched(py, report, |stop: &Stop| {
-        let job = new_job()?;
-        Ok((bootstrap::resample(&job, plan, stop)?, job.parts()))
-    })?;
+    let (values, parts) = run_watched(py, report, |stop| job(plan, stop))?;
     report(py)?;
     Ok((values.into_pyarray(py), parts))
 }
@@ -239,7 +250,7 @@ pub fn times_drawn<'py>(
     let count = slice(&sample.scores)?.len();
     let times = py.detach(|| {
         let mut draw = Draw::new(rows, strata, key)?;
-        draw.redraw(number, 0);
+        draw.redraw(number);
         let mut times = memory::with_capacity(count)?;
         times.extend((0..count).map(|row| draw.times(row)));
         Ok(times)

@@ -1,6 +1,5 @@
-//! What the kernels need from `f32` and `f64`, including an exponential and a logarithm that vectorize.
+//! What the kernels need from `f32` and `f64`, including an exponential that vectorizes.
 
-use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
 use std::ops::{Mul, Sub};
 
 pub trait Real:
@@ -66,36 +65,9 @@ macro_rules! impl_real {
 impl_real!(f32, degree: 7, zero_below: -87.0);
 impl_real!(f64, degree: 13, zero_below: -708.0);
 
-/// The logarithm of a positive normal number, to a few units in the last place.
-#[inline(always)]
-pub fn ln(value: f64) -> f64 {
-    // value = 2^power * rest, where rest is within a factor √2 of 1.
-    const FRACTION: u64 = (1 << 52) - 1;
-    const ROUNDER: f64 = (1u64 << 52) as f64;
-    let bits = (value.to_bits()).wrapping_add(1f64.to_bits() - FRAC_1_SQRT_2.to_bits());
-    let power = f64::from_bits(bits >> 52 | ROUNDER.to_bits()) - (ROUNDER + 1023.0);
-    let rest = f64::from_bits((bits & FRACTION) + FRAC_1_SQRT_2.to_bits());
-    // ln(rest) = 2 artanh(ratio), whose series has the odd powers.
-    let (ratio, mut series) = ((rest - 1.0) / (rest + 1.0), 0.0);
-    for k in (0..10).rev() {
-        series = series * (ratio * ratio) + 2.0 / f64::from(2 * k + 1);
-    }
-    power * LN_2 + ratio * series
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn ln_agrees_with_the_standard_library() {
-        for step in 1..100_000 {
-            let near_one = 1.0 - f64::from(step) * 1e-13;
-            for value in [(f64::from(step) * -0.0007).exp() * 3.0, near_one] {
-                assert!((ln(value) / value.ln() - 1.0).abs() < 4.0 * f64::EPSILON);
-            }
-        }
-    }
 
     #[test]
     fn exp_agrees_with_the_standard_library() {

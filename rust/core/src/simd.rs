@@ -28,11 +28,6 @@ pub fn vectorized_with<T>(arch: Arch, kernel: impl FnOnce() -> T) -> T {
     arch.dispatch(Kernel(kernel))
 }
 
-/// Whether kernels run with AVX2 or better, where a vector holds at least four `f64`.
-pub fn has_avx2() -> bool {
-    cfg!(target_arch = "x86_64") && !matches!(Arch::new(), Arch::Scalar)
-}
-
 /// A number from 0 to 2^32, rounded. A cast checks its range, which is slower and stays scalar.
 #[inline(always)]
 pub fn rounded_index(value: f64) -> usize {

@@ -105,7 +105,7 @@ def bootstrap_curve(
         return risk_coverage_band(rows, design, settings, points, simultaneous)
     _refuse_others(kind, "y_true and y_score, or table", score=score, loss=loss)
     if contents := given_table(table, weights, y_true=y_true, y_score=y_score):
-        sample = sample_of_table(contents.oriented(is_low), clusters, strata, KINDS[kind].poolable)
+        sample = sample_of_table(contents.oriented(is_low), clusters, strata)
         if contents.grid:
             sample.require_on_grid(KINDS[kind](sample, points).thresholds())
     else:

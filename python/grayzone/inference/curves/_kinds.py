@@ -23,8 +23,6 @@ Limited = tuple[Floats, Floats, Floats]
 class CurveKind(ABC):
     x_label: ClassVar[str]
     y_label: ClassVar[str]
-    poolable: ClassVar[tuple[int, ...]] = ()
-    """The classes whose neighbouring scores may be pooled without changing the curve."""
     independent_points: ClassVar[int] = 10
 
     def __init__(self, sample: Sample, x: Floats | None) -> None:
@@ -75,7 +73,7 @@ class CurveKind(ABC):
 
 
 class Roc(CurveKind):
-    x_label, y_label, poolable = "1 - specificity", "Sensitivity", (0, 1)
+    x_label, y_label = "1 - specificity", "Sensitivity"
 
     def check(self) -> None:
         require_both_classes(self.contents, "a ROC curve")
@@ -98,7 +96,7 @@ class Roc(CurveKind):
 
 
 class PrecisionRecall(CurveKind):
-    x_label, y_label, poolable = "Recall", "Precision", (0, 1)
+    x_label, y_label = "Recall", "Precision"
 
     def check(self) -> None:
         require_both_classes(self.contents, "a precision-recall curve")

@@ -37,7 +37,10 @@ _ANY_BAND = Band(0, 0)
 
 
 class Model:
-    """Its bands are oriented. What cannot work fails here, before any resample is drawn."""
+    """A sample with the band or the rule to be judged on it. It makes the fit of each statistic.
+
+    High scores mean positive here. What cannot work fails at once, before any resample is drawn.
+    """
 
     def __init__(
         self,
@@ -61,9 +64,10 @@ class Model:
         """Whether the band is chosen again in each resample, which the textbook methods omit."""
         self._of_scores = {k: each for k, each in added.items() if not self._is_of_tally(each)}
         self._values = values_of(self._of_scores, sample.of_cases, self.band)
-        job = BandJob(sample, self.rule if self.is_tuned else self.band, added)
-        self.resamples = Resamples(job, settings)
         self.auroc = Auroc(sample, Draws(partial(self._answer, "auroc")))
+        choice = self.rule if self.is_tuned else self.band
+        job = BandJob(sample, choice, added, auroc=self.auroc.apparent, values=self._values)
+        self.resamples = Resamples(job, settings)
 
     @cached_property
     def traits(self) -> Traits:
@@ -158,7 +162,7 @@ class Model:
 
     @cached_property
     def _answers(self) -> Answers:
-        """Resamples of binned scores centre on the bins' figures. These centre on the cases'."""
+        """With buckets, the resamples are shifted from the binned figures to the exact ones."""
         answers = self.resamples.answers
         if self.sample.of_cases is self.sample:
             return answers

@@ -47,7 +47,7 @@ class CellFunction(Fit):
 
     @cached_property
     def effect_of_disagreeing(self) -> float:
-        """The row would be in the next zone, and still of its class."""
+        """The largest effect of moving one row to a neighbouring zone."""
         zones = [zone for zone in _ZONES_IN_ORDER if self.tally.is_possible[zone]]
         return max(extreme_effects(np.diff(self._changes(1).reshape(2, 3)[:, zones])))
 
@@ -112,13 +112,15 @@ class Proportion(CellFunction):
         return is_set_by_band or self._is_set_by_strata()
 
     def _is_set_by_strata(self) -> bool:
-        """As strata of the classes set the prevalence, and strata of the zones set their shares."""
-        is_of_everyone = self.share.whole == EVERYONE and 0 < self.apparent < 1
-        return (
-            self.sample.is_stratified
-            and is_of_everyone
-            and self.variance_with_band_fixed() < _ROUNDING
-        )
+        """Strata of the classes fix the prevalence, and strata of the zones fix the zones' shares.
+
+        If each stratum lies in one cell, the rows cannot show which of the two designs this is.
+        """
+        if not (self.sample.is_stratified and self.share.whole == EVERYONE):
+            return False
+        do_cells_vary = not self.sample.strata_fix_mean_of(self.tally.cell_of_row())
+        is_fixed = self.sample.strata_fix_mean_of(self.share.members[0][self.tally.cell_of_row()])
+        return is_fixed and do_cells_vary
 
     @cached_property
     def units(self) -> float:
@@ -162,6 +164,15 @@ class Quotient(CellFunction):
         if math.isnan(self.apparent):
             return math.nan
         return float(np.divide(self.top.estimate, self.bottom.estimate))
+
+    @cached_property
+    def correlation(self) -> float:
+        """That of the two proportions if it is negative, as strata of the zones make it."""
+        if not (self.sample.is_stratified or self.sample.is_clustered):
+            return 0.0
+        a, b, sample = self.top.influence(), self.bottom.influence(), self.sample
+        found = sample.covariance(a, b) / np.sqrt(sample.variance(a) * sample.variance(b))
+        return float(np.clip(found, -1, 0)) if math.isfinite(found) else 0.0
 
     @cached_property
     def gradient(self) -> Floats:

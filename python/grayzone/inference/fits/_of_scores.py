@@ -33,7 +33,7 @@ class Auroc(Fit):
 
     @property
     def misranked_cases(self) -> float:
-        """How many cases of the rarer class would have to lie beyond all the other to give it."""
+        """The rarer class's effective size times the lesser of the AUROC and 1 - AUROC."""
         return self.sample.rarer_cases * min(self.apparent, 1 - self.apparent)
 
     @property

@@ -31,13 +31,18 @@ def estimate_of(name: str, fit: Fit, row: Row, level: float) -> Estimate:
         high=high,
         method=row.name,
         p_value=p_value_by(row, fit, level) if isinstance(fit, Difference) else None,
-        reason=row.note_code and Note(row.note_code, statistics=(name,)).text(),
+        reason=reason_of(row, name),
         apparent=fit.apparent if fit.is_tuned else None,
         numerator=numerator,
         denominator=denominator,
         _digits=fit.digits,
         _cases=fit.rows if isinstance(fit, Proportion) and is_counted else None,
     )
+
+
+def reason_of(row: Row, name: str) -> str | None:
+    """Why the row withholds this statistic's interval, if it does."""
+    return row.note_code and Note(row.note_code, statistics=(name,)).text()
 
 
 def rows_named(names: Collection[str], method: str) -> list[Row]:

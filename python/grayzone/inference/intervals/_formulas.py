@@ -15,6 +15,8 @@ Side = tuple[float, float, float]
 """A sum of weights, its variance, and the weight of one more row."""
 _LEAST_CASES = 1e-9
 _MOST_MULTIPLIER = 1e30
+_MOST_HITS_FOR_A_MISS = 1e9
+"""A side that is still more precise changes nothing, and would round a beta quantile to 1."""
 
 
 def t_quantile(level: float, freedom: float) -> float:
@@ -65,6 +67,7 @@ def fay(part: Side, rest: Side, level: float) -> Limits:
         hits, misses = own[0] ** 2 / own[1], max(total**2 / variance, 1) - 1
         if not math.isfinite(hits + misses):
             return own[0] / (own[0] + total)
+        hits = min(hits, _MOST_HITS_FOR_A_MISS * (misses + 1))
         # The F quantile of the odds, by way of the beta quantile that it is a function of.
         beta = clopper_pearson(hits / (hits + misses), hits + misses, level)[0]
         for_it, against = own[0] / hits * beta, total / (misses + 1) * (1 - beta)
@@ -76,7 +79,7 @@ def fay(part: Side, rest: Side, level: float) -> Limits:
 def korn_graubard_cases(
     share: float, variance: float, rows: float, clusters: float, level: float
 ) -> float:
-    """The number of independent cases that a clustered proportion is worth."""
+    """The effective sample size of a clustered proportion. It is at most that of its `rows`."""
     if share in (0, 1):
         return clusters
     if math.isnan(variance):  # leaving out one cluster left nothing
@@ -85,13 +88,13 @@ def korn_graubard_cases(
     return cases * min(t_quantile(level, rows - 1) / t_quantile(level, clusters - 1), 1) ** 2
 
 
-def mover_ratio(top: Limited, bottom: Limited) -> Limits:
+def mover_ratio(top: Limited, bottom: Limited, correlation: float = 0) -> Limits:
     """Fieller's limits for a ratio, with the variances recovered from the two intervals."""
 
     def lowest(a: float, a_low: float, b: float, b_high: float) -> float:
-        # The lesser root r of (a - r b)² = (a - a_low)² + r² (b_high - b)².
-        constant = a_low * (2 * a - a_low)
-        divisor = a * b + math.sqrt(max((a * b) ** 2 - constant * b_high * (2 * b - b_high), 0))
+        # The ratio r at which MOVER's lower limit for a - r b is 0. It is a root of a quadratic.
+        constant, cross = a_low * (2 * a - a_low), a * b - correlation * (a - a_low) * (b_high - b)
+        divisor = cross + math.sqrt(max(cross**2 - constant * b_high * (2 * b - b_high), 0))
         return constant / divisor if divisor > 0 else 0.0
 
     inverse = lowest(bottom[0], bottom[1], top[0], top[2])

@@ -67,16 +67,26 @@ def _effective_cases(fit: Proportion, level: float) -> float:
     )
 
 
-def _clopper_pearson(fit: Proportion, level: float) -> Limits:
-    """On the effective number of cases, which makes it Korn and Graubard's with clusters."""
+def _on_effective_cases(fit: Proportion, level: float) -> Limits:
+    """Clopper and Pearson's interval. With clusters, that makes it Korn and Graubard's."""
     return formulas.clopper_pearson(fit.estimate, _effective_cases(fit, level), level)
 
 
 def _around_both_values(fit: Proportion, level: float) -> Limits:
-    """A resample's band can be a whole level away, and then its optimism is not this band's."""
+    """On a scale of levels, resamples choose very different bands, so the optimism is unsure."""
     cases, (lesser, greater) = _effective_cases(fit, level), sorted([fit.estimate, fit.apparent])
     low, high = (formulas.clopper_pearson(each, cases, level) for each in (lesser, greater))
     return low[0], high[1]
+
+
+def _fay(fit: Proportion, level: float) -> Limits:
+    return formulas.fay(fit.sides[0], fit.sides[1], level)
+
+
+def _around_both_designs(fit: Proportion, level: float) -> Limits:
+    """Korn and Graubard allow for the clusters, and Fay for heavy rows that were not sampled."""
+    lows, highs = zip(_on_effective_cases(fit, level), _fay(fit, level), strict=True)
+    return min(lows), max(highs)
 
 
 def _logit_t(fit: Fit, level: float) -> Limits:
@@ -132,7 +142,7 @@ TABLE = [
         lambda fit, _: (fit.estimate, fit.estimate),
     ),
     _withheld(
-        "Anything from a single cluster",
+        "Anything in a report's subgroup that is a single cluster",
         Fit,
         lambda fit: fit.sample.is_clustered and fit.sample.num_units == 1,
         "one-unit",
@@ -145,11 +155,18 @@ TABLE = [
     ),
     # Proportions
     Row(
-        "A clustered or unweighted proportion of a band that was tuned on coarse scores",
+        "A proportion with both clusters and weights",
         Proportion,
-        lambda fit: (
-            fit.is_tuned and fit.has_few_scores and (fit.sample.is_clustered or not fit.is_weighted)
-        ),
+        lambda fit: fit.sample.is_clustered and fit.sample.is_weighted,
+        "korn-graubard-and-fay",
+        "the span of two intervals†: that of Korn and Graubard (1998), with the jackknife variance "
+        "and K - 1 degrees of freedom, and that of Fay (1999)",
+        _around_both_designs,
+    ),
+    Row(
+        "An unweighted proportion of a band that was tuned on coarse scores",
+        Proportion,
+        lambda fit: fit.is_tuned and fit.has_few_scores and not fit.is_weighted,
         "corrected-and-apparent",
         "the span of two intervals, at the corrected and at the apparent value†. They are those "
         "of Clopper and Pearson (1934), or with clusters of Korn and Graubard (1998)",
@@ -162,7 +179,7 @@ TABLE = [
         "korn-graubard",
         "the interval of Korn and Graubard (1998), with the jackknife variance and K - 1 degrees "
         "of freedom†, and with K cases at 0 or 1†",
-        _clopper_pearson,
+        _on_effective_cases,
     ),
     Row(
         "An unweighted proportion of a band that was tuned on the same rows",
@@ -170,7 +187,7 @@ TABLE = [
         lambda fit: fit.is_tuned and not fit.is_weighted,
         "corrected-clopper-pearson",
         "the interval of Clopper and Pearson (1934) at the corrected value†",
-        _clopper_pearson,
+        _on_effective_cases,
     ),
     Row(
         "A proportion with weights, strata or a stated prevalence",
@@ -180,7 +197,7 @@ TABLE = [
         "Fay's (1999) F interval for the part over the rest. The weight that it adds to a side is "
         "the heaviest in that side's zones†, or in its class if weights are constant by class. "
         "Strata lower both variances as they lower the proportion's†",
-        lambda fit, level: formulas.fay(fit.sides[0], fit.sides[1], level),
+        _fay,
     ),
     Row(
         "A proportion",
@@ -195,14 +212,15 @@ TABLE = [
         Quotient,
         always,
         "mover-r",
-        "the MOVER-R interval (Donner and Zou, 2012), from the limits of its two proportions",
+        "the MOVER-R interval (Donner and Zou, 2012), from the limits of its two proportions, "
+        "with their correlation if the design makes it negative†",
         lambda fit, level: formulas.mover_ratio(
-            _limited(fit.top, level), _limited(fit.bottom, level)
+            _limited(fit.top, level), _limited(fit.bottom, level), fit.correlation
         ),
     ),
     # Statistics of the scores
     Row(
-        "An AUROC with under three cases' worth misranked",
+        "An AUROC with no variance or under three cases' worth misranked",
         Auroc,
         lambda fit: fit.has_few_misranked or not fit.variance,
         "birnbaum-klose",
@@ -361,6 +379,12 @@ TABLE = [
         _mover,
     ),
     # Independent differences
+    _withheld(
+        "A difference between groups of which one has no interval",
+        GroupDifference,
+        lambda fit: any(math.isnan(each.low) for each in fit.parts),
+        "one-side",
+    ),
     Row(
         "A difference of plain proportions between groups",
         GroupDifference,
@@ -445,7 +469,7 @@ TEXTBOOK = {
 
 
 def row_for(fit: Fit | GroupDifference, method: str = "auto") -> Row:
-    """A function of another statistic, as a predictive value at a prevalence is, has that one's."""
+    """A transformed statistic, such as F1, gets the row of the statistic that it transforms."""
     basis = fit.basis if isinstance(fit, Transformed) else fit
     for row in (*TEXTBOOK.get(method, ()), *TABLE):
         if isinstance(basis, row.kind) and row.applies(basis):
@@ -454,7 +478,7 @@ def row_for(fit: Fit | GroupDifference, method: str = "auto") -> Row:
 
 
 def limits_by(row: Row, fit: Fit | GroupDifference, level: float) -> Limits:
-    """The row's limits, within the statistic's range. A formula's always hold the estimate."""
+    """The row's limits, within the statistic's range. Those of a formula span the estimate."""
     if isinstance(fit, Transformed):
         return fit.transformed(limits_by(row, fit.basis, level))
     (low, high), (least, greatest) = row.limits(fit, level), fit.bounds

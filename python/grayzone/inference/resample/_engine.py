@@ -78,8 +78,10 @@ class Resamples:
 
 def require_several_units(sample: Sample) -> None:
     if sample.num_units <= len(sample.strata):
+        unit = "cluster" if sample.is_clustered else "row"
+        where = " in each stratum" * sample.is_stratified
         raise ValueError(
-            "there is nothing to resample; pass two or more rows, or clusters, in some stratum"
+            f"there is only one {unit}{where}, so there is nothing to resample; pass two or more"
         )
 
 

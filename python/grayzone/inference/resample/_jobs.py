@@ -76,6 +76,9 @@ class BandJob:
     """Each is answered under `value_key`, but for the built-in ones that follow from the cells."""
     points: tuple[Formula, ...] = ()
     """The formulas of a curve. They are the answer "points"."""
+    auroc: float = math.nan
+    values: Mapping[str, float] = field(default_factory=dict)
+    """The added statistics on the rows as they are. Lazy resamples centre their areas on them."""
 
     def run(self, task: Task) -> Answers:
         sample, bands = _aligned(self.sample), self._bands_for_rust()
@@ -102,7 +105,14 @@ class BandJob:
 
     def _run_in_rust(self, sample: Sample, bands: Any, task: Task) -> Answers:
         fused = {name: f for name, each in self.added.items() if (f := fused_formula(each))}
-        answers = _named(*_core.resample_band(sample, bands, [*fused.values(), *self.points], task))
+        exact = [self.auroc, *map(self.values.__getitem__, fused), *[math.nan] * len(self.points)]
+        needs_every_count = sample.is_paired or bool(self._in_python)
+        formulas = [*fused.values(), *self.points]
+        answers = _named(
+            *_core.resample_band(
+                sample, bands, formulas, None if needs_every_count else exact, task
+            )
+        )
         values = answers.pop("statistics")
         answers |= {value_key(name): values[k : k + 1] for k, name in enumerate(fused)}
         return answers | {"points": values[len(fused) :]}

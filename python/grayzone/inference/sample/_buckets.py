@@ -86,7 +86,7 @@ class BucketSample(Sample):
         return self.whole
 
     @property
-    def is_coarse(self) -> bool:
+    def is_on_grid(self) -> bool:
         return True  # a score is its bin's lower edge, and so is a threshold itself
 
     @property

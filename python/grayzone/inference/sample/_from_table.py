@@ -1,7 +1,6 @@
 """From a table to rows that stand for it, so that tables need no intervals of their own."""
 
 import math
-from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +14,6 @@ from grayzone.table._table import NO_PAIRING, require_hard_labels
 
 BETWEEN_CALLS = Band(0.5, 1.5)
 """The calls negative, indeterminate and positive are read as the scores 0, 1 and 2."""
-_SCORES_WORTH_POOLING = 1000
 _WEIGHT_RANGE = 1e-100, 1e100
 
 
@@ -23,22 +21,15 @@ def sample_of_table(
     table: Contents,
     clusters: Any = None,
     strata: Any = None,
-    poolable: Collection[int] = (),
-    band: Band | None = None,
     *,
     is_low: bool = False,
 ) -> Sample:
-    """The table and the band are oriented already.
-
-    The order of neighbouring scores within the `poolable` classes may be forgotten.
-    """
+    """The table is oriented already."""
     for name, ids in (("clusters", clusters), ("strata", strata)):
         if ids is not None:
             raise ValueError(f"{name} needs rows, as {NO_PAIRING}; pass the rows in place of table")
     require_hard_labels(table)
-    return replace(
-        _as_rows(_pooled_runs(table, poolable, band)), table=table, low_is_positive=is_low
-    )
+    return replace(_as_rows(table), table=table, low_is_positive=is_low)
 
 
 def table_of_calls(cells: Floats) -> Contents:
@@ -112,21 +103,3 @@ def _two_weights(tallies: Tallies) -> tuple[Floats, Floats]:
     high = np.where(np.isclose(high, largest, rtol=1e-9, atol=0), largest, high)
     low = np.where(is_even, 0, np.maximum((total - heavy * high) / light, 1e-16 * high))
     return np.c_[light, heavy], np.c_[low, high]
-
-
-def _pooled_runs(contents: Contents, classes: Collection[int], band: Band | None) -> Contents:
-    """Give one score to each run of neighbouring scores that only one of `classes` has.
-
-    No run crosses a threshold, so the band's cells and the ROC curve stay as they are. With a rare
-    class, few scores are left, and a resample costs as little.
-    """
-    if len(contents.scores) <= _SCORES_WORTH_POOLING or not classes:
-        return contents
-    continues = np.zeros(len(contents.scores), bool)
-    for label in classes:
-        is_alone = contents.weights[:, 1 - label] == 0
-        continues[1:-1] |= is_alone[1:-1] & is_alone[:-2]
-    if band is not None:
-        cuts = contents.scores.searchsorted([band.lower, band.upper])
-        continues[cuts[cuts < len(continues)]] = False
-    return contents.pooled(np.flatnonzero(~continues))

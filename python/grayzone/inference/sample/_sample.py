@@ -53,7 +53,7 @@ class Sample:
     source: LabelledRows | Contents | None = None
     """The rows as they were given, or a table of them."""
     table: Contents | None = None
-    """The whole table that was passed, if one was. `source` may have pooled its scores."""
+    """The table that was passed, if one was."""
     low_is_positive: bool = False
     """The direction that was stated for the scores, before they were oriented."""
     is_paired: bool = False
@@ -105,14 +105,18 @@ class Sample:
         return not (self.is_clustered or self.is_weighted or self.is_stratified)
 
     @property
-    def is_coarse(self) -> bool:
+    def is_on_grid(self) -> bool:
+        """Rust reads this: a threshold must then be a score, and not a midpoint."""
         return self.grid is not None
 
     @cached_property
     def has_few_scores(self) -> bool:
-        if self.table is not None:
-            return len(self.table.scores) < FEW_SCORES
-        return len(np.unique(self.scores[:: 1 + len(self.scores) // 2000])) < FEW_SCORES
+        """It goes by about 2,000 evenly spaced cases, so a few stray scores do not hide levels."""
+        cases, total = self.of_cases, sum(self.class_sizes)
+        rows = np.arange(0, total, 1 + total // 2000, dtype=np.uint64)
+        if cases.repeats is not None:
+            rows = np.cumsum(cases.repeats).searchsorted(rows, "right").astype(np.uint64)
+        return len(np.unique(cases.scores[rows])) < FEW_SCORES
 
     # The rows
 
@@ -136,9 +140,9 @@ class Sample:
         """The weight of all the cases that each row stands for."""
         return self.repeated(self.case_weights())
 
-    def repeated(self, of_cases: Floats) -> Floats:
+    def repeated(self, values: Floats) -> Floats:
         """Values that add up over the rows as the given ones do over the cases."""
-        return of_cases if self.repeats is None else of_cases * self.repeats
+        return values if self.repeats is None else values * self.repeats
 
     def by_unit(self, of_rows: Array) -> Floats:
         """The weighted sum of the rows' values in each unit."""
@@ -169,6 +173,13 @@ class Sample:
         sizes = self.strata.astype(np.intp)
         means = np.add.reduceat(of_units, np.cumsum(sizes) - sizes, axis=-1) / sizes
         return of_units - np.repeat(means * (sizes > 1), sizes, axis=-1)
+
+    def strata_fix_mean_of(self, of_rows: Array) -> bool:
+        """Whether these values vary, but every resample would have the same mean of them."""
+        if not (self.is_stratified and (spread := np.ptp(of_rows * 1.0))):
+            return False
+        deviations = (of_rows - np.average(of_rows, weights=self.weights)) / spread
+        return self.variance(self.by_unit(deviations) / self.class_weights.sum()) < 1e-24
 
     def design_effect(self, of_rows: Floats) -> float:
         """How many times the clusters raise the variance of the mean of these values."""
@@ -247,7 +258,7 @@ class Sample:
 
     @cached_property
     def rows_that_move_together(self) -> float:
-        """How many rows of a cluster act as one, going by their ranks within each class."""
+        """The design effect of the ranks in each class: how many rows of a cluster act as one."""
         if not self.is_clustered:
             return 1.0
         return self.design_effect(np.r_[self.placed(0, among=0), self.placed(1, among=1)])

@@ -93,7 +93,11 @@ class Tally:
         return float(gradient**2 @ self.squares)
 
     def jackknife_variance(self, statistic: OfCells) -> float:
-        """Each cluster is left out in turn, and the others in its stratum make up for it."""
+        """The stratified delete-one-cluster jackknife (JKn), centred on the full estimate.
+
+        Leaving out one of a stratum's n clusters, and weighting the others by n / (n - 1), lowers
+        the cells by n / (n - 1) times that cluster's distance from the stratum's mean.
+        """
         sizes = self.sample.strata.astype(np.intp)
         scales = np.repeat(sizes / np.maximum(sizes - 1, 1), sizes)
         without = self.weights[:, None] - scales * self.sample.centred(self.of_units)

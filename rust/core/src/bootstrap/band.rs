@@ -3,11 +3,14 @@
 use std::ops::Range;
 
 use super::{Draw, Job, Rows, Sum};
-use crate::rules::{Rule, Scores, choose};
-use crate::stats::{OfRanks, Ranked, Span, auroc};
+use crate::rules::{Blocks, Rule, Scores, choose, choose_by_blocks};
+use crate::stats::{OfRanks, Ranked, Span};
 use crate::thresholds::counts::{ByClass, Counts, NEG, POS};
 use crate::thresholds::cuts::Precision;
 use crate::{Result, memory};
+
+/// With fewer distinct scores than this, a rule is quicker to run on all of them than by blocks.
+const SCORES_WORTH_BLOCKS: usize = 8000;
 
 #[derive(Clone, Copy)]
 pub enum Choice<'a> {
@@ -18,6 +21,19 @@ pub enum Choice<'a> {
         first: usize,
         bands: &'a [[f64; 2]],
     },
+}
+
+impl Choice<'_> {
+    /// As [`Job::parts`].
+    pub fn parts(&self, statistics: &[OfRanks]) -> Vec<(&'static str, usize)> {
+        let is_chosen = usize::from(!matches!(self, Choice::Fixed(_)));
+        vec![
+            ("auroc", 1),
+            ("statistics", statistics.len()),
+            ("cells", 6),
+            ("thresholds", 2 * is_chosen),
+        ]
+    }
 }
 
 /// Where a rule finds no band, the cells and thresholds are NaN.
@@ -82,8 +98,7 @@ impl<'a> BandJob<'a> {
 
     fn auroc(&self, draw: &Draw, ranked: &Ranked<impl Sum>) -> f64 {
         if !self.rows.are_plain() {
-            let positives = (ranked.positives(NEG)).map(|(own, beaten)| (own[1] - own[0], beaten));
-            return auroc(positives, ranked.totals());
+            return OfRanks::Auroc.value(ranked);
         }
         // The same sum in whole numbers. Fewer than 2^32 rows keep it below 2^63.
         let times = &draw.of_single_rows()[self.rows.classes()[POS].clone()];
@@ -150,6 +165,9 @@ impl<'a> BandJob<'a> {
             table,
             drawn,
         } = scratch;
+        if self.steps.len() >= SCORES_WORTH_BLOCKS && !rule.reads_every_score() {
+            return choose_by_blocks(&mut Resampled { job: self, below }, precision, rule);
+        }
         let (mut scores, mut previous) = (0, [0.0; 2]);
         for (step, ranks) in self.steps.iter().enumerate() {
             let sums = [NEG, POS].map(|class| below[class][ranks[class] as usize].into());
@@ -174,6 +192,40 @@ impl<'a> BandJob<'a> {
     }
 }
 
+/// The running sums of a resample. A block is the steps from its first number up to its second.
+struct Resampled<'a, S> {
+    job: &'a BandJob<'a>,
+    below: &'a [Vec<S>; 2],
+}
+
+impl<S: Sum> Blocks for Resampled<'_, S> {
+    type Block = [usize; 2];
+
+    fn whole(&self) -> [usize; 2] {
+        [0, self.job.steps.len()]
+    }
+
+    fn ends(&self, block: [usize; 2]) -> [ByClass; 2] {
+        block.map(|steps| {
+            let ranks = steps.checked_sub(1).map_or([0; 2], |k| self.job.steps[k]);
+            [NEG, POS].map(|class| self.below[class][ranks[class] as usize].into())
+        })
+    }
+
+    fn has_one_score(&self, [start, end]: [usize; 2]) -> bool {
+        end - start < 2
+    }
+
+    fn halves(&mut self, [start, end]: [usize; 2]) -> Option<[[usize; 2]; 2]> {
+        let middle = start.midpoint(end);
+        (start < middle).then_some([[start, middle], [middle, end]])
+    }
+
+    fn score(&self, block: [usize; 2]) -> f64 {
+        self.job.score_at(block[0] as u32)
+    }
+}
+
 fn lesser<'a>(first: Option<&'a f64>, second: Option<&'a f64>) -> Option<&'a f64> {
     first.filter(|&a| second.is_none_or(|b| a <= b)).or(second)
 }
@@ -186,13 +238,7 @@ impl Job for BandJob<'_> {
     }
 
     fn parts(&self) -> Vec<(&'static str, usize)> {
-        let is_chosen = usize::from(!matches!(self.choice, Choice::Fixed(_)));
-        vec![
-            ("auroc", 1),
-            ("statistics", self.statistics.len()),
-            ("cells", 6),
-            ("thresholds", 2 * is_chosen),
-        ]
+        self.choice.parts(self.statistics)
     }
 
     fn scratch<S: Sum>(&self) -> Result<Scratch<S>> {

@@ -1,4 +1,4 @@
-//! The bootstrap: rows are sorted once, and each resample is a few linear passes.
+//! The bootstrap. Rows are sorted once, and each resample is a few linear passes, or is [`lazy`].
 //!
 //! A resample is the number of times each *unit*, a row or a cluster, was drawn. Resample `k` has
 //! random stream `k`, so any split among threads or machines gives the same bits, and two models
@@ -7,6 +7,7 @@
 pub mod band;
 pub mod calibration;
 mod draw;
+pub mod lazy;
 mod rows;
 mod running;
 pub mod selective;
@@ -60,9 +61,27 @@ pub fn resample(job: &impl Job, plan: &Plan, stop: &Stop) -> Result<Vec<f64>> {
 }
 
 fn resample_with<S: Sum>(job: &impl Job, plan: &Plan, stop: &Stop) -> Result<Vec<f64>> {
-    let width: usize = job.parts().iter().map(|part| part.1).sum();
+    let new_worker = || {
+        let mut draw = Draw::new(*job.rows(), plan.strata, plan.key)?;
+        let mut scratch = job.scratch::<S>()?;
+        Ok(move |number: usize, values: &mut [f64]| {
+            draw.redraw(number);
+            job.run(&draw, &mut scratch, values)
+        })
+    };
+    let width = job.parts().iter().map(|part| part.1).sum();
     let batch = CHUNK.div_ceil(job.rows().len().max(1));
-    let batch = batch.next_multiple_of(draw::abreast(job.rows()));
+    in_parallel(plan, width, batch, new_worker, stop)
+}
+
+/// Each thread has a worker that writes the `width` values of a resample, and takes `batch` at a time.
+fn in_parallel<W: FnMut(usize, &mut [f64]) -> Result<()>>(
+    plan: &Plan,
+    width: usize,
+    batch: usize,
+    new_worker: impl Fn() -> Result<W> + Sync,
+    stop: &Stop,
+) -> Result<Vec<f64>> {
     let mut values = memory::zeros(plan.resamples.len().saturating_mul(width))?;
     let batches = values.chunks_mut(batch * width);
     let threads = rayon::current_num_threads()
@@ -72,18 +91,13 @@ fn resample_with<S: Sum>(job: &impl Job, plan: &Plan, stop: &Stop) -> Result<Vec
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
 
     (0..threads).into_par_iter().try_for_each(|_| {
-        let (mut draw, mut scratch) = (
-            Draw::new(*job.rows(), plan.strata, plan.key)?,
-            job.scratch::<S>()?,
-        );
+        let mut work = new_worker()?;
         while let Some((batch, first)) = next() {
-            let count = batch.len() / width;
             for (done, values) in batch.chunks_mut(width).enumerate() {
                 stop.check()?;
-                draw.redraw(first + done, count - done - 1);
-                job.run(&draw, &mut scratch, values)?;
+                work(first + done, values)?;
             }
-            plan.done.fetch_add(count, Relaxed);
+            plan.done.fetch_add(batch.len() / width, Relaxed);
         }
         Ok(())
     })?;

@@ -97,6 +97,16 @@ impl<'a> Rows<'a> {
         self.units.map_or(self.len() == unit_count, exist)
     }
 
+    pub(super) fn require_countable(&self) -> Result<()> {
+        let mut repeats = self.repeats.unwrap_or_default().iter();
+        let cases = repeats.try_fold(0u64, |sum, &n| sum.checked_add(n));
+        require(cases.is_some_and(|n| n < 1 << 63), "too many cases")
+    }
+
+    pub(super) fn all_cases(&self) -> f64 {
+        (self.repeats).map_or(self.len() as f64, |n| n.iter().map(|&n| n as f64).sum())
+    }
+
     /// Whether each is one unit of weight 1.
     pub(super) fn are_plain(&self) -> bool {
         self.weights.is_none() && self.units.is_none() && self.repeats.is_none()

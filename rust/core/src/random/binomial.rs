@@ -61,6 +61,15 @@ pub fn draw_once(trials: u64, chance: f64, rng: &mut impl Rng) -> u64 {
     Binomial::new(trials, chance.clamp(0.0, 1.0)).map_or(0, |binomial| binomial.sample(rng))
 }
 
+/// How many of the `draws` from a `whole` of equal cases fall in a `part` of them.
+#[inline]
+pub fn draw_share(draws: u64, part: u64, whole: u64, rng: &mut impl Rng) -> u64 {
+    if draws == 0 {
+        return 0;
+    }
+    draw_once(draws, part as f64 / whole as f64, rng).min(draws)
+}
+
 /// The highest count that a draw reaches with at least the probability `confidence`.
 pub fn assured_count(trials: u64, chance: f64, confidence: f64) -> Result<u64> {
     let (lowest, masses) = relative_masses(trials, chance)?;

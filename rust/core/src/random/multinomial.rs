@@ -7,7 +7,7 @@ use super::{Key, stream};
 use crate::error::require;
 use crate::{Error, Result, Stop, memory};
 
-/// Resamples that share a random stream. Changing it changes every seeded result.
+/// Resamples that share a random stream.
 const BLOCK: usize = 4096;
 /// Table entries for all cells together: beyond this they would not stay in cache.
 const MOST_ENTRIES: usize = 1 << 21;

@@ -4,7 +4,7 @@ use rand::Rng;
 use rand_distr::{Distribution, Uniform};
 
 use super::Stream;
-use super::binomial::draw_once;
+use super::binomial::draw_share;
 
 /// Draws are first shared out among blocks. A block stays in cache, and takes few random bits.
 const BLOCK_BITS: u32 = 12;
@@ -16,24 +16,28 @@ pub fn draw_units(times: &mut [u8], rng: &mut Stream) {
     times.fill(0);
     let (mut draws_left, mut units_left) = (times.len() as u64, times.len());
     for block in times.chunks_mut(BLOCK) {
-        let draws = if block.len() == units_left {
-            draws_left
-        } else {
-            draw_once(draws_left, block.len() as f64 / units_left as f64, rng).min(draws_left)
-        };
+        let draws = draw_share(draws_left, block.len() as u64, units_left as u64, rng);
         (draws_left, units_left) = (draws_left - draws, units_left - block.len());
         if let Some(block) = block.first_chunk_mut() {
-            rng.for_each_u64(
-                draws / DRAWS_PER_WORD,
-                #[inline(always)]
-                |bits| count_word(block, bits, DRAWS_PER_WORD),
-            );
+            for _ in 0..draws / DRAWS_PER_WORD {
+                count_word(block, rng.next_u64(), DRAWS_PER_WORD);
+            }
             count_word(block, rng.next_u64(), draws % DRAWS_PER_WORD);
         } else if let Ok(positions) = Uniform::new(0, block.len() as u32) {
             for _ in 0..draws {
                 block[positions.sample(rng) as usize] += 1;
             }
         }
+    }
+}
+
+/// As [`draw_units`], for runs of equal units, in a time that does not depend on the runs' `sizes`.
+pub fn draw_runs(sizes: &[u64], times: &mut [u64], rng: &mut Stream) {
+    let mut units_left = sizes.iter().sum();
+    let mut draws_left = units_left;
+    for (times, &size) in times.iter_mut().zip(sizes) {
+        *times = draw_share(draws_left, size, units_left, rng);
+        (draws_left, units_left) = (draws_left - *times, units_left - size);
     }
 }
 

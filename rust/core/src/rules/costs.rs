@@ -7,6 +7,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
+use super::by_blocks::Chances;
 use super::mix::{Mix, ROUNDING};
 use super::targets::Allowed;
 use crate::thresholds::counts::{ByClass, Counts, NEG, POS, Pair};
@@ -31,6 +32,32 @@ pub struct Costs {
 }
 
 impl Costs {
+    pub(super) fn of_single_cut(errors: ByClass) -> Self {
+        Self {
+            errors,
+            indeterminate: 0.0,
+            cap: 0.0,
+            prevalence: None,
+        }
+    }
+
+    /// The least of these costs is at the highest sn + sp.
+    pub(super) fn of_youden(counts: Counts) -> Self {
+        let [negatives, positives] = counts.above(0);
+        Self::of_single_cut([positives, negatives])
+    }
+
+    /// For the blocks that start at these cuts, what each could hold of a band as cheap as `best`.
+    pub(super) fn chances(
+        self,
+        counts: Counts,
+        allowed: &Allowed,
+        starts: &[usize],
+        best: Option<Pair>,
+    ) -> Result<Vec<Chances>> {
+        Search::new(self, counts, allowed).chances(starts, best)
+    }
+
     pub(super) fn cheapest(self, counts: Counts, allowed: &Allowed) -> Result<Option<Pair>> {
         let search = Search::new(self, counts, allowed);
         let mut cuts = [0..counts.cuts(), 0..counts.cuts()];
@@ -112,6 +139,47 @@ impl<'a> Search<'a> {
             .map_or([0..0, 0..0], |sides| sides.map(|[a, b]| a..b + 1))
     }
 
+    /// No band with its cuts in two blocks makes fewer errors than the widest, or reviews less than
+    /// the narrowest. That bound is a term of each block, so a block's best partner is a window's least.
+    fn chances(&self, starts: &[usize], best: Option<Pair>) -> Result<Vec<Chances>> {
+        let reviewed = |cut: usize| self.review * self.width(Pair::new(0, cut));
+        let known = best.map_or(f64::MAX, |pair| {
+            let cost = self.cost(pair.lower, pair.upper, self.width(pair));
+            cost * (1.0 + MARGIN) + ROUNDING * self.review * self.mix.total
+        });
+        let may_have = |side: usize, start: usize| self.allowed.may_have(side, start);
+        let mut chances = memory::collect(starts.iter().map(|&start| Chances {
+            both: may_have(NEG, start)
+                && may_have(POS, start)
+                && self.cost(start, start + 1, 0.0) <= known,
+            ..Chances::default()
+        }))?;
+        if self.cap == 0.0 {
+            return Ok(chances);
+        }
+        let terms = |side: usize| {
+            memory::collect(starts.iter().map(|&start| {
+                let errors = self.errors[1 - side] * self.mix.called(side, start + side)[1 - side];
+                match side {
+                    _ if !may_have(side, start) => f64::INFINITY,
+                    NEG => errors - reviewed(start + 1),
+                    _ => errors + reviewed(start),
+                }
+            }))
+        };
+        let (lowers, uppers, last) = (terms(NEG)?, terms(POS)?, starts.len().saturating_sub(1));
+        let is_too_far =
+            |low: usize, high: usize| self.is_too_wide(Pair::new(starts[low] + 1, starts[high]));
+        let below = least_earlier(starts.len(), |k| lowers[k], is_too_far)?;
+        let mirrored = |high: usize, low: usize| is_too_far(last - low, last - high);
+        let above = least_earlier(starts.len(), |k| uppers[last - k], mirrored)?;
+        for (k, chances) in chances.iter_mut().enumerate() {
+            chances.lower = lowers[k] + above[last - k] <= known;
+            chances.upper = uppers[k] + below[k] <= known;
+        }
+        Ok(chances)
+    }
+
     fn cheapest_among(&self, [mut lowers, uppers]: [Range<usize>; 2]) -> Result<Option<Pair>> {
         let pays_to_call_negative = |between: Pair| {
             let [negatives, positives] = self.mix.within(between);
@@ -148,13 +216,32 @@ impl<'a> Search<'a> {
     }
 }
 
+/// For each place, the least value at the earlier places that are not too far from it.
+fn least_earlier(
+    places: usize,
+    value: impl Fn(usize) -> f64,
+    is_too_far: impl Fn(usize, usize) -> bool,
+) -> Result<Vec<f64>> {
+    let mut queue = VecDeque::from(memory::with_capacity::<usize>(places)?);
+    memory::collect((0..places).map(|place| {
+        while queue.front().is_some_and(|&k| is_too_far(k, place)) {
+            queue.pop_front();
+        }
+        let least = queue.front().map_or(f64::INFINITY, |&k| value(k));
+        while queue.back().is_some_and(|&k| value(k) >= value(place)) {
+            queue.pop_back();
+        }
+        queue.push_back(place);
+        least
+    }))
+}
+
 #[cfg(test)]
 mod tests {
     use rand::RngExt;
 
     use super::*;
     use crate::rules::Targets;
-    use crate::rules::tests::CUTS_AS_SCORES;
     use crate::thresholds::tabulate::accumulate;
 
     #[test]
@@ -181,7 +268,7 @@ mod tests {
                 predictive_values: [None, (round % 3 == 0).then_some(0.7)],
                 ..Targets::default()
             };
-            let allowed = targets.allowed(counts, CUTS_AS_SCORES).unwrap();
+            let allowed = targets.limits(counts.above(0)).unwrap().allowed(counts);
             let (search, all) = (Search::new(costs, counts, &allowed), 0..cells + 1);
             let few = search.narrowed(search.narrowed([all.clone(), all.clone()]));
             narrower += usize::from(few[NEG].len() < cells / 2);

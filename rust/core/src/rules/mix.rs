@@ -9,7 +9,7 @@ pub const ROUNDING: f64 = 16.0 * f64::EPSILON;
 pub struct Mix<'a> {
     counts: Counts<'a>,
     factors: ByClass,
-    total: f64,
+    pub total: f64,
     /// Scaling rounds, so a share that is exactly at its limit could seem to miss it by this part.
     pub slack: f64,
 }

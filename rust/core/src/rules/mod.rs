@@ -3,6 +3,7 @@
 //! Of equal bands, one that no other beats on the remaining counts wins, then the narrowest, and
 //! then the lowest. The table must have weight between every two neighbouring cuts.
 
+mod by_blocks;
 mod costs;
 mod floor;
 mod guarantee;
@@ -13,6 +14,7 @@ use crate::Result;
 use crate::thresholds::counts::{Counts, NEG, POS, Pair};
 use crate::thresholds::cuts::Precision;
 use crate::thresholds::walk::{best_within, first_where};
+pub use by_blocks::{Blocks, choose_by_blocks};
 pub use costs::Costs;
 use targets::Allowed;
 pub use targets::Targets;
@@ -32,6 +34,35 @@ pub enum Rule {
     Youden,
 }
 
+impl Rule {
+    /// A guarantee on a predictive value tosses a coin for each row, so no block can be left out.
+    pub fn reads_every_score(self) -> bool {
+        self.targets().guarantee().is_some()
+    }
+
+    fn targets(self) -> Targets {
+        match self {
+            Self::Targets(targets) | Self::Costs(_, targets) => targets,
+            _ => Targets::default(),
+        }
+    }
+
+    fn best(self, counts: Counts, allowed: &Allowed) -> Result<Option<Pair>> {
+        let best = match self {
+            Self::Budget(budget) => Some(best_within(counts, budget)),
+            Self::Floor {
+                budget,
+                class,
+                least,
+            } => floor::best_above(counts, budget, class, least),
+            Self::Targets(_) => allowed.best(),
+            Self::Costs(costs, _) => costs.cheapest(counts, allowed)?,
+            Self::Youden => best_single_cut(counts, 0..counts.cuts()),
+        };
+        Ok(best.map(|pair| without_needless_errors(counts, allowed, pair)))
+    }
+}
+
 /// A table's distinct scores, rising.
 #[derive(Clone, Copy)]
 pub struct Scores<'a> {
@@ -46,30 +77,16 @@ pub fn choose(counts: Counts, scores: Scores, rule: Rule) -> Result<Option<[f64;
     if !(totals[NEG] > 0.0 && totals[POS] > 0.0) {
         return Ok(None);
     }
-    let targets = match rule {
-        Rule::Targets(targets) | Rule::Costs(_, targets) => targets,
-        _ => Targets::default(),
-    };
-    let allowed = targets.allowed(counts, scores)?;
-    let best = match rule {
-        Rule::Budget(budget) => Some(best_within(counts, budget)),
-        Rule::Floor {
-            budget,
-            class,
-            least,
-        } => floor::best_above(counts, budget, class, least),
-        Rule::Targets(_) => allowed.best(),
-        Rule::Costs(costs, _) => costs.cheapest(counts, &allowed)?,
-        Rule::Youden => best_single_cut(counts, 0..counts.cuts()),
-    };
+    let allowed = rule.targets().limits(totals)?.allowed(counts);
+    let allowed = allowed.with_guarantees(scores)?;
     let threshold = |cut: usize| match allowed.tested_threshold(cut) {
         Some(threshold) => threshold,
         None if cut == 0 => f64::NEG_INFINITY,
         None if cut == counts.cuts() - 1 => f64::INFINITY,
         None => (scores.precision).midpoint((scores.above)(cut - 1), (scores.above)(cut)),
     };
-    let unbeaten = best.map(|pair| without_needless_errors(counts, &allowed, pair));
-    Ok(unbeaten.map(|pair| [pair.lower, pair.upper].map(threshold)))
+    let best = rule.best(counts, &allowed)?;
+    Ok(best.map(|pair| [pair.lower, pair.upper].map(threshold)))
 }
 
 /// Raises a single cut past the negatives just above it, which it would call positive for nothing.

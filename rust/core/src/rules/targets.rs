@@ -7,10 +7,10 @@ use std::ops::Range;
 
 use super::guarantee::{self, Candidate};
 use super::mix::Mix;
-use super::{Scores, best_single_cut};
+use super::{Costs, Scores, best_single_cut};
 use crate::Result;
 use crate::random::assured_count;
-use crate::thresholds::counts::{Counts, NEG, POS, Pair, ratio};
+use crate::thresholds::counts::{ByClass, Counts, NEG, POS, Pair, ratio};
 use crate::thresholds::walk::first_where;
 
 #[derive(Clone, Copy, Default)]
@@ -37,54 +37,58 @@ pub struct Allowed<'a> {
     candidates: Vec<Candidate>,
 }
 
-impl Targets {
-    pub(super) fn allowed<'a>(self, counts: Counts<'a>, scores: Scores) -> Result<Allowed<'a>> {
-        let (keeps_negatives, keeps_positives) = (self.rate(counts, NEG)?, self.rate(counts, POS)?);
+/// The targets, for classes of a known size.
+#[derive(Clone, Copy)]
+pub(super) struct Limits {
+    targets: Targets,
+    /// For each class whose rate is assured, the least number of errors that is too many.
+    errors: [Option<u64>; 2],
+}
+
+impl Limits {
+    /// Whether a cut with this weight of `class` on its right and on its wrong side meets the rate.
+    fn keeps(self, class: usize, right: f64, wrong: f64) -> bool {
+        match self.errors[class] {
+            Some(too_many) => wrong < too_many as f64,
+            None => ratio(right, wrong) >= self.targets.rates[class].unwrap_or(0.0),
+        }
+    }
+
+    pub fn allowed(self, counts: Counts) -> Allowed {
         let misses_too_many =
-            |cut| !keeps_positives(counts.above(cut)[POS], counts.below(cut)[POS]);
-        let clears_enough = |cut| keeps_negatives(counts.below(cut)[NEG], counts.above(cut)[NEG]);
-        let (mut candidates, mut certified) = (Vec::new(), [None, None]);
-        if let Some(each) = self
-            .confidence
-            .filter(|_| self.predictive_values != [None; 2])
-        {
-            candidates = guarantee::candidates(counts, scores, self.seed)?;
-            certified = guarantee::certified(counts, &candidates, self.predictive_values, each)?;
-        }
-        let mut ranges = [
-            0..first_where(0, counts.cuts(), misses_too_many),
-            first_where(0, counts.cuts(), clears_enough)..counts.cuts(),
-        ];
-        if let Some(passed) = &certified[NEG] {
-            let last = passed[ranges[NEG].clone()].iter().rposition(|&cut| cut);
-            ranges[NEG].end = last.map_or(0, |last| last + 1);
-        }
-        if let Some(passed) = &certified[POS] {
-            let failed = passed[ranges[POS].clone()].iter().take_while(|&&cut| !cut);
-            ranges[POS].start += failed.count();
-        }
-        Ok(Allowed {
+            |cut| !self.keeps(POS, counts.above(cut)[POS], counts.below(cut)[POS]);
+        let clears_enough = |cut| self.keeps(NEG, counts.below(cut)[NEG], counts.above(cut)[NEG]);
+        Allowed {
             counts,
+            targets: self.targets,
+            mix: Mix::new(counts, self.targets.prevalence),
+            ranges: [
+                0..first_where(0, counts.cuts(), misses_too_many),
+                first_where(0, counts.cuts(), clears_enough)..counts.cuts(),
+            ],
+            certified: [None, None],
+            candidates: Vec::new(),
+        }
+    }
+}
+
+impl Targets {
+    pub(super) fn limits(self, totals: ByClass) -> Result<Limits> {
+        // A cut with fewer than k errors lies beyond the k-th most extreme case, and that lies
+        // beyond the population's quantile whenever k or more cases do.
+        let [negatives, positives] = [NEG, POS].map(|class| {
+            let (assured, cases) = (self.rates[class].zip(self.confidence), totals[class] as u64);
+            assured.map(|(least, confidence)| assured_count(cases, 1.0 - least, confidence))
+        });
+        Ok(Limits {
             targets: self,
-            mix: Mix::new(counts, self.prevalence),
-            ranges,
-            certified,
-            candidates,
+            errors: [negatives.transpose()?, positives.transpose()?],
         })
     }
 
-    /// Judges a cut by the weight of `class` on its right side and on its wrong side.
-    fn rate(self, counts: Counts, class: usize) -> Result<impl Fn(f64, f64) -> bool> {
-        // A cut with fewer than k errors lies beyond the k-th most extreme case, and that lies
-        // beyond the population's quantile whenever k or more cases do.
-        let cases = counts.above(0)[class] as u64;
-        let assured = self.rates[class].zip(self.confidence);
-        let limit = assured.map(|(least, each)| assured_count(cases, 1.0 - least, each));
-        let (least, limit) = (self.rates[class].unwrap_or(0.0), limit.transpose()?);
-        Ok(move |right, wrong| match limit {
-            Some(limit) => wrong < limit as f64,
-            None => ratio(right, wrong) >= least,
-        })
+    /// The confidence, if it is for a predictive value.
+    pub(super) fn guarantee(self) -> Option<f64> {
+        (self.confidence).filter(|_| self.predictive_values != [None; 2])
     }
 
     fn bound(self, side: usize) -> bool {
@@ -93,15 +97,65 @@ impl Targets {
 }
 
 impl Allowed<'_> {
+    /// Leaves only the cuts whose predictive values pass the test, if they are to be guaranteed.
+    pub fn with_guarantees(mut self, scores: Scores) -> Result<Self> {
+        let (counts, targets) = (self.counts, self.targets);
+        let Some(confidence) = targets.guarantee() else {
+            return Ok(self);
+        };
+        self.candidates = guarantee::candidates(counts, scores, targets.seed)?;
+        let least = targets.predictive_values;
+        self.certified = guarantee::certified(counts, &self.candidates, least, confidence)?;
+        let [lowers, uppers] = &mut self.ranges;
+        if let Some(passed) = &self.certified[NEG] {
+            let last = passed[lowers.clone()].iter().rposition(|&cut| cut);
+            lowers.end = last.map_or(0, |last| last + 1);
+        }
+        if let Some(passed) = &self.certified[POS] {
+            let failed = passed[uppers.clone()].iter().take_while(|&&cut| !cut);
+            uppers.start += failed.count();
+        }
+        Ok(self)
+    }
+
     #[inline]
     pub fn has(&self, side: usize, cut: usize) -> bool {
-        let predicts = |least: f64| {
-            let zone = self.mix.called(side, cut);
-            ratio(zone[side], zone[1 - side]) >= least * (1.0 - self.mix.slack)
-        };
         self.ranges[side].contains(&cut)
             && self.certified[side].as_ref().is_none_or(|cuts| cuts[cut])
-            && self.targets.predictive_values[side].is_none_or(predicts)
+            && self.predicts(side, cut, cut)
+    }
+
+    /// Whether any cut in the block from the cut `start` to the next could be allowed.
+    #[inline]
+    pub fn may_have(&self, side: usize, start: usize) -> bool {
+        let [narrow, wide] = [start + side, start + 1 - side];
+        self.ranges[side].contains(&narrow) && self.predicts(side, wide, narrow)
+    }
+
+    /// Whether the right calls at one cut and the wrong calls at another meet the predictive value.
+    #[inline]
+    fn predicts(&self, side: usize, right_at: usize, wrong_at: usize) -> bool {
+        self.targets.predictive_values[side].is_none_or(|least| {
+            let [right, wrong] = [right_at, wrong_at].map(|cut| self.mix.called(side, cut));
+            ratio(right[side], wrong[1 - side]) >= least * (1.0 - self.mix.slack)
+        })
+    }
+
+    /// What [`Self::best`] makes least. Once a single cut is `known` to be allowed, no band can win.
+    pub fn as_costs(&self, known: Option<Pair>) -> Costs {
+        match [NEG, POS].map(|side| self.targets.bound(side)) {
+            [true, false] => Costs::of_single_cut([1.0, 0.0]),
+            [false, true] => Costs::of_single_cut([0.0, 1.0]),
+            _ if known.is_some_and(|pair| pair.lower == pair.upper) => {
+                Costs::of_youden(self.counts)
+            }
+            _ => Costs {
+                errors: [0.0; 2],
+                indeterminate: 1.0,
+                cap: 1.0,
+                prevalence: self.targets.prevalence,
+            },
+        }
     }
 
     /// A guarantee holds for the very threshold that was tested, and not for others at its cut.

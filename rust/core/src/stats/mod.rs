@@ -9,4 +9,4 @@ mod ranked;
 pub use of_cells::{CellFormula, Cells, OfCells};
 pub use of_ranks::{OfRanks, auroc};
 pub use placements::{placement_moments, placements};
-pub use ranked::{Ranked, Span, of_table};
+pub use ranked::{Ranked, Ranks, Span, of_table};

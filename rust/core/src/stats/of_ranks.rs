@@ -2,7 +2,7 @@
 //!
 //! On the ROC curve a tie between the classes is a diagonal, as if it were broken at random.
 
-use super::{OfCells, Ranked};
+use super::{OfCells, Ranked, Ranks};
 use crate::simd::vectorized;
 use crate::thresholds::counts::{ByClass, NEG, POS};
 
@@ -11,6 +11,8 @@ const ROUNDING: f64 = 1e-12;
 
 #[derive(Clone, Copy)]
 pub enum OfRanks {
+    /// The chance that a positive outscores a negative, with ties as half.
+    Auroc,
     AveragePrecision,
     /// The area where the rate of `class` (specificity or sensitivity) lies in `range`.
     PartialAuc {
@@ -41,7 +43,34 @@ pub enum OfRanks {
 }
 
 impl OfRanks {
-    pub fn value(self, ranked: &Ranked<impl Copy + Into<f64>>) -> f64 {
+    pub fn value(self, mut ranked: &Ranked<impl Copy + Into<f64>>) -> f64 {
+        match self {
+            Self::Auroc => {
+                let positives = ranked
+                    .positives(NEG)
+                    .map(|(own, beaten)| (own[1] - own[0], beaten));
+                auroc(positives, ranked.totals())
+            }
+            Self::AveragePrecision => average_precision(ranked),
+            Self::PartialAuc { .. } if ranked.totals().contains(&0.0) => f64::NAN,
+            Self::PartialAuc {
+                class,
+                range,
+                corrected,
+            } => partial_auc(ranked, class, range, corrected),
+            _ => self.at_point(&mut ranked),
+        }
+    }
+
+    pub fn is_area(self) -> bool {
+        matches!(
+            self,
+            Self::Auroc | Self::AveragePrecision | Self::PartialAuc { .. }
+        )
+    }
+
+    /// The value of a statistic that is no area.
+    pub fn at_point(self, ranked: &mut impl Ranks) -> f64 {
         let [negatives, positives] = ranked.totals();
         match self {
             Self::WeightBelow { class, score } => ranked.weight_below(score)[class],
@@ -49,14 +78,9 @@ impl OfRanks {
                 let [tn, fn_] = ranked.weight_below(threshold);
                 statistic.value([tn, negatives - tn, 0.0, fn_, positives - fn_, 0.0])
             }
-            Self::AveragePrecision => average_precision(ranked),
+            Self::Auroc | Self::AveragePrecision | Self::PartialAuc { .. } => f64::NAN,
             Self::PrecisionAt { recall } => precision_at(ranked, recall),
             _ if !(negatives > 0.0 && positives > 0.0) => f64::NAN,
-            Self::PartialAuc {
-                class,
-                range,
-                corrected,
-            } => partial_auc(ranked, class, range, corrected),
             Self::SensitivityAt { sp } => {
                 let last_cleared = ranked.first_score(NEG, |sum| sum / negatives >= sp);
                 let missed = last_cleared.filter(|_| sp > 0.0);
@@ -71,8 +95,6 @@ impl OfRanks {
     }
 }
 
-/// The chance that a positive outscores a negative, with ties as half.
-///
 /// Each item is a positive's weight, and that of the negatives below it and not above it.
 #[inline]
 pub fn auroc(positives: impl Iterator<Item = (f64, [f64; 2])>, totals: ByClass) -> f64 {
@@ -87,7 +109,7 @@ fn average_precision(ranked: &Ranked<impl Copy + Into<f64>>) -> f64 {
     let ([negatives, positives], mut sum) = (ranked.totals(), 0.0);
     // The sums are looked up in a pass of their own, so that the divisions become vector code.
     let (mut lower, mut terms) = ([[ranked.below[POS][0]; BLOCK]; 2], [0.0; BLOCK]);
-    for start in (0..ranked.scores[POS].len()).step_by(BLOCK) {
+    for start in (0..ranked.below[POS].len() - 1).step_by(BLOCK) {
         for class in [NEG, POS] {
             for (slot, span) in lower[class].iter_mut().zip(&ranked.spans[class][start..]) {
                 *slot = ranked.below[class][span[0] as usize];
@@ -153,7 +175,7 @@ fn partial_auc(
     }
 }
 
-fn roc_at(ranked: &Ranked<impl Copy + Into<f64>>, rate: f64) -> f64 {
+fn roc_at(ranked: &mut impl Ranks, rate: f64) -> f64 {
     let [negatives, positives] = ranked.totals();
     let cleared = (1.0 - rate) * negatives;
     let least = cleared - ROUNDING * negatives;
@@ -168,7 +190,7 @@ fn roc_at(ranked: &Ranked<impl Copy + Into<f64>>, rate: f64) -> f64 {
 }
 
 /// At a recall of 0, this is the precision of the highest positive.
-fn precision_at(ranked: &Ranked<impl Copy + Into<f64>>, recall: f64) -> f64 {
+fn precision_at(ranked: &mut impl Ranks, recall: f64) -> f64 {
     let [negatives, positives] = ranked.totals();
     let found = recall.max(1000.0 * ROUNDING) * positives;
     let missed = positives - found;

@@ -18,17 +18,30 @@ pub struct Ranked<'a, S> {
     pub spans: [&'a [Span]; 2],
 }
 
-impl<S: Copy + Into<f64>> Ranked<'_, S> {
-    pub fn totals(&self) -> ByClass {
-        self.below.map(|sums| sums[sums.len() - 1].into())
-    }
+/// What a point of a curve needs to know. It may be found only when it is asked for.
+pub trait Ranks {
+    fn totals(&self) -> ByClass;
+    /// The weight below `score`, and that up to and including it.
+    fn weight_around(&mut self, score: f64) -> [ByClass; 2];
+    /// The first score at which the running sum of `class` is enough, if there is one.
+    fn first_score(&mut self, class: usize, is_enough: impl Fn(f64) -> bool) -> Option<f64>;
 
-    pub fn weight_below(&self, score: f64) -> ByClass {
+    fn weight_below(&mut self, score: f64) -> ByClass {
         self.weight_around(score)[0]
     }
+}
 
-    /// The weight below `score`, and that up to and including it.
-    pub fn weight_around(&self, score: f64) -> [ByClass; 2] {
+impl<S: Copy + Into<f64>> Ranks for &Ranked<'_, S> {
+    fn totals(&self) -> ByClass {
+        Ranked::totals(self)
+    }
+
+    fn first_score(&mut self, class: usize, is_enough: impl Fn(f64) -> bool) -> Option<f64> {
+        let entry = self.below[class][1..].partition_point(|&sum| !is_enough(sum.into()));
+        self.scores[class].get(entry).copied()
+    }
+
+    fn weight_around(&mut self, score: f64) -> [ByClass; 2] {
         let ranks = self.scores.map(|scores| {
             let below = scores.partition_point(|&other| other < score);
             // Most ties have one entry at most, and so need no second search.
@@ -46,6 +59,12 @@ impl<S: Copy + Into<f64>> Ranked<'_, S> {
         });
         [0, 1].map(|side| [NEG, POS].map(|c| self.below[c][ranks[c][side]].into()))
     }
+}
+
+impl<S: Copy + Into<f64>> Ranked<'_, S> {
+    pub fn totals(&self) -> ByClass {
+        self.below.map(|sums| sums[sums.len() - 1].into())
+    }
 
     /// For each positive: the weight of the positives before it and through it, and that of
     /// `class` below its score and not above it.
@@ -55,12 +74,6 @@ impl<S: Copy + Into<f64>> Ranked<'_, S> {
         let sum_at = move |rank: u32| sums[rank as usize].into();
         let entries = self.below[POS].windows(2).zip(self.spans[class]);
         entries.map(move |(own, span)| ([own[0].into(), own[1].into()], span.map(sum_at)))
-    }
-
-    /// The score of the first entry of `class` whose running sum is enough, if there is one.
-    pub fn first_score(&self, class: usize, is_enough: impl Fn(f64) -> bool) -> Option<f64> {
-        let entry = self.below[class][1..].partition_point(|&sum| !is_enough(sum.into()));
-        self.scores[class].get(entry).copied()
     }
 }
 

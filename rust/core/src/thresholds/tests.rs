@@ -1,7 +1,6 @@
 //! The searches against every pair, on seeded random tables.
 
 use rand::{RngExt, SeedableRng};
-use rand_chacha::ChaCha8Rng;
 
 use super::counts::{ByClass, Counts, Pair, ShortPair};
 use super::{pairs, roc_search, tabulate, walk};
@@ -9,7 +8,7 @@ use crate::pareto::frontier_rows;
 use crate::{Error, Stop};
 
 fn random_sums(seed: u64, most_cells: usize) -> Vec<ByClass> {
-    let mut rng = ChaCha8Rng::seed_from_u64(seed);
+    let mut rng = crate::random::Stream::seed_from_u64(seed);
     let len = rng.random_range(1..=most_cells);
     let (base, slope) = (rng.random_range(-0.2..1.2), rng.random_range(-1.0..2.0));
     let heaviest = [1, 1, 3][seed as usize % 3];
