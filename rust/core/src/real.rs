@@ -1,15 +1,26 @@
 //! What the kernels need from `f32` and `f64`, including an exponential that vectorizes.
 
-use std::ops::{Mul, Sub};
+use std::f64::consts::{LN_2, LOG2_E};
+use std::ops::{Div, Mul, Sub};
 
 pub trait Real:
-    bytemuck::Zeroable + Copy + Send + Sync + PartialOrd + Sub<Output = Self> + Mul<Output = Self>
+    bytemuck::Zeroable
+    + Copy
+    + Send
+    + Sync
+    + PartialOrd
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
 {
     fn from_f64(value: f64) -> Self;
     fn to_f64(self) -> f64;
     /// e to the power of a value up to 0, to about one unit in the last place. Results near or
     /// below the smallest normal number are 0, and NaN stays NaN.
     fn exp_nonpositive(self) -> Self;
+    /// Adds e to the power of a value up to 0, in half the steps. That is as precise, but only for
+    /// a sum that will reach 1: a tiny term has a larger relative error, and is never quite 0.
+    fn add_exp_to(self, sum: Self) -> Self;
 }
 
 /// 1/k! for each k.
@@ -17,6 +28,15 @@ const TAYLOR: [f64; 14] = {
     let (mut terms, mut k) = ([1.0; 14], 1);
     while k < terms.len() {
         terms[k] = terms[k - 1] / k as f64;
+        k += 1;
+    }
+    terms
+};
+/// The same series for powers of 2.
+const TAYLOR_OF_TWO: [f64; 14] = {
+    let (mut terms, mut k) = ([1.0; 14], 1);
+    while k < terms.len() {
+        terms[k] = terms[k - 1] * LN_2 / k as f64;
         k += 1;
     }
     terms
@@ -43,7 +63,7 @@ macro_rules! impl_real {
                 // self = n ln 2 + r. Adding ROUNDER rounds to a whole n and leaves it in the low bits.
                 const FRACTION_BITS: u32 = <$float>::MANTISSA_DIGITS - 1;
                 const ROUNDER: $float = (3u64 << (FRACTION_BITS - 1)) as $float;
-                let rounded = self * std::f64::consts::LOG2_E as Self + ROUNDER;
+                let rounded = self * LOG2_E as Self + ROUNDER;
                 let n = rounded - ROUNDER;
                 let r = self - n * LN_2_HIGH as Self - n * LN_2_LOW as Self;
                 let mut series = TAYLOR[$degree] as Self;
@@ -57,6 +77,26 @@ macro_rules! impl_real {
                 } else {
                     series * Self::from_bits(two_to_n)
                 }
+            }
+
+            #[inline(always)]
+            fn add_exp_to(self, sum: Self) -> Self {
+                // The power of 2 is n + r. This ROUNDER leaves the exponent of 2^n in the low bits.
+                const FRACTION_BITS: u32 = <$float>::MANTISSA_DIGITS - 1;
+                const BIAS: u64 = <$float>::MAX_EXP as u64 - 1;
+                const ROUNDER: $float = ((3 << (FRACTION_BITS - 1)) + BIAS) as $float;
+                let power = if $least > self { $least } else { self };
+                let rounded = power.mul_add(LOG2_E as Self, ROUNDER);
+                let r = power.mul_add(LOG2_E as Self, ROUNDER - rounded);
+                // The even and the odd powers are summed apart, so that neither waits for the other.
+                let term = |k: usize| TAYLOR_OF_TWO[k] as Self;
+                let (square, mut even, mut odd) = (r * r, term($degree - 1), term($degree - 2));
+                for k in (1..$degree / 2).rev() {
+                    even = even.mul_add(square, term(2 * k));
+                    odd = odd.mul_add(square, term(2 * k - 1));
+                }
+                let series = odd.mul_add(r, even.mul_add(square, 1.0));
+                series.mul_add(Self::from_bits(rounded.to_bits() << FRACTION_BITS), sum)
             }
         }
     };
@@ -76,6 +116,16 @@ mod tests {
             assert!((single.exp_nonpositive() / single.exp() - 1.0).abs() <= 2.0 * f32::EPSILON);
             assert!((double.exp_nonpositive() / double.exp() - 1.0).abs() <= 2.0 * f64::EPSILON);
         }
+        for step in 0..100_000 {
+            let (single, double) = (step as f32 * -0.0009, f64::from(step) * -0.0004);
+            assert!((single.add_exp_to(0.0) - single.exp()).abs() <= 2.0 * f32::EPSILON);
+            assert!((double.add_exp_to(0.0) - double.exp()).abs() <= 2.0 * f64::EPSILON);
+        }
+        assert_eq!(
+            [0.0, f32::NEG_INFINITY].map(|x| x.add_exp_to(1.0)),
+            [2.0, 1.0]
+        );
+        assert!(f32::NAN.add_exp_to(1.0).is_nan());
         assert_eq!(
             [0.0, f32::NEG_INFINITY].map(Real::exp_nonpositive),
             [1.0, 0.0]

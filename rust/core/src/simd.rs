@@ -1,7 +1,7 @@
 //! Vector instructions chosen at run time.
 //!
-//! Kernels are plain loops over fixed lanes, without fused multiply-adds, so every instruction set
-//! gives the same bits. All that a kernel calls must be `#[inline(always)]`: a function that is not
+//! Kernels are plain loops over fixed lanes, and fuse a multiply-add only by `mul_add`, so every
+//! instruction set gives the same bits. All that a kernel calls must be `#[inline(always)]`: a function that is not
 //! inlined is compiled for the oldest processor only.
 
 use pulp::{Arch, Simd, WithSimd};

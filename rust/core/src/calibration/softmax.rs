@@ -9,13 +9,13 @@ use super::Real;
 use crate::error::require;
 use crate::{Result, Stop, memory};
 
-const LANES: usize = 64;
-const MOST_CLASSES_TRANSPOSED: usize = 64;
+pub(super) const LANES: usize = 64;
+pub(super) const MOST_CLASSES_TRANSPOSED: usize = 64;
 
 /// A matrix with a row for each example.
 #[derive(Clone, Copy)]
 pub struct Logits<'a, T> {
-    values: &'a [T],
+    pub(super) values: &'a [T],
     pub(crate) classes: usize,
 }
 
@@ -131,7 +131,7 @@ fn add_lane<T: Real>(tile: &[[T; LANES]], lane: usize, scale: f64, sums: &mut [f
 
 /// Not inlined, because compilers turn this loop into scatter instructions, which are slower.
 #[inline(never)]
-fn transpose<T: Real>(rows: &[T], tile: &mut [[T; LANES]]) {
+pub(super) fn transpose<T: Real>(rows: &[T], tile: &mut [[T; LANES]]) {
     let classes = tile.len();
     for (quad, rows) in (0..LANES / 4).zip(rows.chunks(4 * classes)) {
         // The last rows may not fill their lanes, which then repeat a row.
@@ -145,16 +145,29 @@ fn transpose<T: Real>(rows: &[T], tile: &mut [[T; LANES]]) {
 
 /// Each row's highest logit and its class.
 #[inline(always)]
-fn tops_of_tile<T: Real>(tile: &[[T; LANES]]) -> ([T; LANES], [u32; LANES]) {
-    let (mut highest, mut tops) = (tile[0], [0; LANES]);
-    for (logits, class) in tile.iter().zip(0..).skip(1) {
+pub(super) fn tops_of_tile<T: Real>(tile: &[[T; LANES]]) -> ([T; LANES], [u32; LANES]) {
+    let (mut highest, mut from_end) = (tile[0], [0; LANES]);
+    for logits in &tile[1..] {
         for lane in 0..LANES {
-            let higher = logits[lane] > highest[lane];
-            tops[lane] = if higher { class } else { tops[lane] };
-            highest[lane] = if higher { logits[lane] } else { highest[lane] };
+            let is_higher = logits[lane] > highest[lane];
+            highest[lane] = if is_higher {
+                logits[lane]
+            } else {
+                highest[lane]
+            };
         }
     }
-    (highest, tops)
+    // Counted from the end, the first of the highest is a maximum, which is quicker than a blend.
+    let last = tile.len() as u32 - 1;
+    for (logits, place) in tile.iter().zip((0..=last).rev()) {
+        for lane in 0..LANES {
+            from_end[lane] = from_end[lane].max(place * u32::from(logits[lane] == highest[lane]));
+        }
+    }
+    for top in &mut from_end {
+        *top = last - *top;
+    }
+    (highest, from_end)
 }
 
 /// Turns logits into exponentials. Returns one over their sums, and their sums of squares.
@@ -179,10 +192,10 @@ fn softmax_of_tile<T: Real>(
     (sums, squares)
 }
 
-const ROW_LANES: usize = 16;
+const ROW_LANES: usize = 32;
 
 #[inline(always)]
-fn top_of_row<T: Real>(row: &[T]) -> usize {
+pub(super) fn highest_of_row<T: Real>(row: &[T]) -> T {
     let higher = |a: T, b: T| if b > a { b } else { a };
     let (blocks, rest) = row.as_chunks::<ROW_LANES>();
     let mut lanes = [row[0]; ROW_LANES];
@@ -191,9 +204,13 @@ fn top_of_row<T: Real>(row: &[T]) -> usize {
             lanes[lane] = higher(lanes[lane], block[lane]);
         }
     }
-    let highest = lanes.iter().chain(rest).copied().fold(row[0], higher);
-    let mut start = 0;
-    for block in blocks {
+    lanes.iter().chain(rest).copied().fold(row[0], higher)
+}
+
+#[inline(always)]
+fn top_of_row<T: Real>(row: &[T]) -> usize {
+    let (highest, mut start) = (highest_of_row(row), 0);
+    for block in row.as_chunks::<ROW_LANES>().0 {
         if block
             .iter()
             .fold(false, |seen, &logit| seen | (logit == highest))
