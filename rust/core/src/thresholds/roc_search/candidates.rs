@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::peaks::Peaks;
 use super::slab::LANES;
 use crate::thresholds::counts::{Counts, NEG, POS, Pair, ShortPair};
 use crate::thresholds::walk::first_where;
@@ -27,6 +28,8 @@ pub struct Corners {
     pub reach: Vec<u32>,
     pub below: [Vec<f64>; 2],
     pub above: [Vec<f64>; 2],
+    /// A pair's diagnostic odds ratio is TN / FN at its lower cut times TP / FP at its upper.
+    pub odds: [Peaks; 2],
 }
 
 impl<'a> Candidates<'a> {
@@ -99,7 +102,19 @@ impl<'a> Candidates<'a> {
             }))
         };
         let ((), reach) = rayon::join(describe, || in_chunks(0..cuts.len(), reach_of));
+        let peaks = |right: &[f64], wrong: &[f64]| {
+            Peaks::new(
+                (right.iter().zip(wrong))
+                    .take(cuts.len())
+                    .map(|(a, b)| a / b),
+            )
+        };
+        let (lower, upper) = rayon::join(
+            || peaks(&below[NEG], &below[POS]),
+            || peaks(&above[POS], &above[NEG]),
+        );
         Ok(Corners {
+            odds: [lower?, upper?],
             reach: reach?,
             cuts,
             below,

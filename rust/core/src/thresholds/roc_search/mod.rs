@@ -12,6 +12,7 @@
 //! is O(m + frontier). The table must have weight between every two neighbouring cuts.
 
 mod candidates;
+mod peaks;
 mod slab;
 
 use rayon::prelude::*;

@@ -2,10 +2,15 @@
 //!
 //! Pairs of corners are searched in blocks. None in a block beats the sn of its first pair together
 //! with the sp of its last, so the block is dropped when a known point beats that.
+//!
+//! Where the scores are near noise, sn and sp trade evenly within a block, and that bound is loose.
+//! But the diagnostic odds ratio, the product of their odds, then hardly varies. So a block is also
+//! dropped when its highest odds ratio is too low for any point of it to be unbeaten.
 
 use std::ops::Range;
 
 use super::candidates::Corners;
+use super::peaks::Peaks;
 use super::{THINNING, row_of};
 use crate::pareto::{Point, keep_frontier};
 use crate::simd::vectorized;
@@ -28,6 +33,8 @@ pub struct Slab<'a> {
     range: [f64; 2],
     corners: &'a Corners,
     staircase: Staircase,
+    /// By runs of buckets: minus the least odds ratio that a point there needs to be unbeaten.
+    needed_odds: Peaks,
     points: Vec<Point>,
     room: usize,
     stop: &'a Stop,
@@ -53,6 +60,7 @@ impl<'a> Slab<'a> {
         }
         staircase.settle();
         Ok(Self {
+            needed_odds: needed_odds(&staircase, &known, next, range[0])?,
             range,
             corners,
             staircase,
@@ -121,6 +129,13 @@ impl<'a> Slab<'a> {
                 | (least_sn - ROUNDING >= self.range[1])
                 | self.staircase.beats(best_sn, sp(last, uppers.end - 1))
             {
+                continue;
+            }
+            let run = |sn: f64| self.staircase.bucket(sn) / BUCKETS_PER_KNOWN_POINT;
+            let runs = run(least_sn - ROUNDING)..run(best_sn + ROUNDING) + 1;
+            let [of_lowers, of_uppers] = &corners.odds;
+            let best_odds = of_lowers.above(lowers.clone()) * of_uppers.above(uppers.clone());
+            if best_odds < -self.needed_odds.above(runs) {
                 continue;
             }
             if lowers.len() * uppers.len() <= MOST_LISTED {
@@ -207,6 +222,26 @@ impl<'a> Slab<'a> {
         }
         Ok(())
     }
+}
+
+/// A point between two known ones must have more than the sn of the first and the sp of the second.
+fn needed_odds(
+    staircase: &Staircase,
+    known: &[Point],
+    next: Option<Point>,
+    least_sn: f64,
+) -> Result<Peaks> {
+    let run = |sn: f64| staircase.bucket(sn) / BUCKETS_PER_KNOWN_POINT;
+    let odds = |rate: f64| (rate - ROUNDING).max(0.0) / (1.0 - rate + ROUNDING);
+    let sns = [least_sn].into_iter().chain(known.iter().map(Point::x));
+    let end = next.unwrap_or(Point::new(f64::INFINITY, 0.0, 0));
+    let mut needed = memory::collect((0..=run(f64::INFINITY)).map(|_| f64::INFINITY))?;
+    for (sn, later) in sns.zip(known.iter().chain([&end])) {
+        for least in needed.iter_mut().take(run(later.x()) + 1).skip(run(sn)) {
+            *least = least.min(odds(sn.max(0.0)) * odds(later.y()));
+        }
+    }
+    Peaks::new(needed.into_iter().map(|least| -least))
 }
 
 #[inline(always)]
