@@ -33,13 +33,30 @@ def against_rapidstats(rows: int, resamples: int, peer_resamples: int) -> Contes
 def choosing_again() -> Contest:
     def check(ours: gz.Evaluation, fixed: gz.Evaluation) -> None:
         assert_close(ours["auroc"].distribution, fixed["auroc"].distribution)
-        assert_close(ours["sn"].estimate, fixed["sn"].estimate)
+        assert_close(ours["sn"].apparent, fixed["sn"].estimate)
 
     data, rule = scores(100_000), gz.Budget(0.4)
     run = partial(gz.bootstrap_ci, **data, num_bootstrap=2000, rng=0)
     band = gz.select_band(rule, **data)
     job = "`bootstrap_ci` of `Budget(0.4)`, 100,000 rows x 2,000 resamples"
     return Contest(job, partial(run, rule), "grayzone, fixed band", partial(run, band), check)
+
+
+def against_one_curve(rows: int = 10_000_000) -> Contest:
+    from sklearn.metrics import roc_curve
+
+    def check(ours: gz.Evaluation, curve: Any) -> None:
+        assert_close(ours["auroc"].estimate, np.trapezoid(curve[1], curve[0]), 1e-9)
+        assert_close(ours["indet_frac"].distribution, 0.4, 30 / rows)
+
+    data = scores(rows)
+    return Contest(
+        f"`bootstrap_ci` of `Budget(0.4)`, {rows:,} rows x 2,000 resamples",
+        partial(gz.bootstrap_ci, gz.Budget(0.4), **data, rng=0),
+        "One `sklearn.metrics.roc_curve`",
+        partial(roc_curve, **data),
+        check,
+    )
 
 
 def _loop_of_average_precision(data: dict[str, np.ndarray], resamples: int) -> list[float]:
@@ -110,5 +127,6 @@ CONTESTS = {
     "bootstrap-table": rare_positives,
     "bootstrap": partial(against_rapidstats, 100_000, 2000, 500),
     "bootstrap-rule": choosing_again,
+    "bootstrap-10m": against_one_curve,
     "bootstrap-1m": partial(against_rapidstats, 1_000_000, 10_000, 200),
 }

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from matplotlib import pyplot
 
+import bootstrap_jobs
 import dense
 import threshold_jobs
 from harness import best_times, measured, scores, timed
@@ -18,6 +19,7 @@ JOBS = {
     "Epoch job": threshold_jobs.epoch_against_sklearn,
     "Graph": threshold_jobs.graph,
     "AUROC": threshold_jobs.auroc,
+    "Bootstrap of a rule": bootstrap_jobs.against_one_curve,
 }
 
 
@@ -62,7 +64,8 @@ if __name__ == "__main__":
             mfc="w",
             label=peer,
         )
-    for job, marker, color in zip(JOBS, "o^s", ["#0072B2", "#009E73", "#D55E00"], strict=True):
+    colors = "#0072B2", "#009E73", "#D55E00", "#CC79A7"
+    for job, marker, color in zip(JOBS, "o^sD", colors, strict=True):
         ax.loglog(
             SIZES,
             [cost[0] for cost in found[job]],

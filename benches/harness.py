@@ -25,6 +25,8 @@ class Contest:
     check: Callable[[Any, Any], None]
     peer_share: float = 1.0
     """The part of our job that one call of a slow peer does."""
+    threads: int | None = None
+    """How many grayzone may use, if not all. The peer must then use no more."""
 
 
 def scores(rows: int, shift: float = 1.2) -> dict[str, np.ndarray]:

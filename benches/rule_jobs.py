@@ -67,6 +67,18 @@ def evaluating_beside_a_budget() -> Contest:
     return Contest(job, ours, "grayzone, `Budget(0.4)`", choose, check)
 
 
+def evaluating_clusters() -> Contest:
+    def check(clustered: gz.Evaluation, plain: gz.Evaluation) -> None:
+        for name in "sn", "auroc":  # the clusters are at random, so they change little
+            mine, other = clustered[name], plain[name]
+            assert_close((mine.low, mine.high), (other.low, other.high), 1e-4)
+
+    plain = partial(gz.evaluate, gz.Band(0.2, 1), **scores(MILLION))
+    ours = partial(plain, clusters=np.random.default_rng(1).permutation(MILLION) // 4)
+    job = "`evaluate` of a band, 1,000,000 rows in 250,000 clusters"
+    return Contest(job, ours, "grayzone, without clusters", plain, check)
+
+
 def guarantee_beside_mapie() -> Contest:
     def check(*bands: gz.Band) -> None:
         for band in bands:
@@ -130,6 +142,7 @@ CONTESTS = {
     "costs": partial(beside_a_budget, gz.Costs(fp=4, fn=10, indet=1, max_indet=0.4), 1.2),
     "guarantee": partial(beside_a_budget, GUARANTEED, 2),
     "evaluate": evaluating_beside_a_budget,
+    "evaluate-clusters": evaluating_clusters,
     "guarantee-mapie": guarantee_beside_mapie,
     "aurc": aurc_beside_mapie,
     "bootstrap-aurc": aurc_bootstrap,

@@ -9,16 +9,19 @@ from concurrent.futures import ProcessPoolExecutor
 
 import bootstrap_jobs
 import calibration_jobs
+import grayzone as gz
 import report_jobs
 import rule_jobs
 import size_jobs
+import skilled_jobs
 import sklearn_jobs
 import threshold_jobs
 import torch_jobs
 from harness import best_times, measured
 
 CONTESTS = (
-    threshold_jobs.CONTESTS
+    skilled_jobs.CONTESTS
+    | threshold_jobs.CONTESTS
     | calibration_jobs.CONTESTS
     | bootstrap_jobs.CONTESTS
     | rule_jobs.CONTESTS
@@ -37,6 +40,7 @@ def duration(seconds: float) -> str:
 
 def table_row(name: str) -> str:
     contest = CONTESTS[name]()
+    gz.set_num_threads(contest.threads or gz.get_num_threads())
     our_first, our_memory, our_answer = measured(contest.ours)
     peer_first, peer_memory, peer_answer = measured(contest.peer)
     contest.check(our_answer, peer_answer)

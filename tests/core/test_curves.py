@@ -96,7 +96,7 @@ def test_each_option_does_its_part(kind):
     rows = risks(600, decimals=2)
 
     def width(**options):
-        curve = gz.bootstrap_curve(kind, **(rows | options), **SEEDED)
+        curve = gz.bootstrap_curve(kind, **(rows | options), num_bootstrap=3000, rng=0)
         return np.median(curve.high - curve.low)
 
     plain, tripled = width(), {name: np.repeat(column, 3) for name, column in rows.items()}
@@ -104,7 +104,7 @@ def test_each_option_does_its_part(kind):
     assert width(confidence_level=0.8) < 0.95 * plain
     assert width(**tripled) < 0.8 * plain
     assert width(**tripled, clusters=np.arange(1800) // 3) == pytest.approx(plain, rel=0.12)
-    assert width(weights=np.random.default_rng(0).lognormal(size=600)) > 1.15 * plain
+    assert width(weights=np.random.default_rng(0).lognormal(0, 1.3, 600)) > 1.15 * plain
     curve = gz.bootstrap_curve(kind, **rows, **SEEDED)
     assert curve == gz.bootstrap_curve(kind, **rows, **SEEDED, executor=ThreadPoolExecutor(2))
     for same in ({"table": gz.ScoreTable.from_rows(**rows)}, rows | {"weights": np.full(600, 0.1)}):

@@ -33,7 +33,7 @@ SOFT = [0.5, 1, 0, 1]
         ("ci", {"y_true": SOFT}, r"y_true\[0\] = 0.5 is not a label"),
         ("ci", {"clusters": [1, 2, None, 3]}, r"clusters\[2\] = None is missing"),
         ("ci", {"clusters": np.array([1, np.nan, 2, 3])}, r"clusters\[1\] = nan"),
-        ("ci", {"clusters": list("aaaa")}, "there is nothing to resample"),
+        ("ci", {"clusters": list("aaaa")}, "there is only one cluster"),
         ("ci", {"clusters": [1, 1, 2, 2], "strata": Y}, r"strata\[0\] differs .*one stratum"),
         ("ci", {"band": (0.2, 0.7)}, r"band = \(0.2, 0.7\); pass a grayzone.Band"),
         (
@@ -54,7 +54,7 @@ SOFT = [0.5, 1, 0, 1]
         ("counts", {"confidence_level": 95}, "confidence_level = 95"),
         ("counts", {"method": "wald"}, "method = .*wilson"),
         ("evaluate", {"band": (0.2, 0.7)}, r"band = \(0.2, 0.7\); pass a grayzone.Band"),
-        ("evaluate", {"clusters": list("aaaa")}, "there is nothing to resample"),
+        ("evaluate", {"clusters": list("aaaa")}, "there is only one cluster"),
         ("evaluate", {"method": "bca"}, "method = .*wilson"),
         ("counts", {"clusters": range(6)}, "counts stands for .*without them"),
         ("evaluate", {"y_true": SOFT}, "y_true.* is not a label"),

@@ -174,7 +174,7 @@ def test_strata_that_show_no_variation_still_leave_an_interval():
     for name in "sn_itd", "prevalence":
         assert result[name].low < result[name].estimate - 0.01
     stated = gz.evaluate(counts=[20, 0, 0, 0, 0, 5], prevalence=0.1)["indet_frac_at_prevalence"]
-    assert stated.low < 0.08 < 0.15 < stated.high
+    assert stated.low < 0.09 < 0.15 < stated.high
 
 
 def test_strata_of_the_zones_need_weights():

@@ -36,16 +36,20 @@ def test_groups_too_large_for_fishers_test_still_get_the_right_p_value():
     assert gz.compare_groups(a, b)["sn"].p_value == pytest.approx(2 * stats.norm.sf(2), rel=1e-3)
 
 
-@pytest.mark.parametrize("function", [gz.evaluate, gz.bootstrap_ci])
-def test_the_auroc_gets_welchs_test_on_delongs_variances(function):
+@pytest.mark.parametrize(
+    ("function", "method"),
+    [(gz.evaluate, "auto"), (gz.bootstrap_ci, "auto"), (gz.evaluate, "wilson")],
+)
+def test_the_auroc_gets_welchs_test_on_delongs_variances(function, method):
     groups, areas, variances = [binormal(80, 0.7, 1), binormal(180, 1.2, 2)], [], []
     for y, s in (each.values() for each in groups):
         wins = s[y == 1, None] > s[y == 0]
         areas.append(wins.mean())
         variances.append(sum(wins.mean(k).var(ddof=1) / wins.shape[1 - k] for k in (0, 1)))
-    freedom = sum(variances) ** 2 / (variances[0] ** 2 / 79 + variances[1] ** 2 / 179)
+    sizes = [80, 180] if method == "wilson" else [np.bincount(g["y_true"]).min() for g in groups]
+    freedom = sum(variances) ** 2 / np.sum(np.square(variances) / np.subtract(sizes, 1))
     spread = stats.t(freedom, areas[0] - areas[1], sum(variances) ** 0.5)
-    found = gz.compare_groups(*(function(**each) for each in groups))["auroc"]
+    found = gz.compare_groups(*(function(**each, method=method) for each in groups))["auroc"]
     assert (found.low, found.high, found.p_value) == pytest.approx(
         [*spread.interval(0.95), 2 * spread.sf(0)]
     )

@@ -45,7 +45,7 @@ def test_the_estimate_is_the_mean_loss_of_whole_ties_with_weights_as_repeats():
 
 @pytest.mark.parametrize("level", [0.8, 0.95])
 def test_answering_everything_has_a_proportions_interval(level):
-    options = {"x": [1], "confidence_level": level, "num_bootstrap": 2000}
+    options = {"x": [1], "confidence_level": level, "num_bootstrap": 20_000}
     curve = band(score=SURE, loss=WRONG, simultaneous=False, **options)
     assert (curve.low[0], curve.high[0]) == pytest.approx(wilson(50, 400, level), abs=0.002)
 

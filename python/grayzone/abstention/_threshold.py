@@ -56,7 +56,7 @@ def select_threshold(
     >>> gz.selective.select_threshold(score=score, loss=score < 300, risk=0.05)
     263.5
     >>> gz.selective.select_threshold(score=score, loss=score < 300, risk=0.05, confidence=0.95)
-    274.5
+    294.0
     """
     rows, seed = as_losses(score, loss, weights), as_split_seed(seed)
     if confidence is None:

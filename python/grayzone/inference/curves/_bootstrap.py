@@ -79,7 +79,7 @@ def bootstrap_curve(
     >>> y, s = [0] * 100 + [1] * 100, [*range(100), *range(50, 150)]
     >>> curve = gz.bootstrap_curve("roc", y_true=y, y_score=s, rng=0)
     >>> [round(float(values[20]), 2) for values in (curve.x, curve.estimate, curve.low, curve.high)]
-    [0.2, 0.7, 0.51, 0.86]
+    [0.2, 0.7, 0.52, 0.85]
 
     A model is wrong in every other one of the 100 rows that it is least sure of:
 
@@ -87,7 +87,7 @@ def bootstrap_curve(
     >>> gz.bootstrap_curve("risk_coverage", score=sure, loss=wrong, x=[0.5, 1], rng=0)
     Coverage  Risk among the answered  95% simultaneous band
     0.500     0.000                    0.000 to 0.034
-    1.000     0.125                    0.087 to 0.172
+    1.000     0.125                    0.086 to 0.174
     2 of 2 points; 2,000 resamples, seed 0
     """
     settings = Settings(num_bootstrap, "auto", confidence_level, rng, executor, progress)

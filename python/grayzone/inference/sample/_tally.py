@@ -93,15 +93,20 @@ class Tally:
         return float(gradient**2 @ self.squares)
 
     def jackknife_variance(self, statistic: OfCells) -> float:
-        """The stratified delete-one-cluster jackknife (JKn), centred on the full estimate.
+        """The stratified delete-one-cluster jackknife (JKn), centred on the full estimate."""
+        cells, scales = self._without_each_cluster
+        return float(np.sum((statistic(cells) - statistic(self.weights)) ** 2 / scales))
 
-        Leaving out one of a stratum's n clusters, and weighting the others by n / (n - 1), lowers
-        the cells by n / (n - 1) times that cluster's distance from the stratum's mean.
+    @cached_property
+    def _without_each_cluster(self) -> tuple[Floats, Floats]:
+        """The cells when each cluster is left out, and what the rest of its stratum is scaled by.
+
+        Leaving out one of n clusters, and weighting the others by n / (n - 1), lowers the cells by
+        n / (n - 1) times that cluster's distance from the stratum's mean.
         """
         sizes = self.sample.strata.astype(np.intp)
         scales = np.repeat(sizes / np.maximum(sizes - 1, 1), sizes)
-        without = self.weights[:, None] - scales * self.sample.centred(self.of_units)
-        return float(np.sum((statistic(without) - statistic(self.weights)) ** 2 / scales))
+        return self.weights[:, None] - scales * self.sample.centred(self.of_units), scales
 
     def kish_rows(self, share: Share) -> float:
         """Kish's number of rows in the share's denominator."""
