@@ -210,7 +210,7 @@ AUDITS = [
 LARGE = [
     Setting(30_000, 0.9, 0.1),
     Setting(30_000, 0.98, 0.002),
-    Setting(30_000, 0.7, 0.5, by_class=True),
+    Setting(50_000, 0.7, 0.5, by_class=True),
 ]
 """Enough rows for lazy resamples."""
 

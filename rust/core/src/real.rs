@@ -88,6 +88,7 @@ macro_rules! impl_real {
                 let power = if $least > self { $least } else { self };
                 let rounded = power.mul_add(LOG2_E as Self, ROUNDER);
                 let r = power.mul_add(LOG2_E as Self, ROUNDER - rounded);
+                // The series has one degree fewer than `exp_nonpositive`'s, which must be odd.
                 // The even and the odd powers are summed apart, so that neither waits for the other.
                 let term = |k: usize| TAYLOR_OF_TWO[k] as Self;
                 let (square, mut even, mut odd) = (r * r, term($degree - 1), term($degree - 2));

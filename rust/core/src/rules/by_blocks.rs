@@ -53,7 +53,10 @@ pub trait Blocks {
     }
 }
 
-/// What a block could hold of a band that is as good as the best so far.
+/// The first and the last cut of a stretch in which a band's cut may lie.
+pub(super) type Stretch = [usize; 2];
+
+/// Whether a band as good as the best so far may have its lower cut in a stretch, its upper, or both.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Chances {
     pub lower: bool,
@@ -73,13 +76,21 @@ pub fn choose_by_blocks<B: Blocks>(
     }
     let limits = rule.targets().limits(totals)?;
     let (mut blocks, mut kept) = (vec![table.whole()], Vec::new());
-    let (mut sums, mut starts) = (Vec::new(), Vec::new());
+    let (mut sums, mut stretches) = (Vec::new(), Vec::new());
     loop {
-        list_ends(table, &blocks, &mut sums, &mut starts)?;
+        list_ends(table, &blocks, &mut sums, &mut stretches)?;
         let counts = Counts::new(&sums, sums.len())?;
         let allowed = limits.allowed(counts);
         let best = rule.best(counts, &allowed)?;
-        let chances = chances_under(rule, counts, &allowed, &starts, best)?;
+        let mut of_stretches = chances_under(rule, counts, &allowed, &stretches, best)?.into_iter();
+        let chances = memory::collect(blocks.iter().map(|&block| {
+            let own = (&mut of_stretches).take(1 + usize::from(table.has_one_score(block)));
+            own.fold(Chances::default(), |a, b| Chances {
+                lower: a.lower | b.lower,
+                upper: a.upper | b.upper,
+                both: a.both | b.both,
+            })
+        }))?;
 
         // For each block, whether halving it could improve a lower, an upper or a single cut.
         let gains = |(&block, chances): (&B::Block, &Chances), table: &B| {
@@ -114,17 +125,18 @@ pub fn choose_by_blocks<B: Blocks>(
     }
 }
 
-/// Makes `sums` the table whose cuts are the blocks' ends, and `starts` each block's first cut.
+/// Makes `sums` the table whose cuts are the blocks' ends. A block is one of the `stretches`, but no
+/// cut lies within a block of one score, so that is two: one for each of its ends.
 fn list_ends<B: Blocks>(
     table: &B,
     blocks: &[B::Block],
     sums: &mut Vec<ByClass>,
-    starts: &mut Vec<usize>,
+    stretches: &mut Vec<Stretch>,
 ) -> Result<()> {
     sums.clear();
-    starts.clear();
+    stretches.clear();
     memory::reserve(sums, 2 * blocks.len() + 2)?;
-    memory::reserve(starts, blocks.len())?;
+    memory::reserve(stretches, 2 * blocks.len())?;
     let mut cut_at = |sum: ByClass| {
         if sums.last() != Some(&sum) {
             sums.push(sum);
@@ -133,7 +145,12 @@ fn list_ends<B: Blocks>(
     };
     cut_at([0.0; 2]);
     for &block in blocks {
-        starts.push(table.ends(block).map(&mut cut_at)[0]);
+        let [first, last] = table.ends(block).map(&mut cut_at);
+        if table.has_one_score(block) {
+            stretches.extend([[first; 2], [last; 2]]);
+        } else {
+            stretches.push([first, last]);
+        }
     }
     cut_at(table.totals());
     Ok(())
@@ -153,31 +170,31 @@ fn chances_under(
     rule: Rule,
     counts: Counts,
     allowed: &Allowed,
-    starts: &[usize],
+    stretches: &[Stretch],
     best: Option<Pair>,
 ) -> Result<Vec<Chances>> {
     let costs = match rule {
-        Rule::Budget(budget) => return by_rates(counts, starts, best, budget, [None; 2]),
+        Rule::Budget(budget) => return by_rates(counts, stretches, best, budget, [None; 2]),
         Rule::Floor {
             budget,
             class,
             least,
         } => {
             let floors = [NEG, POS].map(|each| (each == class).then_some(least));
-            return by_rates(counts, starts, best, budget, floors);
+            return by_rates(counts, stretches, best, budget, floors);
         }
         Rule::Youden => Costs::of_youden(counts),
         Rule::Targets(_) => allowed.as_costs(best),
         Rule::Costs(costs, _) => costs,
     };
-    costs.chances(counts, allowed, starts, best)
+    costs.chances(counts, allowed, stretches, best)
 }
 
-/// A band wins if its rates that have no floor are all higher than the lesser of the best band's.
-/// It may tie if they are as high, and it is no wider.
+/// A band's level is the least of its rates that have no floor. It wins with a higher level than the
+/// best band's, and may tie with the same level and no more width.
 fn by_rates(
     counts: Counts,
-    starts: &[usize],
+    stretches: &[Stretch],
     best: Option<Pair>,
     budget: f64,
     floors: [Option<f64>; 2],
@@ -187,33 +204,34 @@ fn by_rates(
     // A band with a rate of 0 can only be the best at an end of the scores, which is always a cut.
     let level = free[NEG].min(free[POS]).max(f64::MIN_POSITIVE);
     let width = best.map_or(budget, |pair| counts.indet_frac(pair));
-    let mut chances = memory::collect(starts.iter().map(|_| Chances::default()))?;
+    let mut chances = memory::collect(stretches.iter().map(|_| Chances::default()))?;
     for (level, budget) in [(level.next_up(), budget), (level * (1.0 - MARGIN), width)] {
         let least = floors.map(|floor| floor.map_or(level, |floor| floor * (1.0 - MARGIN)));
-        add_chances_of_reaching(least, budget, counts, starts, &mut chances)?;
+        add_chances_of_reaching(least, budget, counts, stretches, &mut chances)?;
     }
     Ok(chances)
 }
 
-/// Within two blocks, sn is highest at their starts and sp at their ends.
+/// Within two stretches, sn is highest at their starts and sp at their ends.
 fn add_chances_of_reaching(
     [least_sp, least_sn]: ByClass,
     budget: f64,
     counts: Counts,
-    starts: &[usize],
+    stretches: &[Stretch],
     chances: &mut [Chances],
 ) -> Result<()> {
-    // For each block, where the longest run of partners that starts there ends.
-    let mut reaches = memory::zeros::<usize>(starts.len() + 1)?;
-    for (own, &start) in starts.iter().enumerate() {
-        let is_specific = |k: usize| counts.sp(Pair::new(start + 1, starts[k] + 1)) >= least_sp;
+    // The upper cuts that suit a lower stretch are in a run of stretches. This has the furthest end
+    // of the runs that start at each stretch.
+    let mut reaches = memory::zeros::<usize>(stretches.len() + 1)?;
+    for (own, &[start, last]) in stretches.iter().enumerate() {
+        let is_specific = |k: usize| counts.sp(Pair::new(last, stretches[k][1])) >= least_sp;
         let is_too_high = |k: usize| {
-            let narrowest = Pair::new(starts[k].min(start + 1), starts[k]);
-            counts.sn(Pair::new(start, starts[k])) < least_sn
-                || counts.indet_frac(narrowest) > budget
+            let upper = stretches[k][0];
+            counts.sn(Pair::new(start, upper)) < least_sn
+                || counts.indet_frac(Pair::new(upper.min(last), upper)) > budget
                 || (budget == 0.0 && k > own)
         };
-        let end = first_where(own, starts.len(), is_too_high);
+        let end = first_where(own, stretches.len(), is_too_high);
         let first = first_where(own, end, is_specific);
         let first_other = first.max(own + 1);
         chances[own].both |= first == own && own < end;
@@ -336,8 +354,11 @@ mod tests {
     #[test]
     fn few_blocks_are_halved_even_where_many_bands_tie() {
         let mut rng = stream([9; 32], 0);
-        for (slope, outliers) in [(5.0, 0.0), (1e9, 0.0), (1e9, 2e-5)] {
+        for (slope, outliers, tied) in
+            [(5., 0., 0), (1e9, 0., 0), (1e9, 2e-5, 0), (5., 0., 110_000)]
+        {
             let mut table = table(&mut rng, 200_000, slope, outliers, 1);
+            table.0.drain(1..1 + tied); // as where the scores are clipped
             for round in 0..300 {
                 table.1 = 0;
                 let rule = any_rule(&mut rng, 0.5);

@@ -7,7 +7,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::by_blocks::Chances;
+use super::by_blocks::{Chances, Stretch};
 use super::mix::{Mix, ROUNDING};
 use super::targets::Allowed;
 use crate::thresholds::counts::{ByClass, Counts, NEG, POS, Pair};
@@ -47,15 +47,15 @@ impl Costs {
         Self::of_single_cut([positives, negatives])
     }
 
-    /// For the blocks that start at these cuts, what each could hold of a band as cheap as `best`.
+    /// For each stretch, which cuts of a band as cheap as `best` may lie in it.
     pub(super) fn chances(
         self,
         counts: Counts,
         allowed: &Allowed,
-        starts: &[usize],
+        stretches: &[Stretch],
         best: Option<Pair>,
     ) -> Result<Vec<Chances>> {
-        Search::new(self, counts, allowed).chances(starts, best)
+        Search::new(self, counts, allowed).chances(stretches, best)
     }
 
     pub(super) fn cheapest(self, counts: Counts, allowed: &Allowed) -> Result<Option<Pair>> {
@@ -139,40 +139,42 @@ impl<'a> Search<'a> {
             .map_or([0..0, 0..0], |sides| sides.map(|[a, b]| a..b + 1))
     }
 
-    /// No band with its cuts in two blocks makes fewer errors than the widest, or reviews less than
-    /// the narrowest. That bound is a term of each block, so a block's best partner is a window's least.
-    fn chances(&self, starts: &[usize], best: Option<Pair>) -> Result<Vec<Chances>> {
+    /// No band with its cuts in two stretches makes fewer errors than the widest, or reviews less than
+    /// the narrowest. That bound is a term of the lower stretch plus a term of the upper. So each
+    /// stretch is tried with the least term among the others that the cap lets it pair with.
+    fn chances(&self, stretches: &[Stretch], best: Option<Pair>) -> Result<Vec<Chances>> {
         let reviewed = |cut: usize| self.review * self.width(Pair::new(0, cut));
         let known = best.map_or(f64::MAX, |pair| {
             let cost = self.cost(pair.lower, pair.upper, self.width(pair));
             cost * (1.0 + MARGIN) + ROUNDING * self.review * self.mix.total
         });
-        let may_have = |side: usize, start: usize| self.allowed.may_have(side, start);
-        let mut chances = memory::collect(starts.iter().map(|&start| Chances {
-            both: may_have(NEG, start)
-                && may_have(POS, start)
-                && self.cost(start, start + 1, 0.0) <= known,
+        let may_have = |side: usize, stretch: Stretch| self.allowed.may_have(side, stretch);
+        let mut chances = memory::collect(stretches.iter().map(|&ends| Chances {
+            both: may_have(NEG, ends)
+                && may_have(POS, ends)
+                && self.cost(ends[0], ends[1], 0.0) <= known,
             ..Chances::default()
         }))?;
         if self.cap == 0.0 {
             return Ok(chances);
         }
         let terms = |side: usize| {
-            memory::collect(starts.iter().map(|&start| {
-                let errors = self.errors[1 - side] * self.mix.called(side, start + side)[1 - side];
+            memory::collect(stretches.iter().map(|&ends| {
+                let errors = self.errors[1 - side] * self.mix.called(side, ends[side])[1 - side];
                 match side {
-                    _ if !may_have(side, start) => f64::INFINITY,
-                    NEG => errors - reviewed(start + 1),
-                    _ => errors + reviewed(start),
+                    _ if !may_have(side, ends) => f64::INFINITY,
+                    NEG => errors - reviewed(ends[1]),
+                    _ => errors + reviewed(ends[0]),
                 }
             }))
         };
-        let (lowers, uppers, last) = (terms(NEG)?, terms(POS)?, starts.len().saturating_sub(1));
-        let is_too_far =
-            |low: usize, high: usize| self.is_too_wide(Pair::new(starts[low] + 1, starts[high]));
-        let below = least_earlier(starts.len(), |k| lowers[k], is_too_far)?;
+        let (lowers, uppers, last) = (terms(NEG)?, terms(POS)?, stretches.len().saturating_sub(1));
+        let is_too_far = |low: usize, high: usize| {
+            self.is_too_wide(Pair::new(stretches[low][1], stretches[high][0]))
+        };
+        let below = least_earlier(stretches.len(), |k| lowers[k], is_too_far)?;
         let mirrored = |high: usize, low: usize| is_too_far(last - low, last - high);
-        let above = least_earlier(starts.len(), |k| uppers[last - k], mirrored)?;
+        let above = least_earlier(stretches.len(), |k| uppers[last - k], mirrored)?;
         for (k, chances) in chances.iter_mut().enumerate() {
             chances.lower = lowers[k] + above[last - k] <= known;
             chances.upper = uppers[k] + below[k] <= known;

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::by_blocks::Stretch;
 use super::guarantee::{self, Candidate};
 use super::mix::Mix;
 use super::{Costs, Scores, best_single_cut};
@@ -125,10 +126,10 @@ impl Allowed<'_> {
             && self.predicts(side, cut, cut)
     }
 
-    /// Whether any cut in the block from the cut `start` to the next could be allowed.
+    /// Whether any cut in the stretch could be allowed.
     #[inline]
-    pub fn may_have(&self, side: usize, start: usize) -> bool {
-        let [narrow, wide] = [start + side, start + 1 - side];
+    pub fn may_have(&self, side: usize, ends: Stretch) -> bool {
+        let [narrow, wide] = [ends[side], ends[1 - side]];
         self.ranges[side].contains(&narrow) && self.predicts(side, wide, narrow)
     }
 
@@ -141,7 +142,7 @@ impl Allowed<'_> {
         })
     }
 
-    /// What [`Self::best`] makes least. Once a single cut is `known` to be allowed, no band can win.
+    /// The cost that [`Self::best`] minimises. Once a single cut is `known`, only single cuts compete.
     pub fn as_costs(&self, known: Option<Pair>) -> Costs {
         match [NEG, POS].map(|side| self.targets.bound(side)) {
             [true, false] => Costs::of_single_cut([1.0, 0.0]),

@@ -23,8 +23,25 @@ pub struct Area {
     statistic: OfRanks,
     /// The nodes that were halved, each after its parent.
     halved: Vec<usize>,
-    blocks: Vec<usize>,
+    blocks: Vec<(usize, Shape)>,
     shift: f64,
+}
+
+/// How the cases lie within a block.
+#[derive(Clone, Copy, PartialEq)]
+enum Shape {
+    OneScore,
+    /// The positives have one score, and the negatives lie around it.
+    OnePositive,
+    Spread,
+}
+
+fn with_shape(tree: &Tree, block: usize) -> (usize, Shape) {
+    match (tree.has_one_score(block), tree.do_positives_tie(block)) {
+        (true, _) => (block, Shape::OneScore),
+        (false, true) => (block, Shape::OnePositive),
+        (false, false) => (block, Shape::Spread),
+    }
 }
 
 /// A table with an entry for each block.
@@ -32,8 +49,7 @@ pub struct Area {
 pub struct Sums {
     below: [Vec<f64>; 2],
     spans: Vec<Span>,
-    /// Whether each entry is one score.
-    is_tie: Vec<bool>,
+    shapes: Vec<Shape>,
 }
 
 impl Area {
@@ -42,7 +58,7 @@ impl Area {
         let mut area = Self {
             statistic,
             halved: Vec::new(),
-            blocks: vec![tree.whole()],
+            blocks: vec![with_shape(tree, tree.whole())],
             shift: 0.0,
         };
         while area.halve_the_coarsest(tree, stop)? {}
@@ -63,16 +79,16 @@ impl Area {
         (area + self.shift).clamp(area.min(0.0), 1.0)
     }
 
-    /// Each block's weight in each class, and whether it is one score.
-    fn entries(&self, tree: &Tree) -> impl Iterator<Item = (ByClass, bool)> {
-        self.blocks.iter().map(|&block| {
+    /// Each block's weight in each class, and its shape.
+    fn entries(&self, tree: &Tree) -> impl Iterator<Item = (ByClass, Shape)> {
+        self.blocks.iter().map(|&(block, shape)| {
             let [start, end] = tree.ends(block);
             let weights = [NEG, POS].map(|class| end[class] - start[class]);
-            (weights, tree.has_one_score(block))
+            (weights, shape)
         })
     }
 
-    /// Says whether the blocks still left out too much.
+    /// Halves the blocks that leave out the most, if together they leave out too much. Says if it did.
     fn halve_the_coarsest(&mut self, tree: &mut Tree, stop: &Stop) -> Result<bool> {
         let own = self.influences(widened(self.statistic, tree, 0.0), tree, stop)?;
         let allowed = MOST_LEFT_OUT * self.variance(tree, &own);
@@ -83,23 +99,35 @@ impl Area {
             _ => own,
         };
         // Values within a range have a variance of at most a quarter of its square.
-        let most_left_out = |(k, (cases, is_tie)): (usize, (ByClass, bool))| {
+        let most_left_out = |(k, (cases, shape)): (usize, (ByClass, Shape))| {
             let of_class = |c: usize| cases[c] * (influences[c][k + 1] - influences[c][k]).powi(2);
-            f64::from(!is_tie) * (of_class(NEG) + of_class(POS)) / 4.0
+            f64::from(shape != Shape::OneScore) * (of_class(NEG) + of_class(POS)) / 4.0
         };
         let left_out: Vec<f64> = self.entries(tree).enumerate().map(most_left_out).collect();
         let (before, is_too_much) = (self.blocks.len(), left_out.iter().sum::<f64>() > allowed);
-        for (block, left_out) in std::mem::take(&mut self.blocks).into_iter().zip(left_out) {
-            let is_coarse = is_too_much && left_out > allowed / before as f64;
+        for ((block, shape), left_out) in std::mem::take(&mut self.blocks).into_iter().zip(left_out)
+        {
+            let is_coarse = (is_too_much && left_out > allowed / before as f64)
+                || (shape == Shape::Spread && self.needs_each_positive(tree, block));
             match is_coarse.then(|| tree.halves(block)).flatten() {
                 Some(halves) => {
                     self.halved.push(block);
-                    self.blocks.extend(halves);
+                    self.blocks
+                        .extend(halves.map(|half| with_shape(tree, half)));
                 }
-                None => self.blocks.push(block),
+                None => self.blocks.push((block, shape)),
             }
         }
         Ok(self.blocks.len() > before)
+    }
+
+    /// A positive that is drawn twice ties with itself, which raises its precision. Past the top k of
+    /// p positives, that is about 1 / (k p) of the variance. So the top ones get a block each.
+    fn needs_each_positive(&self, tree: &Tree, block: usize) -> bool {
+        let positives = tree.totals()[POS];
+        let higher = positives - tree.ends(block)[1][POS];
+        matches!(self.statistic, OfRanks::AveragePrecision)
+            && higher * positives < 20.0 / MOST_LEFT_OUT
     }
 
     /// For each class, the influence of a case at each end of each block.
@@ -111,7 +139,13 @@ impl Area {
             added[class] = (STEP * tree.totals()[class]).max(1.0);
             let mut area_with_case_at = |place: usize| {
                 let (below, above) = entries.split_at(place);
-                sums.fill(below.iter().chain(&[(added, true)]).chain(above).copied());
+                sums.fill(
+                    below
+                        .iter()
+                        .chain(&[(added, Shape::OneScore)])
+                        .chain(above)
+                        .copied(),
+                );
                 sums.area(statistic)
             };
             let mut previous = area_with_case_at(0);
@@ -133,7 +167,7 @@ impl Area {
                 let cases = self
                     .blocks
                     .iter()
-                    .map(|&k| tree.parts(k)[group].cases as f64);
+                    .map(|&(k, _)| tree.parts(k)[group].cases as f64);
                 cases.zip(
                     influences[group % 2]
                         .windows(2)
@@ -164,18 +198,18 @@ fn widened(statistic: OfRanks, tree: &Tree, errors: f64) -> OfRanks {
 }
 
 impl Sums {
-    fn fill(&mut self, entries: impl Iterator<Item = (ByClass, bool)>) {
-        let (Self { below, is_tie, .. }, mut sums) = (&mut *self, [0.0; 2]);
+    fn fill(&mut self, entries: impl Iterator<Item = (ByClass, Shape)>) {
+        let (Self { below, shapes, .. }, mut sums) = (&mut *self, [0.0; 2]);
         below.iter_mut().for_each(|sums| sums.resize(1, 0.0));
-        is_tie.clear();
-        entries.for_each(|(weights, is_one_score)| {
+        shapes.clear();
+        entries.for_each(|(weights, shape)| {
             for class in [NEG, POS] {
                 sums[class] += weights[class];
                 below[class].push(sums[class]);
             }
-            is_tie.push(is_one_score);
+            shapes.push(shape);
         });
-        let missing = self.spans.len() as u32..self.is_tie.len() as u32;
+        let missing = self.spans.len() as u32..self.shapes.len() as u32;
         self.spans.extend(missing.map(|k| [k, k + 1]));
     }
 
@@ -190,20 +224,24 @@ impl Sums {
         })
     }
 
-    /// The positives of a tie share one precision. In any other block they are spread evenly.
+    /// Tied positives share one precision. Others are spread evenly through their block.
     fn average_precision(&self) -> f64 {
-        let ([negatives, positives], last) = (&self.below, self.is_tie.len());
+        let ([negatives, positives], last) = (&self.below, self.shapes.len());
         let of_entry = |k: usize| {
             let own = positives[k + 1] - positives[k];
             let size = own + (negatives[k + 1] - negatives[k]);
             let found = positives[last] - positives[k + 1];
             let called = found + (negatives[last] - negatives[k + 1]);
-            if own == 0.0 || self.is_tie[k] {
-                return own * (found + own) / (called + size).max(1.0);
+            match self.shapes[k] {
+                _ if own == 0.0 => 0.0,
+                Shape::OneScore => own * (found + own) / (called + size),
+                Shape::OnePositive => own * (found + own) / (called + own.midpoint(size)),
+                Shape::Spread => {
+                    // The sum of (found + i) / (called + i * pace) for i up to `own`, as an integral.
+                    let pace = size / own;
+                    (own + (found - called / pace) * (size / (called + pace / 2.0)).ln_1p()) / pace
+                }
             }
-            // The sum of (found + i) / (called + i * pace) for i from 1 to `own`, as an integral.
-            let pace = size / own;
-            (own + (found - called / pace) * (size / (called + pace / 2.0)).ln_1p()) / pace
         };
         (0..last).map(of_entry).sum::<f64>() / positives[last]
     }
@@ -256,6 +294,9 @@ mod tests {
             (3000, 5.0, 1e-9, 0),
             (3000, 20.0, 1e-9, 2),
             (30, 2.0, 1e-9, 0),
+            (15, 0.0, 1e-9, 0),
+            (110, 0.0, 1e-9, 0),
+            (400, 1.0, 1e-9, 0),
             (3000, 1.2, 0.3, 0),
         ];
         let mut rng = stream([4; 32], 0);

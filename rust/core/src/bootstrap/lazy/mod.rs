@@ -22,8 +22,8 @@ use tree::Tree;
 const CASES_WORTH_A_TREE: f64 = 10_000.0;
 /// Likewise for each further statistic.
 const CASES_WORTH_A_STATISTIC: f64 = 1000.0;
-/// Past this many nodes, a tree forgets those that earlier resamples made it grow.
-const MOST_NODES_KEPT: usize = 1 << 16;
+/// A tree that has grown by this much forgets the nodes that earlier resamples needed.
+const MOST_BYTES_KEPT: usize = 16 << 20;
 
 /// Whether [`resample`] can do the job, and in less time than drawing every case.
 pub fn suits(rows: &Rows, strata: &[u32], choice: &Choice, statistics: &[OfRanks]) -> bool {
@@ -34,7 +34,9 @@ pub fn suits(rows: &Rows, strata: &[u32], choice: &Choice, statistics: &[OfRanks
     };
     let units: usize = strata.iter().map(|&size| size as usize).sum();
     let worth = CASES_WORTH_A_TREE + CASES_WORTH_A_STATISTIC * statistics.len() as f64;
-    let is_quicker = rows.all_cases() >= worth * strata.len() as f64;
+    // A node takes two draws for each stratum, and a rule needs more nodes as the cases grow.
+    let power = 1 + i32::from(matches!(choice, Choice::Anew(..)));
+    let is_quicker = rows.all_cases() >= worth * (strata.len() as f64).powi(power);
     is_possible && rows.are_unweighted() && units == rows.len() && is_quicker
 }
 
@@ -52,18 +54,20 @@ pub fn resample(
     let all = [&[OfRanks::Auroc], statistics].concat();
     require(exact.len() == all.len(), "a statistic has no value")?;
     let groups = tree::groups(rows, plan.strata)?;
-    let mut planted = Tree::new(&groups);
+    let mut original = Tree::new(&groups);
     let areas = (all.iter().zip(exact))
-        .map(|(&each, &value)| (each.is_area()).then(|| Area::new(each, value, &mut planted, stop)))
+        .map(|(&each, &value)| {
+            (each.is_area()).then(|| Area::new(each, value, &mut original, stop))
+        })
         .map(Option::transpose)
         .collect::<Result<Vec<_>>>()?;
 
     let new_worker = || {
-        let (mut tree, mut sums) = (planted.clone(), area::Sums::default());
-        let (all, areas, planted) = (&all, &areas, &planted);
+        let (mut tree, mut sums) = (original.try_clone()?, area::Sums::default());
+        let (all, areas, original) = (&all, &areas, &original);
         Ok(move |number: usize, values: &mut [f64]| {
-            if tree.len() > planted.len() + MOST_NODES_KEPT {
-                tree = planted.clone();
+            if tree.bytes() > original.bytes() + MOST_BYTES_KEPT {
+                tree = original.try_clone()?;
             }
             tree.redraw(stream(plan.key, number as u64));
             let (of_ranks, of_band) = values.split_at_mut(all.len());

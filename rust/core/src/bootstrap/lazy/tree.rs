@@ -92,7 +92,7 @@ struct Node {
     highest: f64,
     /// The number of its lower half, which the higher half follows. It is 0 until they are made.
     halves: usize,
-    /// The remaining fields describe the present resample.
+    // The remaining fields describe the present resample.
     are_halves_drawn: bool,
     ends: [ByClass; 2],
     /// `None` while the tree stands for the rows as they are.
@@ -100,7 +100,6 @@ struct Node {
 }
 
 /// Where the scores divide does not depend on the resample, so the nodes are kept from one to the next.
-#[derive(Clone)]
 pub struct Tree<'a> {
     groups: &'a [Group<'a>],
     nodes: Vec<Node>,
@@ -125,8 +124,17 @@ impl<'a> Tree<'a> {
         tree
     }
 
-    pub fn len(&self) -> usize {
-        self.nodes.len()
+    pub fn try_clone(&self) -> Result<Self> {
+        Ok(Self {
+            nodes: memory::collect(self.nodes.iter().copied())?,
+            parts: memory::collect(self.parts.iter().copied())?,
+            failure: None,
+            ..*self
+        })
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.nodes[..]) + size_of_val(&self.parts[..])
     }
 
     pub fn check(&mut self) -> Result<()> {
@@ -145,6 +153,16 @@ impl<'a> Tree<'a> {
 
     pub fn parts(&self, node: usize) -> &[Part] {
         &self.parts[node * self.groups.len()..][..self.groups.len()]
+    }
+
+    /// Whether the node has no two positives with different scores.
+    pub fn do_positives_tie(&self, node: usize) -> bool {
+        let positives = (self.groups.iter().zip(self.parts(node)))
+            .skip(POS)
+            .step_by(2);
+        let scores = positives.map(|(group, part)| &group.scores[part.start..part.end]);
+        let mut ends = scores.flat_map(|scores| scores.first().into_iter().chain(scores.last()));
+        ends.next().is_none_or(|first| ends.all(|end| end == first))
     }
 
     fn drawn(&self, node: usize) -> ByClass {

@@ -33,7 +33,8 @@ pub struct Slab<'a> {
     range: [f64; 2],
     corners: &'a Corners,
     staircase: Staircase,
-    /// By runs of buckets: minus the least odds ratio that a point there needs to be unbeaten.
+    /// For each run of buckets, the odds ratio that a point there needs to be unbeaten. It is
+    /// negated, as the least is wanted and [`Peaks`] finds the highest.
     needed_odds: Peaks,
     points: Vec<Point>,
     room: usize,
