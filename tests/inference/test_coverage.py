@@ -18,14 +18,18 @@ CASES = {
     "Fay's added weight": ("fixed band", Setting(3000, 0.98, 0.1, verified=0.02), "sn"),
     "heavy rows in clusters": (
         "fixed band",
-        Setting(3000, 0.98, 0.1, clusters=1500, design="eyes", verified=0.02),
+        Setting(3000, 0.9, 0.1, clusters=1500, mixed_labels=True, design="eyes", verified=0.02),
         "sn",
     ),
     "a ratio's correlation": ("ordinary", Setting(1200, 0.7, 0.4, design="audit"), "lr_indet"),
     "the jackknife": ("fixed band", Setting(0, 0.9, 0.5, clusters=40), "sp"),
-    "K cases at 0 or 1": ("fixed band", Setting(0, 0.98, 0.5, clusters=15), "sn"),
-    "the AUROC's bound": ("fixed band", Setting(50, 0.98, 0.1, "spread"), "auroc"),
-    "optimism": ("tuned band", Setting(300, 0.7, 0.5, rule="wide budget"), "accuracy"),
+    "K cases at 0 or 1": (
+        "fixed band",
+        Setting(0, 0.98, 0.5, "spread", clusters=8),
+        "prevalence_indet",
+    ),
+    "the AUROC's bound": ("fixed band", Setting(300, 0.98, 0.1, "spread"), "auroc"),
+    "optimism": ("tuned band", Setting(100, 0.7, 0.5, rule="youden"), "accuracy"),
     "another level's optimism": (
         "tuned band",
         Setting(0, 0.98, 0.1, "five-level", "predictive", clusters=5000),
@@ -44,7 +48,7 @@ CASES = {
         "sn",
     ),
     "a coarse point": ("added", Setting(3000, 0.98, 0.01, "five-level"), "specificity_at"),
-    "unseen costs": ("more rules", Setting(300, 0.9, 0.01, rule="costs"), "cost"),
+    "unseen costs": ("more rules", Setting(50, 0.98, 0.5, rule="costs"), "cost"),
     "the ECE's noise": ("calibration", Setting(300, 0.9, 0.5, logit_error=0.0), "ece"),
 }
 

@@ -8,7 +8,7 @@ from scipy.stats import ks_2samp
 
 import grayzone as gz
 
-ROWS, RESAMPLES = 50_000, 600
+ROWS, RESAMPLES = 60_000, 600
 ADDED = {
     "ap": gz.stats.AveragePrecision(),
     "partial": gz.stats.PartialAuc(sp=(0.8, 1)),
@@ -33,7 +33,7 @@ def rows_of(kind):
     s = rng.normal(size=ROWS) + (4 if kind == "tiny class" else 1.5) * y
     rows = {"y_true": y, "y_score": s.round(1) if kind in ("ties", "table") else s}
     if kind == "strata":
-        return rows | {"strata": (s > 0.5) + 2 * (rng.random(ROWS) < 0.01) * (s > 0.5)}
+        return rows | {"strata": s + rng.normal(size=ROWS) > 0.5}
     return {"table": gz.ScoreTable.from_rows(**rows)} if kind == "table" else rows
 
 
@@ -53,7 +53,10 @@ def test_both_ways_give_one_distribution(choice, kind, monkeypatch):
     dense = densely(choice, rows, monkeypatch)
     assert not np.array_equal(lazy["auroc"].distribution, dense["auroc"].distribution)
     for name in lazy:
-        found = (np.nan_to_num(each[name].distribution, nan=-9).round(9) for each in (lazy, dense))
+        found = (
+            np.nan_to_num(each[name].distribution, nan=-9, posinf=1e9, neginf=-1e9).round(9)
+            for each in (lazy, dense)
+        )
         # There are about 1,000 of these tests in all.
         assert ks_2samp(*found, method="asymp").pvalue > 1e-5, name
 
