@@ -47,7 +47,8 @@ def against_one_curve(rows: int = 10_000_000) -> Contest:
 
     def check(ours: gz.Evaluation, curve: Any) -> None:
         assert_close(ours["auroc"].estimate, np.trapezoid(curve[1], curve[0]), 1e-9)
-        assert_close(ours["indet_frac"].distribution, 0.4, 30 / rows)
+        spare = 0.4 - ours["indet_frac"].distribution  # a band widens only for a gain
+        assert 0 <= spare.min() <= np.median(spare) < 30 / rows
 
     data = scores(rows)
     return Contest(

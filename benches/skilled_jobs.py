@@ -31,6 +31,7 @@ def presorted_bootstrap(rows: int, statistic: str = "auroc", design: str = "") -
             times = np.bincount(rng.integers(count, size=count), minlength=count).astype(float)
             times = times if of_rows is None else times[of_rows]
             times = times if own is None else times * own
+            times[0] += 1e-9  # the peer's precision is NaN if the top row has no weight
             found.append(measure(y, s, weights=times, order=scors.Order.DESCENDING))
         return found
 
