@@ -9,7 +9,8 @@ from scipy import stats
 
 import grayzone as gz
 from grayzone import _core
-from grayzone.inference.intervals._table import TABLE, TEXTBOOK
+from grayzone.inference.intervals._table import TABLE
+from grayzone.inference.intervals._textbook import TEXTBOOK
 from helpers import ROOT, binormal
 
 BAND, RULE = gz.Band(0.2, 1.0), gz.Targets(sn=0.9, sp=0.9)

@@ -11,7 +11,7 @@ from grayzone.inference.fits._fit import Fit
 from grayzone.inference.fits._model import Model
 from grayzone.inference.fits._of_cells import Proportion, Quotient
 from grayzone.inference.fits._of_scores import Auroc
-from grayzone.inference.intervals._table import Row
+from grayzone.inference.intervals._row import Row
 from grayzone.inference.resample._engine import Settings
 from grayzone.inference.sample._sample import FEW_EVENTS, Sample
 from grayzone.rules._direction import is_clearly_under_half

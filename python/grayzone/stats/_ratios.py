@@ -111,10 +111,6 @@ class Ratio:
         return (slope - self.of(cells) * other.gradient(cells)) / other.of(cells)
 
 
-CLASSES = Share(NEGATIVES, NEGATIVES), Share(POSITIVES, POSITIVES)
-"""Each as a share of itself, for asking how much one unit counts in it."""
-
-
 def _indeterminate(whose: str, part: tuple[int, ...], whole: tuple[int, ...]) -> Ratio:
     return Ratio(f"Indeterminate share{whose}", Share(part, whole), higher_is_better=False)
 
@@ -149,7 +145,6 @@ RATIOS = {
         higher_is_better=None,
     ),
 }
-INDETERMINATE_SHARES = "indet_frac", "indet_frac_pos", "indet_frac_neg", "indet_frac_at_prevalence"
 
 
 _OTHER_NAMES = {

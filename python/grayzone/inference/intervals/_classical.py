@@ -10,7 +10,7 @@ from grayzone.inference.fits._of_scores import Auroc, Threshold
 from grayzone.inference.intervals import _quantiles as quantiles
 from grayzone.inference.intervals._formulas import Limits
 from grayzone.inference.intervals._own import allowing_for_noise
-from grayzone.inference.intervals._table import Row, always
+from grayzone.inference.intervals._row import Row, always
 from grayzone.inference.resample._engine import Settings
 
 

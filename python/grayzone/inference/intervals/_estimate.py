@@ -14,7 +14,9 @@ from grayzone.inference.fits._groups import GroupDifference
 from grayzone.inference.fits._of_cells import Proportion
 from grayzone.inference.intervals._classical import CLASSICAL
 from grayzone.inference.intervals._formulas import Limits
-from grayzone.inference.intervals._table import TABLE, TEXTBOOK, WITHHELD, Row, limits_by
+from grayzone.inference.intervals._row import Row
+from grayzone.inference.intervals._table import TABLE, WITHHELD, limits_by
+from grayzone.inference.intervals._textbook import TEXTBOOK
 
 _LEAST_Z, _MOST_Z = 1e-3, 7.5
 """Beyond the second, a confidence level is too near 1 for a float."""

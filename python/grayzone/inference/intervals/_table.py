@@ -9,10 +9,8 @@ choice of our own.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
-from grayzone._proportions import koopman, normal_quantile
 from grayzone.inference.fits._calibration import Brier, Ece, EceDifference
 from grayzone.inference.fits._difference import AurocDifference, Difference, RuleDifference
 from grayzone.inference.fits._fit import Fit
@@ -24,38 +22,17 @@ from grayzone.inference.intervals import _formulas as formulas
 from grayzone.inference.intervals import _own as own
 from grayzone.inference.intervals._formulas import Limited, Limits, t_quantile
 from grayzone.inference.intervals._quantiles import percentile
+from grayzone.inference.intervals._row import Row, always
+from grayzone.inference.intervals._textbook import TEXTBOOK
 from grayzone.stats._of_ranks import AveragePrecision
 
 NO_LIMITS = math.nan, math.nan
 WITHHELD = "withheld"
 
 
-@dataclass(frozen=True)
-class Row:
-    case: str
-    kind: Any
-    """The class of the fits that the row is for."""
-    applies: Callable[[Any], Any]
-    name: str
-    """What `Estimate.method` says."""
-    interval: str
-    """Words that can follow the case and "has"."""
-    limits: Callable[[Any, float], Limits]
-    test: Callable[[Any], float] | None = None
-    """The P value of a difference. Without a test, it comes from inverting the interval."""
-    note_code: str | None = None
-    """Why the interval is withheld, if it is."""
-    is_resampled: bool = False
-    """Whether the limits are quantiles of the resamples."""
-
-
 def _withheld(case: str, kind: Any, applies: Callable[[Any], Any], note_code: str) -> Row:
     reason = f"no interval, with the note `{note_code}`"
     return Row(case, kind, applies, WITHHELD, reason, lambda *_: NO_LIMITS, note_code=note_code)
-
-
-def always(_: Any) -> bool:
-    return True
 
 
 def _effective_cases(fit: Proportion, level: float) -> float:
@@ -422,50 +399,6 @@ TABLE = [
         own.score,
     ),
 ]
-
-_KOOPMAN = Row(
-    "A likelihood ratio",
-    Quotient,
-    lambda fit: fit.top.is_plain and not math.isnan(fit.estimate),
-    "koopman",
-    "Koopman's (1984) score interval",
-    lambda fit, level: koopman(
-        (fit.top.estimate, fit.bottom.estimate), (fit.top.rows[1], fit.bottom.rows[1]), level
-    ),
-)
-_PLAIN_DELONG = Row(
-    "An AUROC",
-    Auroc,
-    lambda fit: fit.sample.is_plain and fit.variance,
-    "delong",
-    "the interval of DeLong, DeLong and Clarke-Pearson (1988)",
-    lambda fit, level: formulas.symmetric(
-        fit.estimate, normal_quantile(level) * math.sqrt(fit.variance)
-    ),
-)
-
-
-def _textbook(
-    name: str, interval: str, formula: Callable[[float, float, float], Limits]
-) -> list[Row]:
-    proportion = Row(
-        "A proportion",
-        Proportion,
-        lambda fit: fit.is_plain and fit.rows[1] and not fit.is_fixed,
-        name,
-        interval,
-        lambda fit, level: formula(fit.estimate, fit.rows[1], level),
-    )
-    return [proportion, _KOOPMAN, _PLAIN_DELONG]
-
-
-TEXTBOOK = {
-    "wilson": _textbook("wilson", "Wilson's (1927) interval", formulas.wilson),
-    "clopper-pearson": _textbook(
-        "clopper-pearson", "the interval of Clopper and Pearson (1934)", formulas.clopper_pearson
-    ),
-}
-"""The rows that each textbook method puts before the table. They are only for plain rows."""
 
 
 def row_for(fit: Fit | GroupDifference, method: str = "auto") -> Row:
