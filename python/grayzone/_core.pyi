@@ -14,6 +14,7 @@ __all__ = [
     "VERSION",
     "accumulate",
     "area_at_cuts",
+    "area_of_classes",
     "auroc",
     "batch_sums",
     "brier_decomposition",
@@ -33,7 +34,6 @@ __all__ = [
     "number_by_contents",
     "number_ids",
     "order_rows",
-    "ordered_scores",
     "placement_moments",
     "placements",
     "quantile_buckets",
@@ -50,11 +50,12 @@ __all__ = [
     "roc_frontier",
     "set_num_threads",
     "sn_eq_sp_graph",
+    "split_classes",
     "statistic_of_cells",
     "statistics_of_table",
     "sweep",
+    "tabulate_classes",
     "tabulate_losses",
-    "tabulate_unweighted",
     "tabulate_weighted",
     "times_drawn",
     "trapezoids",
@@ -67,7 +68,9 @@ def get_num_threads() -> int: ...
 def floor_to_grid(
     scores: _Floats, bits: int, is_fine_near_one: bool, kept: tuple[float, ...]
 ) -> _Floats: ...
-def tabulate_unweighted(scores: _Floats, labels: _Bytes) -> list[_Floats]: ...
+def split_classes(scores: _Reals, labels: _Bytes) -> tuple[_Reals, int]: ...
+def tabulate_classes(scores: _Reals, negatives: int) -> list[_Floats]: ...
+def area_of_classes(scores: _Reals, negatives: int) -> float: ...
 def tabulate_weighted(
     scores: _Floats, negative: _Floats, positive: _Floats
 ) -> dict[str, _Floats]: ...
@@ -107,7 +110,6 @@ def number_by_contents(
 ) -> tuple[_Positions, NDArray[np.uint64]]: ...
 def number_ids(ids: NDArray[np.uint64]) -> _Positions: ...
 def order_rows(scores: _Floats, labels: _Bytes, ties: NDArray[np.uint64]) -> _Positions: ...
-def ordered_scores(scores: _Floats, labels: _Bytes) -> _Floats: ...
 def placement_moments(negatives: _Floats, positives: _Floats) -> tuple[float, list[float]]: ...
 def placements(scores: _Floats, others: _Floats, weights: _Floats | None) -> _Floats: ...
 def resample_band(

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -30,8 +31,8 @@ CELL_NAMES = "tn", "fp", "indet_neg", "fn", "tp", "indet_pos"
 class LabelledRows:
     """Checked rows, as vectors."""
 
-    scores: Floats
-    """Oriented, so that high means positive."""
+    own_scores: Array
+    """Oriented, so that high means positive. They are float32 if that holds them, or float64."""
     score_type: np.dtype[Any]
     labels: Array
     """uint8 if all are 0 or 1, and otherwise float64."""
@@ -39,9 +40,18 @@ class LabelledRows:
     shape: tuple[int, ...] = ()
     """The shape that the labels were given in."""
 
+    @cached_property
+    def scores(self) -> Floats:
+        return contiguous(self.own_scores)
+
     @property
     def has_soft_labels(self) -> bool:
         return self.labels.dtype != np.uint8
+
+    @property
+    def are_plain(self) -> bool:
+        """Whether each row is one whole case of one class."""
+        return self.weights is None and not self.has_soft_labels
 
 
 def as_labelled_rows(
@@ -55,9 +65,7 @@ def as_labelled_rows(
     low_is_positive: bool = False,
 ) -> LabelledRows:
     labels = as_labels("y_true", y_true, soft=soft)
-    scores, score_type = as_scores(
-        score_name, y_score, ranked=True, low_is_positive=low_is_positive
-    )
+    scores, score_type = _as_own_scores(score_name, y_score, True, low_is_positive)
     require_same_rows(y_true=labels, **{score_name: scores})
     if not may_be_empty:
         require_rows("y_true", labels)
@@ -73,9 +81,17 @@ def as_scores(
     An infinite score becomes its type's extreme finite value. `ranked` says that the scores will be
     compared with each other, and not only with thresholds.
     """
+    scores, score_type = _as_own_scores(name, values, ranked, low_is_positive)
+    return contiguous(scores), score_type
+
+
+def _as_own_scores(
+    name: str, values: Any, ranked: bool, low_is_positive: bool
+) -> tuple[Array, np.dtype[Any]]:
     array = as_numbers(name, values)
     least, greatest = extremes(name, array)
-    score_type, scores = float_type(array), floor_to_float64(array)
+    score_type = float_type(array)
+    scores = contiguous(array, np.float32) if score_type.itemsize < 8 else floor_to_float64(array)
     if not fits_float64(array):
         if ranked and len(np.unique(scores)) < len(np.unique(array)):
             raise ValueError(

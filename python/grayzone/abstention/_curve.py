@@ -15,6 +15,8 @@ from grayzone._inputs.scalars import as_number, as_share
 from grayzone._stored import Stored
 from grayzone._text import figure
 from grayzone._types import Floats, Formula
+from grayzone.table._contents import counted
+from grayzone.table._sorting import sorted_classes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -133,8 +135,10 @@ def risk_coverage(
 
 def curve_of(given: Losses) -> RiskCoverage:
     rows = given.counted()
-    thresholds, sums = _tabulated(rows)
-    if are_binary := rows.are_binary():  # a perfect ranking is then two ties, and needs no sort
+    are_binary = rows.are_binary()
+    are_errors = are_binary and rows.weights is None
+    thresholds, sums = _tabulated_errors(rows) if are_errors else _tabulated(rows)
+    if are_binary:  # a perfect ranking is then two ties, and needs no sort
         cases, errors = sums[-1]
         perfect = np.array([[cases - errors, 0], [cases, errors]])
     else:
@@ -147,6 +151,14 @@ def _tabulated(rows: Losses) -> tuple[Floats, Floats]:
     if 2 * len(scores) < len(rows.scores):  # or it would keep the memory of all the rows
         scores, sums = scores.copy(), sums.copy()
     return scores, sums.reshape(-1, 2)
+
+
+def _tabulated_errors(rows: Losses) -> tuple[Floats, Floats]:
+    """Errors are labels, which sort several times as fast as other losses."""
+    table = counted(sorted_classes(-rows.scores, rows.losses.astype(np.uint8)), rows.scores.dtype)
+    sums = table.sums[0, 1:]
+    sums[:, 0] += sums[:, 1]
+    return np.subtract(0, table.scores, out=table.scores), sums
 
 
 def value_on(curve: RiskCoverage, formula: Formula) -> float:

@@ -16,6 +16,7 @@ from grayzone._inputs.binary import LabelledRows, as_whole_multiples
 from grayzone._inputs.direction import oriented
 from grayzone._types import Array, Floats, Formula
 from grayzone.table._grid import Grid, shared_grid
+from grayzone.table._sorting import SortedClasses, sorted_classes
 
 _MOST_DOUBT = 1e-3
 """The share of a class that rounding to a grid may move across a threshold."""
@@ -169,13 +170,12 @@ def midpoints(distinct_scores: Floats, score_type: np.dtype[Any]) -> Array:
 def tabulate(sample: LabelledRows, grid: Grid | None = None) -> Contents:
     """Sort and count, with the scores rounded down to any `grid`."""
     if grid:
-        floored = replace(sample, scores=grid.floor(sample.scores), score_type=np.dtype(np.float64))
+        floored = replace(
+            sample, own_scores=grid.floor(sample.scores), score_type=np.dtype(np.float64)
+        )
         return replace(tabulate(floored), grid=grid)
-    if sample.weights is None and not sample.has_soft_labels:
-        scores, sums = _core.tabulate_unweighted(sample.scores, sample.labels)
-        if 2 * len(scores) < len(sample.scores):  # or it would keep the memory of all the rows
-            scores, sums = scores.copy(), sums.copy()
-        return Contents(scores, sums.reshape(1, -1, 2), sample.score_type)
+    if sample.are_plain:
+        return counted(sorted_classes(sample.own_scores, sample.labels), sample.score_type)
     weights: Any = 1.0
     unit = 1.0
     if sample.weights is not None and sample.weights.any():
@@ -190,6 +190,13 @@ def tabulate(sample: LabelledRows, grid: Grid | None = None) -> Contents:
     tallies = Tallies(*(found[name].reshape(-1, 2) for name in Tallies._fields))
     empty = replace(no_rows(sample.score_type), unit=unit, has_soft_labels=sample.has_soft_labels)
     return empty.with_entries(found["scores"], tallies)
+
+
+def counted(classes: SortedClasses, score_type: np.dtype[Any]) -> Contents:
+    scores, sums = _core.tabulate_classes(*classes)
+    if 2 * len(scores) < len(classes.scores):  # or it would keep the memory of all the rows
+        scores, sums = scores.copy(), sums.copy()
+    return Contents(scores, sums.reshape(1, -1, 2), score_type)
 
 
 def no_rows(score_type: np.dtype[Any]) -> Contents:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from grayzone import _core
 from grayzone._band import Band
-from grayzone._inputs.binary import as_labelled_rows, as_thresholds
+from grayzone._inputs.binary import LabelledRows, as_labelled_rows, as_thresholds
 from grayzone._inputs.pairing import computed_together
 from grayzone._inputs.scalars import as_count
 from grayzone._messages import warn
@@ -318,10 +318,17 @@ def rows_or_table(
     table: Any, y_true: Any, y_score: Any, weights: Any, low_is_positive: bool = False
 ) -> Contents:
     """The table of the oriented scores."""
+    given = checked_source(table, y_true, y_score, weights, low_is_positive)
+    return given if isinstance(given, Contents) else tabulate(given)
+
+
+def checked_source(
+    table: Any, y_true: Any, y_score: Any, weights: Any, low_is_positive: bool = False
+) -> Contents | LabelledRows:
     if given := given_table(table, weights, y_true=y_true, y_score=y_score):
         return given.oriented(low_is_positive)
     rows = computed_together({"y_true": y_true, "y_score": y_score, "weights": weights})
-    return tabulate(as_labelled_rows(**rows, low_is_positive=low_is_positive))
+    return as_labelled_rows(**rows, low_is_positive=low_is_positive)
 
 
 def require_both_classes(contents: Contents, purpose: str) -> None:

@@ -10,6 +10,8 @@ from grayzone import _core
 from grayzone._inputs.arrays import contiguous
 from grayzone._settings import get_max_pairs
 from grayzone._types import Array, Floats
+from grayzone.table._contents import counted
+from grayzone.table._sorting import SortedClasses
 
 FieldValues = tuple[Array, ...]
 """lower_thresh, upper_thresh, sn, sp and indet_frac."""
@@ -35,6 +37,21 @@ class SomePairs:
         """That under the ROC curve, or None if rounding has put the rows out of order."""
         area, in_order = _core.area_at_cuts(self.sums, self.positions)
         return area if in_order else None
+
+
+@dataclass(frozen=True, eq=False)
+class PlainCurve:
+    """The ordinary ROC curve of unweighted rows, whose area needs no table."""
+
+    classes: SortedClasses
+    score_type: np.dtype[Any]
+
+    def columns(self) -> FieldValues:
+        table = counted(self.classes, self.score_type)
+        return SomePairs(table.thresholds, table.sums).columns()
+
+    def area(self) -> float:
+        return _core.area_of_classes(*self.classes)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,13 +8,20 @@ from numpy.typing import ArrayLike
 
 from grayzone import _core
 from grayzone._inputs.arrays import contiguous, float_type, refuse
-from grayzone._inputs.binary import as_scores, as_threshold_pairs, as_thresholds, as_weights
+from grayzone._inputs.binary import (
+    LabelledRows,
+    as_scores,
+    as_threshold_pairs,
+    as_thresholds,
+    as_weights,
+)
 from grayzone._inputs.scalars import as_budgets, as_number
 from grayzone._messages import warn
 from grayzone._types import Array
-from grayzone.table._contents import Contents, midpoints
-from grayzone.table._table import ScoreTable, rows_or_table
-from grayzone.thresholds._all_pairs import AllPairs, FieldValues, SomePairs
+from grayzone.table._contents import Contents, midpoints, tabulate
+from grayzone.table._sorting import sorted_classes
+from grayzone.table._table import ScoreTable, checked_source
+from grayzone.thresholds._all_pairs import AllPairs, FieldValues, PlainCurve, SomePairs
 from grayzone.thresholds._fields import DeferredFields, PairFields
 from grayzone.thresholds._functions import pareto_2d_indices
 
@@ -77,7 +84,7 @@ class IndetSnSpArray(PairFields):
         >>> float(row.sn), float(row.sp), float(row.indet_frac)
         (0.5, 1.0, 0.25)
         """
-        contents = _contents(table, y_true, y_score, weights)
+        contents = _contents(checked_source(table, y_true, y_score, weights))
         if lower_thresh is not None and upper_thresh is not None:
             return cls(*_fields_at(contents, *as_threshold_pairs(lower_thresh, upper_thresh)))
         if lower_thresh is not None:
@@ -206,17 +213,25 @@ class IndetRocCurve(DeferredFields, IndetSnSpArray):
         >>> gz.IndetRocCurve.build(y_true=[0, 1, 1], y_score=[1, 2, 3]).sn.tolist()
         [0.0, 0.5, 1.0, 1.0]
         """
-        contents = _contents(table, y_true, y_score, weights)
+        source = checked_source(table, y_true, y_score, weights)
+        if thresh is None and isinstance(source, LabelledRows) and source.are_plain:
+            classes = sorted_classes(source.own_scores, source.labels)
+            _warn_of_one_class(classes.negatives, len(classes.scores) - classes.negatives)
+            return cls._of(PlainCurve(classes, source.score_type))
+        contents = _contents(source)
         if thresh is not None:
             cuts = as_thresholds("thresh", thresh)
         elif weights is not None and not as_weights("weights", weights).all():
             # A score with no weight is not in the table, but still gets its threshold.
             cuts = midpoints(np.unique(as_scores("y_score", y_score)[0]), contents.score_type)[::-1]
         else:
-            diagonal = SomePairs(contents.thresholds, contents.sums)
-            # A subclass may do more in its constructor.
-            return cls._deferred(diagonal) if cls is IndetRocCurve else cls(*diagonal.columns())
+            return cls._of(SomePairs(contents.thresholds, contents.sums))
         return cls(*_fields_at(contents, cuts.copy(), cuts.copy()))
+
+    @classmethod
+    def _of(cls, pairs: SomePairs | PlainCurve) -> Self:
+        """A subclass may do more in its constructor, so its fields are not deferred."""
+        return cls._deferred(pairs) if cls is IndetRocCurve else cls(*pairs.columns())
 
     def sn_eq_sp(self) -> IndetSnSpArray:
         """Return the first row with the highest `min_sn_sp`.
@@ -311,12 +326,16 @@ class IndetSnEqSpGraph(IndetSnSpArray):
         return IndetSnSpArray(*self._take_flat(rows - 1))
 
 
-def _contents(table: Any, y_true: Any, y_score: Any, weights: Any) -> Contents:
-    contents = rows_or_table(table, y_true, y_score, weights)
-    if not contents.totals.all():
-        absent, rate = ("positives", "sn") if contents.totals[0] else ("negatives", "sp")
-        warn(f"y_true holds one class only: with no {absent}, {rate} is 0 at every threshold")
+def _contents(source: Contents | LabelledRows) -> Contents:
+    contents = source if isinstance(source, Contents) else tabulate(source)
+    _warn_of_one_class(*contents.totals)
     return contents
+
+
+def _warn_of_one_class(negatives: float, positives: float) -> None:
+    if not (negatives and positives):
+        absent, rate = ("positives", "sn") if negatives else ("negatives", "sp")
+        warn(f"y_true holds one class only: with no {absent}, {rate} is 0 at every threshold")
 
 
 def _fields_at(contents: Contents, lower: Array, upper: Array) -> FieldValues:

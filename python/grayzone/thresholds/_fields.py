@@ -7,7 +7,7 @@ import numpy as np
 
 from grayzone._inputs.arrays import as_ordered, contiguous
 from grayzone._types import Array
-from grayzone.thresholds._all_pairs import AllPairs, FieldValues, SomePairs
+from grayzone.thresholds._all_pairs import AllPairs, FieldValues, PlainCurve, SomePairs
 
 _PICKLE_VERSION = 1
 _ROWS_COMPARED_AT_ONCE = 1 << 18
@@ -105,12 +105,12 @@ class DeferredFields(PairFields):
     """Makes all five fields when anything looks at one, so an area alone costs no columns."""
 
     @classmethod
-    def _deferred(cls, pairs: SomePairs) -> Self:
+    def _deferred(cls, pairs: SomePairs | PlainCurve) -> Self:
         rows = cls.__new__(cls)
         vars(rows)["_some_pairs"] = pairs
         return rows
 
-    def _unread_pairs(self) -> SomePairs | None:
+    def _unread_pairs(self) -> SomePairs | PlainCurve | None:
         stored = super().__dict__
         return stored.get("_some_pairs") if stored.keys().isdisjoint(FIELDS) else None
 

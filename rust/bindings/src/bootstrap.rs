@@ -28,16 +28,6 @@ pub fn order_rows<'py>(
 }
 
 #[pyfunction]
-pub fn ordered_scores<'py>(
-    py: Python<'py>,
-    scores: Input<f64>,
-    labels: Input<u8>,
-) -> PyResult<Output<'py, f64>> {
-    let (scores, labels) = (slice(&scores)?, slice(&labels)?);
-    Ok(run(py, |stop| bootstrap::ordered_scores(scores, labels, stop))?.into_pyarray(py))
-}
-
-#[pyfunction]
 pub fn placements<'py>(
     py: Python<'py>,
     scores: Input<f64>,

@@ -3,6 +3,7 @@
 mod bootstrap;
 mod buffers;
 mod calibration;
+mod classes;
 mod formulas;
 mod resampling;
 mod runtime;
@@ -15,15 +16,16 @@ mod _core {
 
     #[pymodule_export]
     use crate::bootstrap::{
-        hash_texts, hash_words, number_by_contents, number_ids, order_rows, ordered_scores,
-        placement_moments, placements, resample_band, resample_calibration, resample_selective,
-        times_drawn,
+        hash_texts, hash_words, number_by_contents, number_ids, order_rows, placement_moments,
+        placements, resample_band, resample_calibration, resample_selective, times_drawn,
     };
     #[pymodule_export]
     use crate::calibration::{
         batch_sums, brier_decomposition, brier_scores, calibration_error, quantile_buckets,
         rising_shares,
     };
+    #[pymodule_export]
+    use crate::classes::{area_of_classes, split_classes, tabulate_classes};
     #[pymodule_export]
     use crate::formulas::{choose_band, statistic_of_cells, statistics_of_table};
     #[pymodule_export]
@@ -38,7 +40,7 @@ mod _core {
     use crate::thresholds::{
         accumulate, area_at_cuts, auroc, confusion_matrix, floor_to_grid, frontier_rows, midpoints,
         rates_at_cuts, rates_at_thresholds, record_rows, roc_frontier, sn_eq_sp_graph, sweep,
-        tabulate_unweighted, tabulate_weighted, trapezoids,
+        tabulate_weighted, trapezoids,
     };
 
     #[pymodule_export]

@@ -38,17 +38,6 @@ pub fn floor_to_grid<'py>(
 }
 
 #[pyfunction]
-pub fn tabulate_unweighted<'py>(
-    py: Python<'py>,
-    scores: Input<f64>,
-    labels: Input<u8>,
-) -> PyResult<[Output<'py, f64>; 2]> {
-    let (scores, labels) = (slice(&scores)?, slice(&labels)?);
-    let table = run(py, |stop| tabulate::unweighted(scores, labels, stop))?;
-    Ok(outputs(py, [table.scores, table.sums.into_flattened()]))
-}
-
-#[pyfunction]
 pub fn tabulate_weighted<'py>(
     py: Python<'py>,
     scores: Input<f64>,

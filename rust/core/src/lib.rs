@@ -10,9 +10,9 @@
 pub mod bootstrap;
 pub mod calibration;
 mod certify;
+pub mod classes;
 mod error;
 pub mod ids;
-mod labelled;
 pub mod memory;
 pub mod pareto;
 mod radix;

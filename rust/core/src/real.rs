@@ -1,7 +1,7 @@
 //! What the kernels need from `f32` and `f64`, including an exponential that vectorizes.
 
 use std::f64::consts::{LN_2, LOG2_E};
-use std::ops::{Div, Mul, Sub};
+use std::ops::{Add, Div, Mul, Sub};
 
 pub trait Real:
     bytemuck::Zeroable
@@ -9,6 +9,7 @@ pub trait Real:
     + Send
     + Sync
     + PartialOrd
+    + Add<Output = Self>
     + Sub<Output = Self>
     + Mul<Output = Self>
     + Div<Output = Self>

@@ -43,6 +43,31 @@ impl PreciseSum {
     }
 }
 
+/// A sum of terms that add up to about 1, whose bits do not depend on their order or grouping.
+///
+/// Each term is split into a multiple of 2^-44 and a multiple of 2^-72, and sums of either are exact.
+#[derive(Clone, Copy, Default)]
+pub struct UnorderedSum {
+    coarse: f64,
+    fine: f64,
+}
+
+impl UnorderedSum {
+    #[inline(always)]
+    pub fn add(&mut self, term: f64) {
+        const ROUNDS_COARSELY: f64 = 1.5 * 256.0;
+        const ROUNDS_FINELY: f64 = 1.5 / (1 << 20) as f64;
+        let coarse = (term + ROUNDS_COARSELY) - ROUNDS_COARSELY;
+        self.coarse += coarse;
+        self.fine += ((term - coarse) + ROUNDS_FINELY) - ROUNDS_FINELY;
+    }
+
+    pub fn total(parts: Vec<Self>) -> f64 {
+        let coarse: f64 = parts.iter().map(|part| part.coarse).sum();
+        coarse + parts.iter().map(|part| part.fine).sum::<f64>()
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -53,7 +53,7 @@ def count_in_buckets(rows: LabelledRows, ids: Array, edges: Floats) -> Contents:
     bins = np.maximum(edges.searchsorted(rows.scores, "right") - 1, 0)
     buckets = (_core.hash_words(ids) % np.uint64(BUCKETS)).astype(np.intp)
     places = (bins * BUCKETS + buckets).astype(np.float64)
-    return tabulate(replace(rows, scores=places, score_type=places.dtype))
+    return tabulate(replace(rows, own_scores=places, score_type=places.dtype))
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from grayzone._inputs.binary import LabelledRows, as_whole_multiples
 from grayzone._inputs.groups import as_groups
 from grayzone._types import Array, Floats
 from grayzone.inference.sample._sample import Sample
+from grayzone.table._sorting import sorted_classes
 
 
 def sorted_samples(
@@ -48,7 +49,7 @@ def _sorted(
     stratum = None if strata is None else as_groups("strata", strata, first.shape, rows_name)
     if cluster is not None and stratum is not None:
         _require_nested(cluster, stratum)
-    labels, scores = first.labels, [each.scores for each in given]
+    labels, scores = first.labels, [each.own_scores for each in given]
     weights, weight_unit = (None, 1.0) if first.weights is None else _scaled(first.weights)
     if weights is not None and not weights.all():
         kept = np.flatnonzero(weights)
@@ -63,7 +64,7 @@ def _sorted(
     )
     if len(scores) == 1 and not values and all(c is None for c in (weights, cluster, stratum)):
         plain = sample_of(
-            scores=_core.ordered_scores(scores[0], labels),
+            scores=contiguous(sorted_classes(scores[0], labels).scores),
             score_bits=8 * first.score_type.itemsize,
             source=first,
             weights=None,
@@ -72,6 +73,7 @@ def _sorted(
         )
         return [plain], []
 
+    scores = list(map(contiguous, scores))
     prints = _fingerprints([labels, *scores, *values, *([] if weights is None else [weights])])
     if cluster is not None:
         cluster, prints = _renumbered(cluster, prints)

@@ -15,8 +15,9 @@ import numpy as np
 from grayzone import _core
 from grayzone._inputs.binary import LabelledRows
 from grayzone._types import Array, Floats
-from grayzone.table._contents import Contents, tabulate
+from grayzone.table._contents import Contents, counted, tabulate
 from grayzone.table._grid import Grid
+from grayzone.table._sorting import SortedClasses
 
 FEW_SCORES = 20
 """With fewer distinct scores than this, they are levels, as on a rating scale."""
@@ -75,7 +76,11 @@ class Sample:
     def tabulated(self) -> Contents:
         """`contents` for one use. Kept through the resampling, it would add to the peak memory."""
         assert self.source is not None
-        return tabulate(self.source) if isinstance(self.source, LabelledRows) else self.source
+        if isinstance(self.source, Contents):
+            return self.source
+        if self.source.are_plain:
+            return counted(SortedClasses(self.scores, self.negatives), self.source.score_type)
+        return tabulate(self.source)
 
     def require_on_grid(self, thresholds: Sequence[float]) -> None:
         if self.table is not None:

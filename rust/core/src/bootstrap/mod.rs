@@ -21,7 +21,7 @@ use rayon::prelude::*;
 use crate::random::Key;
 use crate::{CHUNK, Result, Stop, memory};
 pub use draw::Draw;
-pub use rows::{Rows, order, ordered_scores};
+pub use rows::{Rows, order};
 use running::Sum;
 
 /// What is computed on each resample.

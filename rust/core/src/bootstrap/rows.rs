@@ -3,13 +3,8 @@
 use std::ops::Range;
 
 use crate::error::require;
-use crate::sort::{key_of, sort_by_key, value_of};
-use crate::{Result, Stop, labelled, memory};
-
-/// The scores in the sequence that [`order`] gives, for rows that have nothing else to carry.
-pub fn ordered_scores(scores: &[f64], labels: &[u8], stop: &Stop) -> Result<Vec<f64>> {
-    labelled::sort(scores, labels, key_of, stop)?.by_class(value_of, stop)
-}
+use crate::sort::{key_of, sort_by_key};
+use crate::{Result, Stop, memory};
 
 /// The positions of the negatives by rising score, then those of the positives.
 ///

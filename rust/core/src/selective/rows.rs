@@ -8,7 +8,7 @@ use crate::error::require;
 use crate::sort::{key_of, sort_by_key, value_of};
 use crate::sum::PreciseSum;
 use crate::thresholds::cuts::Precision;
-use crate::{CHUNK, Result, Stop, labelled, memory};
+use crate::{CHUNK, Result, Stop, memory};
 
 #[derive(Clone, Copy)]
 pub struct Losses<'a> {
@@ -39,9 +39,6 @@ impl Losses<'_> {
 
 /// The distinct scores, falling, and the sums over the rows from each score up.
 pub fn tabulate(rows: Losses, stop: &Stop) -> Result<(Vec<f64>, Vec<Sums>)> {
-    if rows.weights.is_none() && rows.are_binary() {
-        return tabulate_errors(rows, stop);
-    }
     let (mut scores, mut sums) = (Vec::new(), Vec::new());
     let [mut weight, mut loss] = [PreciseSum::default(); 2];
     for tied in rows.sorted(stop)?.chunk_by(|a, b| a[0] == b[0]) {
@@ -53,13 +50,6 @@ pub fn tabulate(rows: Losses, stop: &Stop) -> Result<(Vec<f64>, Vec<Sums>)> {
         memory::push(&mut sums, [weight.value, loss.value])?;
     }
     Ok((scores, sums))
-}
-
-/// Errors are labels, which sort several times as fast as other losses.
-fn tabulate_errors(rows: Losses, stop: &Stop) -> Result<(Vec<f64>, Vec<Sums>)> {
-    let sorted = labelled::sort(rows.scores, rows.losses, |score| !key_of(score), stop)?;
-    let sums = |[right, wrong]: [f64; 2]| [right + wrong, wrong];
-    sorted.tabulate(|key| value_of(!key), sums, 0, stop)
 }
 
 /// The lowest threshold that [`Test`] certifies. Weights are ignored.

@@ -4,6 +4,7 @@
 
 use rayon::prelude::*;
 
+use crate::classes::{count_leading, edges};
 use crate::error::require;
 use crate::thresholds::counts::{ByClass, NEG, POS};
 use crate::{CHUNK, Result, Stop, memory};
@@ -19,19 +20,31 @@ pub fn placements(
         weights.is_none_or(|w| w.len() == others.len()),
         "unequal lengths",
     )?;
-    let weight = |row: usize| weights.map_or(1.0, |weights| weights[row]);
-    let (mut placements, mut row, mut passed) = (memory::with_capacity(scores.len())?, 0, 0.0);
-    let mut pass_while = |goes_on: &dyn Fn(f64) -> bool| {
-        while others.get(row).is_some_and(|&other| goes_on(other)) {
-            (passed, row) = (passed + weight(row), row + 1);
-        }
+    let (mut placements, mut row, mut passed) = (memory::zeros(scores.len())?, 0, 0.0);
+    let mut pass = |rows: usize, row: &mut usize| {
+        let next = *row..*row + rows;
+        *row = next.end;
+        passed = weights.map_or(*row as f64, |w| {
+            w[next].iter().fold(passed, |sum, w| sum + w)
+        });
         passed
     };
-    for tied in scores.chunk_by(|a, b| a == b) {
+    let (mut previous, mut placed) = (f64::NAN, 0.0);
+    for (scores, placements) in scores.chunks(CHUNK).zip(placements.chunks_mut(CHUNK)) {
         stop.check()?;
-        let below = pass_while(&|other| other < tied[0]);
-        let not_above = pass_while(&|other| other == tied[0]);
-        placements.resize(placements.len() + tied.len(), (below + not_above) / 2.0);
+        for (&score, placement) in scores.iter().zip(placements) {
+            if score != std::mem::replace(&mut previous, score) {
+                placed = pass(
+                    count_leading(&others[row..], |other| other < score),
+                    &mut row,
+                );
+                if others.get(row) == Some(&score) {
+                    let tied = count_leading(&others[row..], |other| other == score);
+                    placed = (placed + pass(tied, &mut row)) / 2.0;
+                }
+            }
+            *placement = placed;
+        }
     }
     Ok(placements)
 }
@@ -44,19 +57,11 @@ type Sums = [[u128; 2]; 2];
 pub fn placement_moments(classes: [&[f64]; 2], stop: &Stop) -> Result<(f64, ByClass)> {
     let sizes = classes.map(|scores| scores.len() as u128);
     require(sizes[NEG] + sizes[POS] <= u32::MAX.into(), "too many rows")?;
-    // Pieces are split at scores, so a tie is never divided.
-    let larger = classes[usize::from(sizes[POS] > sizes[NEG])];
-    let edge = |piece: usize| match larger.get(piece * CHUNK) {
-        _ if piece == 0 => [0, 0],
-        Some(&first) => classes.map(|scores| scores.partition_point(|&score| score < first)),
-        None => classes.map(<[_]>::len),
-    };
     let add = |a: Sums, b: Sums| Ok([NEG, POS].map(|c| [0, 1].map(|k| a[c][k] + b[c][k])));
-    let sums = ((0..larger.len().div_ceil(CHUNK)).into_par_iter())
-        .map(|piece| {
-            let ends = edge(piece + 1);
-            let classes = [NEG, POS].map(|class| &classes[class][..ends[class]]);
-            stop.check().map(|()| sum_piece(classes, edge(piece)))
+    let sums = (edges(classes, CHUNK).par_windows(2))
+        .map(|ends| {
+            let classes = [NEG, POS].map(|class| &classes[class][..ends[1][class]]);
+            stop.check().map(|()| sum_piece(classes, ends[0]))
         })
         .try_reduce(Sums::default, add)?;
 

@@ -2,8 +2,12 @@
 
 use rayon::prelude::*;
 
-use super::counts::{Counts, NEG, POS, Pair};
+use super::counts::{Counts, NEG, POS, Pair, ratio};
+use crate::classes::{Classes, count_leading, edges};
 use crate::error::require;
+use crate::real::Real;
+use crate::simd::vectorized;
+use crate::sum::UnorderedSum;
 use crate::{CHUNK, Result, stats};
 
 /// Fractional weights can make a curve step back by this much through rounding alone.
@@ -31,24 +35,64 @@ pub fn under_pairs(
     )
 }
 
+/// The same, to the last bit, for the ordinary ROC curve of unweighted rows, without its table.
+/// Only a score that positives have adds to the area, so the other points are never looked at.
+pub fn under_classes<T: Real>(classes: Classes<T>) -> f64 {
+    let [all_negatives, all_positives] = classes.map(|scores| f64::from(scores.len() as u32));
+    let point = |below: [usize; 2]| {
+        let [tn, fn_] = below.map(|rows| f64::from(rows as u32));
+        (
+            ratio(all_positives - fn_, fn_),
+            ratio(tn, all_negatives - tn),
+        )
+    };
+    let of_piece = |ends: &[[usize; 2]]| {
+        let [negatives, positives] = [NEG, POS].map(|class| &classes[class][..ends[1][class]]);
+        let ([mut neg, mut pos], mut area) = (ends[0], UnorderedSum::default());
+        vectorized(
+            #[inline(always)]
+            || {
+                for tied in positives[pos..].chunk_by(|a, b| a == b) {
+                    neg += count_leading(&negatives[neg..], |score| score < tied[0]);
+                    let below = point([neg, pos]);
+                    pos += tied.len();
+                    if negatives.get(neg) == Some(&tied[0]) {
+                        neg += count_leading(&negatives[neg..], |score| score == tied[0]);
+                    }
+                    area.add(doubled_strip(point([neg, pos]), below));
+                }
+            },
+        );
+        area
+    };
+    let pieces: Vec<_> = edges(classes, CHUNK).par_windows(2).map(of_piece).collect();
+    UnorderedSum::total(pieces) / 2.0
+}
+
 fn under_points(rows: usize, point_at: impl Fn(usize) -> (f64, f64) + Sync) -> (f64, bool) {
     let before = |row: usize| row.checked_sub(1).map_or((0.0, 1.0), &point_at);
-    let chunks: Vec<(f64, bool)> = ((0..rows).into_par_iter().step_by(CHUNK))
+    let (mut areas, rises): (Vec<_>, Vec<_>) = ((0..rows).into_par_iter().step_by(CHUNK))
         .map(|start| {
-            let (mut last_sn, mut last_sp) = before(start);
-            let (mut area, mut rises) = (0.0, true);
+            let (mut last, mut area, mut rises) = (before(start), UnorderedSum::default(), true);
             for row in start..rows.min(start + CHUNK) {
                 let (sn, sp) = point_at(row);
-                area += (last_sp - sp) * (last_sn + sn);
-                rises &= (sn >= last_sn - ROUNDING) & (sp <= last_sp + ROUNDING);
-                (last_sn, last_sp) = (sn, sp);
+                area.add(doubled_strip(last, (sn, sp)));
+                rises &= (sn >= last.0 - ROUNDING) & (sp <= last.1 + ROUNDING);
+                last = (sn, sp);
             }
             (area, rises)
         })
-        .collect();
-    let (last_sn, last_sp) = before(rows);
-    let doubled = chunks.iter().map(|chunk| chunk.0).sum::<f64>() + last_sp * (last_sn + 1.0);
-    (doubled / 2.0, chunks.iter().all(|chunk| chunk.1))
+        .unzip();
+    let mut to_the_end = UnorderedSum::default();
+    to_the_end.add(doubled_strip(before(rows), (1.0, 0.0)));
+    areas.push(to_the_end);
+    (UnorderedSum::total(areas) / 2.0, !rises.contains(&false))
+}
+
+/// Twice the area to the right of the line between two points of (sn, sp).
+#[inline(always)]
+fn doubled_strip(first: (f64, f64), second: (f64, f64)) -> f64 {
+    (second.0 - first.0) * (first.1 + second.1)
 }
 
 /// The AUROC of a score table. NaN for one class alone.

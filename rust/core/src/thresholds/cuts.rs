@@ -4,6 +4,7 @@ use half::f16;
 use rayon::prelude::*;
 
 use crate::error::require;
+use crate::simd::vectorized;
 use crate::{CHUNK, Result, memory};
 
 /// The float type that the scores came in. They are held as `f64`.
@@ -22,7 +23,7 @@ impl Precision {
         Ok(Self { bits })
     }
 
-    #[inline]
+    #[inline(always)]
     fn round(self, value: f64) -> f64 {
         match self.bits {
             16 => f16::from_f32(value as f32).to_f64(),
@@ -32,7 +33,7 @@ impl Precision {
     }
 
     /// A threshold `t` with `low < t <= high`: the midpoint, unless that rounds down to `low`.
-    #[inline]
+    #[inline(always)]
     pub fn midpoint(self, low: f64, high: f64) -> f64 {
         if self.bits == Self::GRID.bits {
             return high;
@@ -52,10 +53,26 @@ pub fn midpoints(scores: &[f64], precision: Precision) -> Result<Vec<f64>> {
     let last = scores.len().max(1);
     let mut cuts = memory::zeros(last + 1)?;
     (cuts[0], cuts[last]) = (f64::NEG_INFINITY, f64::INFINITY);
-    (cuts[1..last].par_iter_mut().zip(scores.par_windows(2)))
-        .with_min_len(CHUNK)
-        .for_each(|(cut, pair)| *cut = precision.midpoint(pair[0], pair[1]));
+    (cuts[1..last].par_chunks_mut(CHUNK).enumerate()).for_each(|(chunk, cuts)| {
+        let scores = &scores[chunk * CHUNK..];
+        // The loop becomes vector code only where the float type is a constant.
+        vectorized(
+            #[inline(always)]
+            || match precision.bits {
+                64 => fill(cuts, scores, Precision { bits: 64 }),
+                32 => fill(cuts, scores, Precision { bits: 32 }),
+                _ => fill(cuts, scores, precision),
+            },
+        );
+    });
     Ok(cuts)
+}
+
+#[inline(always)]
+fn fill(cuts: &mut [f64], scores: &[f64], precision: Precision) {
+    for (cut, (&low, &high)) in cuts.iter_mut().zip(scores.iter().zip(&scores[1..])) {
+        *cut = precision.midpoint(low, high);
+    }
 }
 
 #[cfg(test)]

@@ -1,10 +1,14 @@
 //! From rows to the count table.
 
+use rayon::prelude::*;
+
 use super::counts::{ByClass, NEG, POS};
+use crate::classes::{Classes, edges};
 use crate::error::require;
+use crate::real::Real;
 use crate::sort::{key_of, sort_by_key, value_of};
 use crate::sum::PreciseSum;
-use crate::{Result, Stop, labelled, memory};
+use crate::{CHUNK, Result, Stop, memory};
 
 /// Up to here, sums of whole numbers are exact.
 const EXACT_BELOW: f64 = (1u64 << 53) as f64;
@@ -16,11 +20,73 @@ pub struct Table {
     pub sums: Vec<ByClass>,
 }
 
-/// Tabulates rows of weight 1, of which `labels` marks the positives with 1.
-pub fn unweighted(scores: &[f64], labels: &[u8], stop: &Stop) -> Result<Table> {
-    let sorted = labelled::sort(scores, labels, key_of, stop)?;
-    let (scores, sums) = sorted.tabulate(value_of, |sums| sums, 1, stop)?;
+/// Tabulates rows of weight 1 by merging the two classes.
+pub fn unweighted<T: Real>(classes: Classes<T>, stop: &Stop) -> Result<Table> {
+    let rows = classes[NEG].len() + classes[POS].len();
+    let (mut scores, mut sums) = (memory::zeros(rows)?, memory::zeros(rows + 1)?);
+    let larger = classes[NEG].len().max(classes[POS].len());
+    let edges = edges(
+        classes,
+        larger.div_ceil(rayon::current_num_threads()).max(CHUNK),
+    );
+
+    // Each piece has room for all its rows, and the gaps that ties leave are closed afterwards.
+    let (mut free_scores, mut free_sums, mut pieces) = (&mut scores[..], &mut sums[1..], vec![]);
+    for (start, end) in edges.iter().zip(&edges[1..]) {
+        let rows = end[NEG] + end[POS] - start[NEG] - start[POS];
+        let scores = free_scores.split_off_mut(..rows).unwrap_or_default();
+        let sums = free_sums.split_off_mut(..rows).unwrap_or_default();
+        pieces.push((
+            [NEG, POS].map(|c| &classes[c][..end[c]]),
+            *start,
+            scores,
+            sums,
+        ));
+    }
+    let lengths: Vec<usize> = (pieces.into_par_iter())
+        .map(|(classes, start, scores, sums)| merge(classes, start, scores, sums, stop))
+        .collect::<Result<_>>()?;
+    let mut distinct = 0;
+    for (edge, length) in edges.iter().zip(lengths) {
+        let start = edge[NEG] + edge[POS];
+        if distinct < start {
+            scores.copy_within(start..start + length, distinct);
+            sums[1..].copy_within(start..start + length, distinct);
+        }
+        distinct += length;
+    }
+    scores.truncate(distinct);
+    sums.truncate(distinct + 1);
     Ok(Table { scores, sums })
+}
+
+/// Writes the distinct scores from the rows `[neg, pos]` on, with the rows of each class up to each
+/// of them, and returns their number. Both outputs have a place for every row.
+fn merge<T: Real>(
+    [negatives, positives]: Classes<T>,
+    [mut neg, mut pos]: [usize; 2],
+    scores: &mut [f64],
+    sums: &mut [ByClass],
+    stop: &Stop,
+) -> Result<usize> {
+    let at = |class: &[T], row: usize| class.get(row).map_or(f64::INFINITY, |s| s.to_f64());
+    let (mut distinct, mut previous) = (0, f64::NAN);
+    for start in (0..scores.len()).step_by(CHUNK) {
+        stop.check()?;
+        for _ in start..scores.len().min(start + CHUNK) {
+            let (negative, positive) = (at(negatives, neg), at(positives, pos));
+            let is_negative = (negative < positive) | (pos >= positives.len());
+            let score = if is_negative { negative } else { positive };
+            (neg, pos) = (
+                neg + usize::from(is_negative),
+                pos + usize::from(!is_negative),
+            );
+            distinct += usize::from(score != std::mem::replace(&mut previous, score));
+            scores[distinct - 1] = score;
+            sums[distinct - 1] = [neg, pos].map(|rows| f64::from(rows as u32));
+        }
+    }
+    Ok(distinct)
 }
 
 /// For each distinct score and each class, what its rows add up to.

@@ -70,7 +70,7 @@ fn the_walk_finds_the_graph_of_all_pairs() {
 fn ties_share_a_row_of_the_table_with_or_without_weights() {
     let (scores, stop) = ([2.0, -0.0, 2.0, 0.0, 2.0], Stop::default());
     let weights: [&[f64]; 2] = [&[0.0, 1.0, 1.0, 1.0, 0.0], &[1.0, 0.0, 0.0, 0.0, 1.0]];
-    let plain = tabulate::unweighted(&scores, &[1, 0, 0, 0, 1], &stop).unwrap();
+    let plain = tabulate::unweighted([&[0.0, 0.0, 2.0], &[2.0, 2.0]], &stop).unwrap();
     assert_eq!(plain.scores, [0.0, 2.0]);
     assert_eq!(plain.sums, [[0.0, 0.0], [2.0, 0.0], [3.0, 2.0]]);
     let tallies = tabulate::weighted(&scores, weights, &stop).unwrap();
