@@ -28,7 +28,7 @@ with atheris.instrument_imports(include=["grayzone"], enable_loader_override=Fal
     from grayzone.files._batch import Request
     from grayzone.files._delimited import read_delimited
     from grayzone.files._parts import Part
-    from grayzone.report._requirements import Requirement
+    from grayzone.report.study._goals import Goal
 
 FIXTURES = Path(__file__).parent / "fixtures"
 STORED = dict(np.load(FIXTURES / "table-1.npz"))
@@ -176,15 +176,15 @@ def require(draw):
     ranges = {"sn": (0, 1), "lr_pos": (0, np.inf), "mcc": (-1, 1), "AP": (0, 1), "top 5%": (0, 9)}
     name, sign = draw.PickValueInList(list(ranges)), draw.PickValueInList([">=", "<=", ">", "<"])
     goal = draw.ConsumeProbability()
-    plain = Requirement.parse(text := f"{name}{sign}{goal!r}", ranges)
-    assert plain == Requirement(name, sign, goal) == Requirement.parse(str(plain), ranges)
+    plain = Goal.parse(text := f"{name}{sign}{goal!r}", ranges)
+    assert plain == Goal(name, sign, goal) == Goal.parse(str(plain), ranges)
     pieces = ["", *"-+.,_%eE 09≥≤=<>٣", "e-999", "e400", "nan", "1" * 30_000, " " * 30_000]
     text = spliced(text.encode(), draw, [each.encode() for each in pieces]).decode(errors="replace")
     with refusal_allowed():
-        found = Requirement.parse(text, ranges)
+        found = Goal.parse(text, ranges)
         number = "".join(re.split("[<>]=?|[≥≤]", text)[1].split())
         exact = Fraction(number.removesuffix("%")) / (100 if "%" in number else 1)
-        assert found.goal == float(exact)
+        assert found.bound == float(exact)
         assert ("<" in found.sign) == ("<" in text or "≤" in text)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import grayzone as gz
-from grayzone.report._requirements import Requirement
+from grayzone.report.study._goals import Goal
 from helpers import FIXTURES
 
 STORED = dict(np.load(FIXTURES / "table-1.npz"))
@@ -151,8 +151,8 @@ RANGES = dict.fromkeys(["sn", "AP", "top 5%", "sn at sp>0.9", "k", "K"], (0, 1e2
     ],
 )
 def test_any_statistic_can_be_required_and_a_goal_prints_as_it_is(text, expected):
-    found = Requirement.parse(text, RANGES)
-    assert found == Requirement(*expected) == Requirement.parse(str(found), RANGES)
+    found = Goal.parse(text, RANGES)
+    assert found == Goal(*expected) == Goal.parse(str(found), RANGES)
 
 
 @pytest.mark.parametrize(
@@ -163,7 +163,7 @@ def test_any_statistic_can_be_required_and_a_goal_prints_as_it_is(text, expected
 def test_a_wrong_goal_is_refused_at_once_and_briefly(text):
     start = time.process_time()
     with pytest.raises(ValueError, match=r"^.{0,250} is not like"):
-        Requirement.parse(text, RANGES)
+        Goal.parse(text, RANGES)
     assert time.process_time() - start < 1
 
 

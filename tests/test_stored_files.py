@@ -3,6 +3,7 @@
 import gzip
 import json
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -52,9 +53,12 @@ def test_reports_of_version_1(source, tmp_path):
     assert [each["statistics"] for each in now["results"]] == [
         each["statistics"] for each in then["results"]
     ]
-    assert str(report).splitlines()[:6] == stored["text"].splitlines()[:6]
+    figures = [re.findall(r"\d[\d.]*\d", text) for text in (str(report), stored["text"])]
+    assert figures[0][:25] == figures[1][:25]
+    assert str(report).splitlines()[0] == stored["text"].splitlines()[0]
     band = report.results["m", 0, then["cohorts"][-1]["name"]].band
     assert (band.lower, band.decide([0, 99]).tolist()) == (then["band"]["lower"], [1, 0])
+    assert b"Cases" not in pickle.dumps(report)
     assert pickle.loads(pickle.dumps(report)).to_json() == report.to_json()
     report.save(html=tmp_path / "page.html", band=tmp_path / "band.json")
     assert "<img" in (tmp_path / "page.html").read_text("utf-8")

@@ -9,14 +9,13 @@ import copy
 import math
 import sys
 from collections.abc import Callable
-from dataclasses import replace
 from importlib import import_module
 from types import ModuleType
 from typing import Any
 
 State = dict[str, Any]
 
-_CACHE = "grayzone._stored.Cache"
+_RECORD = "grayzone._stored.Record"
 _MOVED = {
     "grayzone.thresholds._band": {"Band": "grayzone._band.Band"},
     "grayzone.thresholds._rules": {
@@ -25,11 +24,26 @@ _MOVED = {
     },
     "grayzone.inference._buckets": {
         "Bucketed": "grayzone.inference.sample._buckets.Bucketed",
-        "BucketRanking": _CACHE,
+        "BucketRanking": _RECORD,
     },
-    "grayzone.inference._engine": {"Resampling": _CACHE},
-    "grayzone.inference._observed": {"Observed": _CACHE},
-    "grayzone.inference._ranking": {"Ranking": _CACHE},
+    "grayzone.inference._engine": {"Resampling": _RECORD},
+    "grayzone.inference._observed": {"Observed": _RECORD},
+    "grayzone.inference._ranking": {"Ranking": _RECORD},
+    **{
+        f"grayzone.report._{module}": dict.fromkeys(classes.split(), _RECORD)
+        for module, classes in {
+            "analysis": "Analysis Calibration Entry",
+            "cases": "Cases",
+            "cohort": "Marker",
+            "contrasts": "Contrast Contrasts Family",
+            "counted": "Counted",
+            "outputs": "Outputs",
+            "plan": "Arm Cutoffs Names Plan",
+            "requirements": "Requirement Verdict",
+            "study": "Reading Roster Study",
+            "voice": "Voice",
+        }.items()
+    },
 }
 """For each module that is gone, where its classes are now."""
 
@@ -93,30 +107,9 @@ def _upgrade_estimate(state: State) -> None:
 
 
 def _upgrade_report(state: State) -> None:
-    """It held its whole analysis, with bands that had no direction, and intervals of its own."""
-    if "_inputs" in state:
-        return
-    state["_inputs"] = _find("grayzone._writing.NO_INPUTS")
-    analysis = state["_outputs"].analysis
-    vars(analysis)["has_former_methods"] = True
-    vars(analysis.study).pop("resampling", None)
-    for roster in analysis.study.rosters:
-        roster._sorted.clear()
-    for entry in analysis.entries:
-        groups = [each for named in entry.subgroups.values() for each in named.values()]
-        for result in (result for each in (entry, *groups) for result in each.at.values()):
-            if result.band and entry.arm.marker.low_is_positive:
-                vars(result)["band"] = replace(result.band, low_is_positive=True)
-    if analysis.study.plan.method != "auto":
-        vars(analysis)["verdicts"] = list(map(_by_out_of_bag_limits, analysis.verdicts))
-
-
-def _by_out_of_bag_limits(verdict: Any) -> Any:
-    """Under a classical method, those limits decided whether a tuned band met a requirement."""
-    goal = verdict.requirement
-    figures = {} if verdict.group else vars(verdict.entry.at[verdict.prevalence][goal.statistic])
-    limit = figures.get("out_of_bag_high" if "<" in goal.sign else "out_of_bag_low")
-    return verdict if limit is None else replace(verdict, limit=limit)
+    if "_outputs" in state:
+        state["_results"] = _find("grayzone.report._version_1.results_of")(state.pop("_outputs"))
+        state["_inputs"] = _find("grayzone._writing.NO_INPUTS")
 
 
 _UPGRADES: dict[str, Callable[[State], None]] = {
@@ -142,8 +135,8 @@ class Stored:
         getattr(super(), "__setstate__", vars(self).update)(state)
 
 
-class Cache:
-    """Takes the place of something that was pickled only because it had been worked out."""
+class Record:
+    """Takes the place of a class that is gone. It has the attributes that were pickled."""
 
 
 def former_names(module: str) -> Callable[[str], Any]:

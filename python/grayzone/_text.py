@@ -29,11 +29,11 @@ def with_interval(value: float, low: float, high: float, digits: int | None = No
 
 def in_percent(share: float) -> str:
     """The number of hundredths, with the digits that `figure` gives the share."""
-    return _hundredths(figure(share))
+    return hundredths(figure(share))
 
 
 def percent_with_interval(value: float, low: float, high: float, unit: str = "%") -> str:
-    shown, *ends = map(_hundredths, _with_shared_decimals(value, low, high, None))
+    shown, *ends = map(hundredths, _with_shared_decimals(value, low, high, None))
     return shown if math.isnan(value) else f"{shown}{unit} ({_span(low, high, ends)})"
 
 
@@ -75,7 +75,7 @@ def _written(value: float, decimals: int, digits_if_large: int = 3) -> str:
     return f"{value:z.{decimals}f}" if abs(value) < 1e6 else f"{value:.{digits_if_large}g}"
 
 
-def _hundredths(text: str) -> str:
+def hundredths(text: str) -> str:
     return f"{Decimal(text).scaleb(2):f}" if text[-1].isdigit() else text
 
 
@@ -89,8 +89,10 @@ def listed(words: Iterable[str]) -> str:
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    """In columns of equal width on a terminal, where a Chinese letter takes two places."""
+    from tabulate import tabulate
+
+    return tabulate(rows, tablefmt="plain", disable_numparse=True)
 
 
 def percent_tag(share: float) -> str:

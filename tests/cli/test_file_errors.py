@@ -98,7 +98,7 @@ ACCEPTED = {
     "quotes between semicolons": ('outcome;marker;x\nGood;0;"a,""b"\nPoor;1;"c\n,"\n', ""),
     "points between semicolons": ("outcome;marker\nGood;-0.25\nPoor;1.250\n", ""),
     "a third part": (
-        BOTH.replace(",b", ",a") + "Poor,9,b\nGood,0,Held\nPoor,1,held\n",
+        BOTH.replace(",b", ",a") + "Poor,9,b\nGood,0,Held\nPoor,2,held\n",
         "--split x --test-value HELD --tune-value A",
     ),
 }
@@ -116,7 +116,7 @@ def test_groups_come_in_their_natural_order_under_one_spelling(report):
     groups = ["b", "10", "NA", "9", "ab", "AB", "9.0"]
     Path("s.csv").write_text(HEAD + "".join(f"Good,0,{g}\nPoor,1,{g}\n" for g in groups))
     found = report("--budget 0 --by x", file="s.csv")["subgroups"]
-    assert list(found) == ["AB", "b", "NA", "9", "10"]
+    assert list(found) == ["9", "10", "AB", "b", "NA"]
 
 
 @pytest.mark.parametrize("kind", ["int16", "float64", "bool", "decimal", "str"])

@@ -3,19 +3,20 @@
 import html
 import json
 import re
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from paper_cases import PAPER, RULES, table, words_of
+from paper_cases import PAPER, RULES, shifted, table, words_of
 
 import grayzone as gz
 from grayzone.cli import main
 from helpers import ROOT, page_passes
 
 
-def test_the_page_opens_plainly_numbers_everything_and_defines_its_terms(report):
+def test_the_page_opens_plainly_numbers_everything_and_has_a_supplement(report):
     options = "--score risk --score marker --risk risk --budget 0.2 --sn 0.8 --by site --split fold"
     found = report(f"{options} --classes health harm --name risk Risk --title Study --html p.html")
     text, each = words_of("p.html"), found["statistics"]
@@ -26,23 +27,19 @@ def test_the_page_opens_plainly_numbers_everything_and_defines_its_terms(report)
     assert (
         f"The result is negative if Risk is below {found['band']['lower']:.6g}, and positive"
     ) in summary
-    assert f"That happened in {each['indet_frac']['estimate']:.1%} (" in summary
-    assert f"When it did answer, it was right in {each['accuracy']['estimate']:.1%} (" in summary
-    for kind in ("Table", "Figure"):
-        numbers = list(map(int, re.findall(rf"{kind} (\d+)\. ", text)))
-        assert numbers == list(range(1, len(numbers) + 1)) != []
-    for term, definition in {
-        "PPV": "PPV, the positive",
-        "AUROC": "AUROC, or area",
-        "Sensitivity": "Sensitivity is the share",
-        "P value": "P value is",
-        "ikelihood ratio": "ikelihood ratio says",
-        "ECE": "ECE) is",
-        "budget is": "budget is the largest",
-        "resample": "resample is a",
-        "determinate case": "determinate case is",
+    for name, words in {
+        "sn": "Risk was",
+        "sp": "specificity",
+        "indet_frac": "(no answer) in",
     }.items():
-        assert text.index(term) == text.index(definition), term
+        assert f"{words} {each[name]['estimate']:.1%} (" in summary
+    main_text, _, supplement = text.partition("Supplement")
+    for kind, (part, series) in product(("Table", "Figure"), [(main_text, ""), (supplement, "S")]):
+        numbers = list(map(int, re.findall(rf"{kind} {series}(\d+)\. ", part)))
+        assert numbers == list(range(1, len(numbers) + 1)) != []
+    for definition in ("PPV, the positive", "AUROC, or area", "P value is", "ECE) is", "budget is"):
+        assert definition in supplement
+    assert main_text.endswith("for tests that may answer indeterminate. ")
 
 
 def test_users_text_stays_text_in_word_csv_and_latex(report, text):
@@ -63,13 +60,13 @@ def test_users_text_stays_text_in_word_csv_and_latex(report, text):
     assert [
         c for c in cells if c.startswith(("=", "+", "-", "@")) and not re.fullmatch(r"-[\d.]+", c)
     ] == []
-    escaped = r"\textbackslash{}input\{x\} \& 5\% \_a\textasciicircum{} [b] A$\beta$"
+    escaped = r"{\textbackslash}input\{x\} \& 5\% \_a{\textasciicircum} [b] A\ensuremath{\beta}"
     assert escaped in Path("out/table-main.tex").read_text("utf-8")
     document = docx.Document("p.docx")
-    assert (document.paragraphs[0].text, len(document.inline_shapes)) == ("<w:t>&", 4)
-    rows = [[cell.text for cell in row.cells] for row in document.tables[1].rows]
+    assert (document.paragraphs[0].text, len(document.inline_shapes)) == ("<w:t>&", 5)
+    rows = [[cell.text for cell in row.cells] for row in document.tables[0].rows]
     assert rows[1][0].startswith(f"{latex} with Youden")
-    assert rows[2][1].endswith("{numerator:.0f}/160".format_map(found["statistics"]["accuracy"]))
+    assert rows[6][1].endswith("{numerator:.0f}/160".format_map(found["statistics"]["accuracy"]))
     names = {
         line.partition(":")[0] for line in Path("out/captions.txt").read_text("utf-8").splitlines()
     }
@@ -77,7 +74,7 @@ def test_users_text_stays_text_in_word_csv_and_latex(report, text):
     for name in names:
         for ending in ("csv", "tex") if name.startswith("table") else ("pdf", "png"):
             assert Path("out", f"{name}.{ending}").read_bytes().startswith(starts[ending])
-    assert len(names) == len(document.tables) + 4
+    assert len(names) == len(document.tables) + 5
 
 
 def test_python_gives_the_commands_report(report, columns):
@@ -104,7 +101,7 @@ def test_python_gives_the_commands_report(report, columns):
 
 def test_a_python_report_shows_in_a_notebook_and_saves(report, columns):
     options = dict(label="outcome", positive="Poor", score="marker", rules=gz.Band(1, 3))
-    found = gz.make_report(columns, **options, test={"Lund": "scores.csv"}, require="sn>=0.99")
+    found = gz.make_report(columns, **options, test={"Lund": shifted(columns)}, require="sn>=0.99")
     assert [name for _, _, name in found.results] == ["data", "Lund"]
     assert found.missed[0].startswith("Missed: sn >= 0.99, as its lower limit")
     found.save(html="p.html", docx="p.docx", json="p.json", band="b.json", export="out")
@@ -115,7 +112,7 @@ def test_a_python_report_shows_in_a_notebook_and_saves(report, columns):
     for changes, message in [
         ({"positive": ()}, "say which means disease with `positive`"),
         ({"rules": 0.2}, "pass a Rule"),
-        ({"rules": ()}, "marker has no band"),
+        ({"rules": (), "prevalence": 0.1}, "marker has no band"),
         ({"cluster": columns["patient"]}, "pass a name"),
         ({"test": columns}, "nothing is held out"),
     ]:
@@ -127,6 +124,8 @@ def test_the_walk_through_runs_and_shows_what_it_says(tmp_path, monkeypatch):
     pytest.importorskip("docx")
     monkeypatch.chdir(tmp_path)
     page, printed = (ROOT / "docs" / "paper.md").read_text("utf-8"), ""
+    CliRunner().invoke(main, "demo --data lumps.csv")
+    assert page_passes("docs/paper.md")
     for command in re.findall(r"(?m)^grayzone (.*)", page.replace("\\\n", "")):
         done = CliRunner().invoke(main, command)
         assert done.exit_code == 0, command
@@ -136,13 +135,12 @@ def test_the_walk_through_runs_and_shows_what_it_says(tmp_path, monkeypatch):
     ]
     assert [line for line in shown if line not in printed] == []
     assert len(shown) > 5
-    assert page_passes("docs/paper.md")
 
 
 def test_the_help_groups_the_options():
     shown = CliRunner().invoke(main, "report --help").stdout
     assert (
-        shown.index("Columns:")
+        shown.index("The tests:")
         < shown.index("  --score")
         < shown.index("Outputs:")
         < shown.index("  --docx")
@@ -154,11 +152,14 @@ def test_the_summary_has_every_validation_cohort_and_its_missed_targets(report, 
     options = dict(
         label="outcome", positive="Poor", score="marker", rules=gz.Targets(sn=0.9, sp=0.9)
     )
-    found = gz.make_report(columns, **options, test={"Lund": "scores.csv", "Oslo": worse})
+    found = gz.make_report(columns, **options, test={"Lund": shifted(columns), "Oslo": worse})
     found.save(html="p.html", export="out")
     summary = words_of("p.html").partition("Participants")[0]
-    right = found.results["marker", 0, "Oslo"]["accuracy"].estimate
-    assert f"it was right in {right:.1%}" in summary.partition("The cohort Oslo has 160 cases")[2]
+    right = found.results["marker", 0, "Oslo"]["sn"].estimate
+    assert (
+        f"sensitivity of marker was {right:.1%}"
+        in summary.partition("The cohort Oslo has 160 cases")[2]
+    )
     clear = sum(
         found.results["marker", 0, "Oslo"][k].high < 0.9 for k in ("sn_rule_out", "sp_rule_in")
     )
@@ -167,7 +168,7 @@ def test_the_summary_has_every_validation_cohort_and_its_missed_targets(report, 
         "Rule-out sensitivity",
         "Rule-in specificity",
     ]
-    cohorts = gz.make_report(columns, **options, test=["scores.csv", worse]).results
+    cohorts = gz.make_report(shifted(columns), **options, test=["scores.csv", worse]).results
     assert [name for _, _, name in cohorts] == [
         "Derivation",
         "Validation (scores.csv)",

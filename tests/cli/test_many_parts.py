@@ -23,7 +23,8 @@ pa, pq = map(pytest.importorskip, ["pyarrow", "pyarrow.parquet"])
 
 ROWS = 24_000
 WORDS = "--label y --score s --resamples 200"
-PROGRAM = [sys.executable, "-c", "from grayzone.cli import main; main()", "report"]
+NOTHING_HELD = "import grayzone.report.load._holding as h; h.MOST_ROWS_HELD = 0"
+PROGRAM = [sys.executable, "-c", f"{NOTHING_HELD}; from grayzone.cli import main; main()", "report"]
 
 
 @pytest.fixture
@@ -52,19 +53,23 @@ def data(tmp_path, monkeypatch):
 
 @pytest.fixture
 def _small_tables(monkeypatch):
-    monkeypatch.setattr("grayzone.report._counting.MOST_SCORES", 3000)
-    monkeypatch.setattr("grayzone.report._counting.MOST_SCORES_IN_A_GROUP", 500)
-    monkeypatch.setattr("grayzone.report._counting._ROWS_AT_A_TIME", 1000)
+    monkeypatch.setattr("grayzone.report.load._counting.MOST_SCORES", 3000)
+    monkeypatch.setattr("grayzone.report.load._counting.MOST_SCORES_IN_A_GROUP", 500)
+    monkeypatch.setattr("grayzone.report.load._counting._ROWS_AT_A_TIME", 1000)
     monkeypatch.setattr("grayzone.files._typed._ROWS_IN_A_BATCH", 700)
 
 
-def invoke(files, options):
+def invoke(files, options, is_held=False):
+    """Any source but one Parquet file is counted, as if it were too large to hold."""
     words = " ".join([files, *with_defaults(options, label="y", score="s", resamples=200), options])
-    return CliRunner().invoke(main, f"report {words}", catch_exceptions=False)
+    with pytest.MonkeyPatch.context() as patch:
+        if not (files.endswith(".parquet") or is_held):
+            patch.setattr("grayzone.report.load._holding.MOST_ROWS_HELD", 0)
+        return CliRunner().invoke(main, f"report {words}", catch_exceptions=False)
 
 
-def run(files, options="--budget 0.2"):
-    done = invoke(files, f"{options} --json -")
+def run(files, options="--budget 0.2", is_held=False):
+    done = invoke(files, f"{options} --json -", is_held)
     assert (done.exit_code, done.stderr) == (0, "")
     return json.loads(done.stdout) | {"command": None}
 
@@ -144,7 +149,7 @@ def test_how_the_rows_are_split_changes_nothing(data, monkeypatch):
     assert run("csv", options) == run("'csv/*.csv'", options) == expected
     assert run("csv/3.csv csv/0.csv csv/2.csv", options) == expected
     pq.write_table(table, "large.parquet", row_group_size=1000)
-    monkeypatch.setattr("grayzone.report._loading.MOST_ROWS_HELD", ROWS - 1)
+    monkeypatch.setattr("grayzone.report.load._holding.MOST_ROWS_HELD", ROWS - 1)
     monkeypatch.setattr("grayzone.files._formats._LARGEST_READ_WHOLE", 0)
     monkeypatch.setattr("grayzone.files._typed._ROWS_IN_A_PIECE", 5000)
     table.to_pandas().to_csv("large.csv")
@@ -152,20 +157,18 @@ def test_how_the_rows_are_split_changes_nothing(data, monkeypatch):
 
 
 def test_one_file_keeps_the_row_bootstrap_up_to_the_limit_and_where_it_must(data, monkeypatch):
-    from grayzone.report import _loading
+    from grayzone.report.load import _holding
 
-    assert _loading.MOST_ROWS_HELD >= 20_000_000
-    monkeypatch.setattr(_loading, "MOST_ROWS_HELD", ROWS)
+    assert _holding.MOST_ROWS_HELD >= 20_000_000
+    monkeypatch.setattr(_holding, "MOST_ROWS_HELD", ROWS)
     result = gz.bootstrap_ci(
         gz.Budget(0.2), y_true=data["y"], y_score=data["s"], num_bootstrap=200, rng=0
     )
     assert run("all.parquet")["statistics"] == json.loads(result.to_json())["statistics"]
-    monkeypatch.setattr(_loading, "MOST_ROWS_HELD", 10)
+    monkeypatch.setattr(_holding, "MOST_ROWS_HELD", 10)
     options = "--youden --score p --probabilities --cluster id"
     assert run("all.parquet", options)["calibration"]
-    assert "leave out --probabilities or --risk, or give the rows as one file" in error(
-        "parts", options
-    )
+    assert run("parts", options)["calibration"]
 
 
 @pytest.mark.parametrize("design", ["--cluster id", "--cluster id --weight w", ""])
@@ -231,11 +234,21 @@ def test_patterns_leave_out_what_a_folder_does(data):
     assert "looks like a part" in error("parts")
 
 
-def test_held_out_parts_that_share_clusters_get_a_warning(data):
-    found = run("parts/site=north", "--youden --cluster id --test all.parquet")
-    assert (found["tuning_rows"], found["rows"]) == (ROWS // 3, ROWS)
-    assert found["warnings"][0].startswith("2,000 cluster ids are in both")
+def test_held_out_parts_that_share_clusters_or_rows_are_refused(data):
+    said = error("parts/site=north", "--youden --cluster id --test all.parquet")
+    assert "--cluster ids are in both Derivation and Validation" in said
     assert "nothing is held out" in error("parts", "--youden --test parts/site=north")
+    assert "very labels and results" in error("parts", "--youden --test all.parquet")
+
+
+def test_parts_that_fit_in_memory_give_the_report_of_one_file(data):
+    options = "--budget 0.2 --by site --cluster id --compare t --score p --probabilities"
+    found = run("parts", options, is_held=True), run("all.parquet", options)
+    # The sums of a reliability table round by the order of the rows.
+    parts, rows = (
+        json.loads(json.dumps(f), parse_float=lambda x: f"{float(x):.9g}") for f in found
+    )
+    assert parts == rows
 
 
 def test_a_bad_part_is_named_and_nothing_is_written(data):
@@ -260,7 +273,7 @@ def test_a_bad_part_is_named_and_nothing_is_written(data):
 
 def test_memory_does_not_grow_with_the_rows(data, monkeypatch):
     """A tree of sums holds log(parts) tables, which are kept small here beside a part's rows."""
-    monkeypatch.setattr("grayzone.report._counting.MOST_SCORES", 500)
+    monkeypatch.setattr("grayzone.report.load._counting.MOST_SCORES", 500)
     gz.set_num_threads(1)
 
     def peak(copies):
@@ -279,11 +292,12 @@ def test_memory_does_not_grow_with_the_rows(data, monkeypatch):
 
 
 def test_progress_shows_on_a_terminal_only(data):
-    code = """import sys, time, grayzone.report._counting as c, grayzone.cli as cli
+    code = """import sys, time, grayzone.report.load._counting as c, grayzone.cli as cli
 count = c.Pass.count
 c.Pass.count = lambda *given: time.sleep(0.3) or count(*given)
 cli.main()"""
-    command = [sys.executable, "-c", code, "report", "parts", *WORDS.split(), "--youden"]
+    command = [sys.executable, "-c", f"{NOTHING_HELD}\n{code}", "report", "parts"]
+    command += [*WORDS.split(), "--youden"]
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, 80))
     subprocess.run(command, stdout=subprocess.DEVNULL, stderr=theirs, check=True)
@@ -323,7 +337,7 @@ def on_workers(cluster, function):
 
 def test_workers_read_the_parts_and_a_lost_one_changes_nothing(data, cluster, monkeypatch):
     def die_once_in_a_later_part():
-        import grayzone.report._counting as counting
+        import grayzone.report.load._counting as counting
 
         def count(job, part, number, original=counting.Pass.count):
             if number == 5 and not os.path.exists(mark):
@@ -339,7 +353,7 @@ def test_workers_read_the_parts_and_a_lost_one_changes_nothing(data, cluster, mo
     )
     expected = run("parts", options)
     on_workers(cluster, die_once_in_a_later_part)
-    monkeypatch.setattr("grayzone.report._counting.batches_of", None)  # so no row is read here
+    monkeypatch.setattr("grayzone.report.load._counting.batches_of", None)  # so no row is read here
     assert run("parts", f"{options} --scheduler {cluster.scheduler_address}") == expected
     assert Path(mark).exists()
 
@@ -356,7 +370,7 @@ def test_a_bad_part_or_version_on_the_workers_is_one_line(data, cluster):
 
 def test_a_lost_scheduler_is_one_line(data):
     pytest.importorskip("distributed")
-    code = """import os, distributed, grayzone.report._counting as counting
+    code = """import os, distributed, grayzone.report.load._counting as counting
 counting.Pass.count = lambda *_: os._exit(1)
 cluster = distributed.LocalCluster(
     n_workers=1, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None

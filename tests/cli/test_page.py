@@ -47,7 +47,7 @@ def test_the_page_fits_and_shows_awkward_text_as_it_is(report, text, browser, wi
     assert browser.get_log("browser") == []
     assert value("document.documentElement.scrollWidth") <= width
     assert value("document.scripts.length + performance.getEntriesByType('resource').length") == 0
-    assert value("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 11
+    assert value("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 8
     shown = value("document.body.innerText")
     for part in (
         *AWKWARD,
@@ -72,7 +72,7 @@ def test_pages_of_degenerate_scores(report, options, scores):
     lines = [f"{label},{s}" for label, s in zip(["Good", "Poor"] * 2, scores.split(), strict=True)]
     Path("s.csv").write_text("\n".join(["outcome,marker", *lines]))
     report(f"{options} --by outcome --html page.html", file="s.csv")
-    assert Path("page.html").read_text("utf-8").count("<img") == (6 if "budget" in options else 4)
+    assert Path("page.html").read_text("utf-8").count("<img") == (6 if "budget" in options else 5)
 
 
 def test_the_demo_writes_a_page(report):

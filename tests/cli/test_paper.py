@@ -63,6 +63,7 @@ def test_the_main_table_has_derivation_beside_validation_with_counts(report):
         each = result["statistics"]["ppv"]
         numbers = [100 * each[key] for key in ("estimate", "low", "high")]
         counts = f"{each['numerator']:.0f}/{each['denominator']:.0f}"
+        counts = "apparent " * result["is_tuned_here"] + counts
         assert cell == "{:.1f}% ({:.1f} to {:.1f}), {}".format(*numbers, counts)
     cells = found["table"]
     totals, shares = (row[2:] for row in table("zones")[7:9])
@@ -74,7 +75,9 @@ def test_the_main_table_has_derivation_beside_validation_with_counts(report):
 
 def test_differences_are_the_librarys_with_holms_adjustment(report, columns):
     multitest = pytest.importorskip("statsmodels.stats.multitest")
-    found, y = report(f"{PAPER} --export out"), columns["outcome"][80:] == "Poor"
+    assert {each["among"] for each in report(PAPER)["differences"]} == {"subgroups"}
+    found = report(f"{PAPER} --compare-scores --compare-cohorts --export out")
+    y = columns["outcome"][80:] == "Poor"
     by_kind = {
         k: [d for d in found["differences"] if d["among"] == k]
         for k in ("markers", "cohorts", "subgroups")
@@ -93,7 +96,7 @@ def test_differences_are_the_librarys_with_holms_adjustment(report, columns):
     assert last["statistics"]["ppv"]["estimate"] == pytest.approx(own[0] - own[1])
     row = next(r for r in table("markers-compared") if r[:2] == ["other minus risk", "PPV"])
     assert row[-1] == f"{last['adjusted_p_values']['ppv']:#.2g}"
-    assert "Holm's method" in found["methods"]
+    assert "Holm's (1979) method" in found["methods"]
     first = by_kind["subgroups"][0]
     band, sites = gz.Band(**found["band"]), columns["site"][80:]
     a, b = (
@@ -122,7 +125,7 @@ def test_several_test_files_and_the_flow_of_cases(report, text):
     Path("a.csv").write_text("".join([head, *lines[:60], "Unsure,1\n"]), "utf-8")
     Path("b.csv").write_text("".join([head, *lines[60:], "Poor,,a,1,1,1,1,test\n" * 2]), "utf-8")
     options = "--youden --exclude unsure --drop-incomplete --export out"
-    found = report(f"{options} --test a.csv --test b.csv --name b.csv Lund")
+    found = report(f"{options} --test a.csv --test b.csv --name b.csv Lund --compare-cohorts")
     assert table("participants")[:5] == [
         ["", "Derivation", "Validation (a.csv)", "Lund"],
         ["Rows in the data", "160", "61", "102"],
@@ -249,9 +252,10 @@ def test_a_band_file_names_its_score_and_rule(report):
         gz.__version__,
     ]
     assert report("--band band.json --score risk")["warnings"] == []
-    assert ("saved for 'risk', but is applied to 'marker'") in report("--band band.json")[
-        "warnings"
-    ][0]
+    said = report("--band band.json", fails=True)
+    assert "was saved for 'risk'" in said
+    assert "name it with --band-score" in said
+    assert report("--band band.json --band-score marker")["band"]["lower"] == saved["lower"]
     both = report("--score marker --score risk --youden --band band.json")["results"]
     assert [each["marker"] for each in both if each["rule_title"] == "given thresholds"] == ["risk"]
 
@@ -276,7 +280,7 @@ def test_a_stated_prevalence_hides_no_missed_target_and_each_is_judged(report):
 
 def test_a_band_that_is_saved_again_keeps_its_score_and_rule(report):
     report("--budget 0.2 --score risk --save-band first.json")
-    report("--band first.json --save-band second.json")
+    report("--band first.json --band-score marker --save-band second.json")
     assert Path("second.json").read_text() == Path("first.json").read_text()
 
 

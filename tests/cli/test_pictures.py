@@ -9,31 +9,32 @@ import pytest
 
 import grayzone as gz
 
-Figure = pytest.importorskip("matplotlib.figure").Figure
+_pictures = pytest.importorskip("grayzone.report.render._pictures")
 
 
 @pytest.fixture
 def drawn(monkeypatch):
-    """The axes of each figure that a page draws, by the figure's key."""
+    """The axes, or the list of them, of each figure that a page draws, by the figure's key."""
     found = {}
 
     def record(picture, *kinds):
-        picture.draw(found.setdefault(picture.key, Figure().subplots()))
+        axes = _pictures.drawn(picture).axes
+        found[picture.key] = axes if axes[1:] else axes[0]
         return [b""]
 
-    monkeypatch.setattr("grayzone.report._html.rendered", record)
+    monkeypatch.setattr("grayzone.report.render._html.rendered", record)
     return found
 
 
 @pytest.mark.parametrize(
     ("options", "keys"),
     [
-        ("--sn 0.8 --sp 0.8", "distribution roc prevalence"),
-        ("--budget 0 --split fold --by site", "distribution roc roc-2 forest prevalence"),
-        ("--budget 0.2", "distribution roc prevalence budget budget-thresholds"),
+        ("--sn 0.8 --sp 0.8", "flow distribution roc prevalence"),
+        ("--budget 0 --split fold --by site", "flow distribution roc roc-2 forest prevalence"),
+        ("--budget 0.2", "flow distribution roc prevalence budget"),
         (
             "--thresholds 0.2 0.5 --score risk --probabilities --compare other",
-            "distribution roc prevalence reliability calibration decision",
+            "flow distribution roc prevalence calibration reliability",
         ),
     ],
 )
@@ -42,10 +43,23 @@ def test_only_the_figures_that_the_analysis_calls_for(report, drawn, options, ke
     assert list(drawn) == keys.split()
 
 
-def test_a_skewed_marker_gets_a_log_axis_in_its_own_units(report, drawn):
+def test_a_small_study_has_a_dot_for_each_case_on_its_side_of_the_thresholds(report, drawn):
+    cells = report("--thresholds 1.004 2.99 --html page.html")["table"]
+    ax = drawn["distribution"]
+    found = [
+        np.histogram(ax.lines[k].get_ydata(), [0, 1.004, 2.99, 1e9])[0].tolist() for k in (0, 1)
+    ]
+    assert found == [
+        [cells[k] for k in row.split()] for row in ("tn indet_neg fp", "fn indet_pos tp")
+    ]
+    assert ax.get_yscale() == "log"
+
+
+def test_a_skewed_marker_gets_a_log_axis_in_its_own_units(report, drawn, monkeypatch):
+    monkeypatch.setattr("grayzone.report.analyse._curves._MOST_DOTS", 100)
     options = "--score marker --score other --low-is-positive --youden --unit marker ng/L"
     band = report(f"{options} --positive Good --classes ill well --html page.html")["band"]
-    skewed, even = drawn["distribution"], drawn["distribution-2"]
+    skewed, even = drawn["distribution"]
     assert (skewed.get_xscale(), even.get_xscale()) == ("log", "linear")
     assert skewed.get_xlabel().startswith("marker (ng/L)")
     assert {line.get_xdata()[0] for line in skewed.lines} == {band["lower"]}
@@ -55,7 +69,10 @@ def test_a_skewed_marker_gets_a_log_axis_in_its_own_units(report, drawn):
 
 def test_each_cohorts_roc_has_every_marker_with_its_two_points(report, columns, drawn):
     metrics = pytest.importorskip("sklearn.metrics")
-    found = report("--sn 0.9 --sp 0.9 --compare other --split fold --weight weight --html p.html")
+    options = "--sn 0.9 --sp 0.9 --compare other --split fold --weight weight --html p.html"
+    report(options)
+    assert len(drawn["roc"].collections) == 0
+    found = report(f"{options} --roc-bands")
     for key, half, results in (("roc", np.s_[:80], [0, 2]), ("roc-2", np.s_[80:], [1, 3])):
         ax, y, w = drawn[key], columns["outcome"][half] == "Poor", columns["weight"][half]
         assert len(ax.collections) == 2
@@ -64,7 +81,7 @@ def test_each_cohorts_roc_has_every_marker_with_its_two_points(report, columns, 
             scores, band = columns[name][half], found["results"][results[k]]["band"]
             area = metrics.roc_auc_score(y, scores, sample_weight=w)
             assert metrics.auc(*curve.get_data()) == pytest.approx(area)
-            assert f"{name}, AUROC {area:.3f} (" in ax.get_legend().texts[k].get_text()
+            assert f"{name}, AUROC {area:.3f} (" in ax.figure.legends[0].texts[k].get_text()
             rates = [
                 [
                     np.average(scores[y == label] >= band[end], weights=w[y == label])
@@ -76,15 +93,24 @@ def test_each_cohorts_roc_has_every_marker_with_its_two_points(report, columns, 
 
 
 def test_the_forest_has_counts_the_overall_line_and_the_tests(report, drawn):
-    found, ax = report("--thresholds 1 3 --by site --html p.html"), drawn["forest"]
+    found, ax = report("--thresholds 1 3 --by site --html p.html"), drawn["forest"][0]
     groups = [each["statistics"]["sn"] for each in found["subgroups"].values()]
     assert ax.collections[0].get_segments()[0][0, 0] == found["statistics"]["sn"]["estimate"]
-    assert [s[:, 0].tolist() for s in ax.collections[1].get_segments()] == [
+    assert [list(line.get_xdata()) for line in ax.lines[2::2]] == [
         [each["low"], each["high"]] for each in groups
     ]
     p_value = found["differences"][0]["adjusted_p_values"]["sn"]
     counts = [f"{each['numerator']:.0f}/{each['denominator']:.0f}" for each in groups]
     assert {counts[0], f"{counts[1]}, P = {p_value:#.2g}"} <= {text.get_text() for text in ax.texts}
+
+
+def test_the_forest_shows_every_group(report, text, drawn):
+    head, *lines = text.splitlines()
+    wards = (f"{line},ward {k % 50}" for k, line in enumerate(lines))
+    Path("s.csv").write_text("\n".join([f"{head},ward", *wards]), "utf-8")
+    report("--thresholds 1 3 --by ward --html p.html", file="s.csv")
+    shown = [text.get_text() for key in ("forest", "forest-2") for text in drawn[key][0].texts]
+    assert [name for name in shown if "ward" in name] == [f"ward {k}" for k in range(50)]
 
 
 def test_the_curves_over_prevalence_pass_through_the_tables_figures(report, drawn):
@@ -100,10 +126,10 @@ def test_calibration_follows_the_bins_and_marks_the_band(report, columns, drawn)
     assert found["calibration"]["reliability"]["count"] == pytest.approx([40] * 4, abs=1)
     assert "4 bins of equal counts" in found["methods"]
     rows = {"y_true": columns["outcome"] == "Poor", "y_score": columns["risk"]}
-    for key, kind in ("calibration", "calibration"), ("decision", "net_benefit"):
+    for ax, kind in zip(drawn["calibration"], ("calibration", "net_benefit"), strict=True):
         curve = gz.bootstrap_curve(kind, **rows, rng=0)
-        assert drawn[key].lines[0].get_ydata().tolist() == curve.estimate.tolist()
-        assert {line.get_xdata()[0] for line in drawn[key].lines[-2:]} == {0.2, 0.5}
+        assert ax.lines[0].get_ydata().tolist() == curve.estimate.tolist()
+        assert {line.get_xdata()[0] for line in ax.lines[-2:]} == {0.2, 0.5}
 
 
 def test_budgets_are_drawn_from_the_tuning_rows(report, columns, drawn):
@@ -111,19 +137,20 @@ def test_budgets_are_drawn_from_the_tuning_rows(report, columns, drawn):
     graph = gz.IndetSnEqSpGraph.build(
         y_true=columns["outcome"][:80] == "Poor", y_score=columns["marker"][:80]
     )
-    curve, mark = drawn["budget"].lines
-    assert (curve.get_ydata()[:-1].tolist(), mark.get_xdata()[0]) == (graph.min_sn_sp.tolist(), 0.3)
+    curve, mark = drawn["budget"][0].lines
+    expected = np.unique(graph.at_budget(np.linspace(0, 1, 101)).min_sn_sp).tolist()
+    assert (curve.get_ydata()[:-1].tolist(), mark.get_xdata()[0]) == (expected, 0.3)
 
 
 @pytest.mark.parametrize("label", ["Good", "Poor"])
 def test_one_class_has_no_curves(report, drawn, label):
     Path("s.csv").write_text(f"outcome,marker\n{label},1\n{label},2\n")
     report("--thresholds 1 2 --html page.html", file="s.csv")
-    assert list(drawn) == ["distribution"]
+    assert list(drawn) == ["flow", "distribution"]
 
 
 def test_many_rows_get_curves_without_bands(report, drawn, monkeypatch):
-    monkeypatch.setattr("grayzone.report._figures._MOST_ROWS_FOR_A_BAND", 100)
+    monkeypatch.setattr("grayzone.report.analyse._curves.MOST_ROWS_FOR_A_BAND", 100)
     report("--youden --score risk --probabilities --html p.html")
     assert (
         len(drawn["roc"].collections),
@@ -141,4 +168,4 @@ def test_a_page_repeats_exactly_and_its_text_is_text(report, text):
     assert ("<b>" in pages[0], "&lt;b&gt;" in pages[0]) == (False, True)
     assert found["methods"][:150].replace("<", "&lt;").replace(">=", "≥") in pages[0]
     svg = base64.b64decode(re.findall(r'"data:image/svg\+xml;base64,([^"]+)"', pages[0])[0])
-    assert re.search(rb"font-size: 10px[^>]*>Share of the class</text>", svg)
+    assert re.search(rb"font-size: 7.5px[^>]*>Tested with marker</text>", svg)

@@ -28,7 +28,7 @@ def rows(columns, kept=slice(None), score="marker"):
     [
         ("--budget 0.2", gz.Budget(0.2)),
         ("--sn 0.8 --sp 0.9", gz.Targets(sn=0.8, sp=0.9)),
-        ("--npv 0.9 --ppv 0.8", gz.Targets(npv=0.9, ppv=0.8)),
+        ("--npv 0.9 --ppv 0.8", gz.Targets(npv=0.9, ppv=0.8, prevalence=0.1)),
         ("--thresholds 1 3", gz.Band(1, 3)),
     ],
 )
@@ -55,8 +55,8 @@ def test_held_out_rows(report, columns, text):
     Path("test.csv").write_text("".join(lines[:1] + lines[81:]), "utf-8")
     assert report(f"{options} --test test.csv", file="tune.csv") == found
     assert "held-out" in report(f"{options} --split fold", prints=True)
-    assert "same 160 rows" in report(prints=True)
-    assert "not truly held out" in report("--budget 0 --split fold --cluster site")["warnings"][0]
+    assert "same 160 cases" in report(prints=True)
+    assert "not truly held out" in report("--budget 0 --split fold --cluster site", fails=True)
 
 
 def test_a_second_score_and_calibration(report, columns):
@@ -141,7 +141,7 @@ def test_a_dask_scheduler_gives_the_same_report(report):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("", "at least one way"),
+        ("", "no band to save"),
         ("--sn 0.9 --sn 0.8 --sp 0.9", "2 of --sn and 1 of --sp"),
         ("--budget 0 --export nowhere/tables", "cannot export"),
         ("--budget 20", "--budget"),
@@ -165,8 +165,10 @@ def test_an_error_leaves_every_file_as_it_was(report, options, message):
 
 
 def test_the_commands_in_the_docs_run(report, text):
+    head, *lines = text.splitlines(keepends=True)
     for name in ("validation.csv", "new.csv"):
-        Path(name).write_text(text, "utf-8")
+        others = (re.sub(r"(?<=ich|ève),", ",v", line) for line in lines[2:])
+        Path(name).write_text("".join([head, *others]), "utf-8")
     pages = "".join(
         (ROOT / name).read_text("utf-8") for name in ("README.md", "docs/command-line.md")
     )

@@ -80,9 +80,9 @@ def test_one_threshold_is_quoted_without_an_indeterminate_share(report):
 
 
 @pytest.mark.parametrize("options", ["--ppv 0.8", COSTS])
-def test_a_prevalence_that_did_not_choose_the_band_gets_a_warning(report, options):
-    (warning,) = report(f"{options} --prevalence 0.05")["warnings"]
-    assert warning.startswith("The band was chosen for the sample's prevalence, not 5%")
+def test_a_stated_prevalence_chooses_the_band(report, options):
+    tuned, sampled = report(f"{options} --tune-prevalence 0.05"), report(options)
+    assert report(f"{options} --prevalence 0.05")["band"] == tuned["band"] != sampled["band"]
     assert report("--sp 0.9 --prevalence 0.05")["warnings"] == []
 
 

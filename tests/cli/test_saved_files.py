@@ -151,7 +151,7 @@ def test_merged_cells_hold_for_each_of_their_rows():
     merged = [f"A{k}:A{k + 1}" for k in (2, 4, 6, 8)]
     found = run(workbook(rows, [*merged, "A10:A13"]), f"{BAND} --cluster id")
     assert figures(found) == CLEAN
-    assert "10 rows (5 positive, 5 negative) from 5 clusters" in found["methods"]
+    assert "10 cases (5 positive, 5 negative) from 5 clusters" in found["methods"]
     assert found["reading"] == ["Rows that took a value from a merged cell above: 5."]
 
 
@@ -244,8 +244,8 @@ def test_calls_give_the_table_and_nothing_that_needs_scores():
     shown = json.dumps(found) + invoke(file, f"{options} --by g --compare t").stdout
     assert "auroc" not in shown.lower().replace("auroc_error_bound", "")
     assert "AUROC" not in Path("page.html").read_text("utf-8")
-    assert "'Gray' (the first of 3) is none of --calls" in error(file, "--calls neg grey pos")
-    assert "remove --save-band" in error(file, f"{options} --save-band band.json")
+    assert "'Gray' (the first of 3) is none of the calls" in error(file, "--calls neg grey pos")
+    assert "no band to save" in error(file, f"{options} --save-band band.json")
 
 
 def test_an_encoding_is_named_and_can_be_given():

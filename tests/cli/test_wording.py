@@ -51,7 +51,7 @@ def test_whole_reports(report, text, name):
     printed, record = report(options, file="s.csv", prints=True), report(options, file="s.csv")
     if name == "given":  # the first few of its 80 groups will do
         printed = re.sub(r"(?m)^([3-9]|\d\d) +2 .*\n", "", printed)
-    methods = record["methods"].replace(gz.__version__, "VERSION").replace(". ", ".\n")
+    methods = re.sub(r"(?<=[a-z%)†]{2})\. ", ".\n", record["methods"].replace(gz.__version__, "V"))
     found, path = f"{printed}\n{methods}\n", EXPECTED / f"{name}.txt"
     if os.environ.get("GRAYZONE_REWRITE"):
         path.write_text(found, "utf-8")
@@ -243,13 +243,13 @@ def test_a_second_score_and_calibration_follow_the_weights_and_the_level(report,
         "confidence_level": 0.8,
     }
     test = gz.delong_test(**rows, y_score_a=columns["risk"], y_score_b=columns["other"])
-    table = gz.reliability(**rows, y_prob=columns["risk"])
+    table = gz.reliability(**rows, y_prob=columns["risk"], strategy="quantile")
     assert found["comparison"]["delong"]["low"] == test.low
     assert found["calibration"]["reliability"]["accuracy_low"][0] == table.accuracy_low[0]
     assert (found["comparison"]["band"], found["comparison"]["notes"]) == (None, [])
     for direction in ("low", "high"):
-        lines = report(f"{options} --compare-direction {direction}", prints=True).splitlines()
-        assert f"other has no thresholds. {direction.title()} values count as positive." in lines
+        printed = flowing(report(f"{options} --compare-direction {direction}", prints=True))
+        assert f"It has no thresholds. {direction.title()} values count as positive." in printed
 
 
 def test_rows_of_weight_zero_do_not_make_a_group(report):
@@ -268,7 +268,7 @@ def test_rows_of_weight_zero_do_not_make_a_group(report):
 @pytest.mark.parametrize(("method", "name"), [("percentile",) * 2, ("basic",) * 2, ("bca", "BCa")])
 def test_the_methods_paragraph_names_the_method(report, method, name):
     methods = report(f"--thresholds 1 3 --method {method}")["methods"]
-    assert f"{name} " in methods.partition("Intervals are at 95%.")[2]
+    assert f"{name} " in methods.partition("two-sided, at 95%.")[2]
     assert "drew 200 resamples" in methods
 
 
@@ -277,7 +277,7 @@ def test_given_thresholds_keep_their_digits_and_tuned_ones_are_short(report):
     write(scores / 7, labels, site=np.arange(113) % 7)
     given = report("--thresholds 0.123456789012345 0.5", file="s.csv")["methods"]
     assert given.startswith(
-        "The thresholds were given, and evaluated on 113 rows (41 positive, 72 negative). "
+        "The thresholds were given, and evaluated on 113 cases (41 positive, 72 negative). "
         "Negative if marker < 0.123456789012345; "
     )
     tuned = report("--budget 0", file="s.csv")["methods"]
@@ -307,10 +307,8 @@ def test_added_statistics_are_reported_and_compared(report, columns):
     assert "(Boyd, Eng and Page, 2013)" in found["methods"]
 
 
-def test_warnings_about_direction_and_shared_patients(report):
+def test_warnings_about_direction(report):
     low = report("--thresholds 1 3 --low-is-positive --split fold --cluster patient")["warnings"]
     assert low == ["The AUROC of marker is below 0.5. Do high values mean positive?"]
-    (shared,) = report("--budget 0 --split fold --cluster site")["warnings"]
-    assert shared.startswith("2 cluster ids are in both the tuning and the test rows.")
     printed = flowing(report("--sn 0.9 --sp 0.9 --compare other --method bca", prints=True))
     assert "For other: With so few" not in printed  # its thresholds' intervals are not shown

@@ -141,6 +141,16 @@ def _refuse_one_hot(name: str, labels: Array) -> None:
         )
 
 
+def as_calls(name: str, values: Any, labels: Array) -> Array:
+    """A vector of 0, 1 and 2, in which a test that was not done is indeterminate."""
+    remedy = "pass 0 for negative, 1 for positive, 2 for indeterminate, and NaN if not done"
+    array = as_numbers(name, values, remedy)
+    require_same_rows(y_true=labels, **{name: array})
+    calls = np.where(array != array, 2, array)
+    refuse(name, array, ~np.isin(calls, (0, 1, 2)), "is not a call", remedy)
+    return calls.astype(np.uint8).ravel()
+
+
 def as_weights(name: str, values: Any) -> Floats:
     with np.errstate(over="ignore"):
         weights = contiguous(as_numbers(name, values))

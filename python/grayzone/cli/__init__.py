@@ -17,7 +17,8 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # Click ends quietly on these
         except (ValueError, OSError, MemoryError, ModuleNotFoundError) as error:
-            raise click.ClickException(str(error) or "out of memory") from None
+            lines = [str(error) or "out of memory", *getattr(error, "__notes__", ())]
+            raise click.ClickException("\n".join(lines)) from None
 
 
 @click.group(cls=_Commands, commands=[demo, plan, report])

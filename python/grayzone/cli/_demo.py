@@ -11,13 +11,15 @@ import numpy as np
 import grayzone as gz
 from grayzone._text import aligned, percent
 from grayzone._writing import FileType, Output, write_whole
-from grayzone.report._cases import Cases
-from grayzone.report._cohort import Marker
-from grayzone.report._plan import Names, Plan, arms_of
-from grayzone.report._prose import origin
-from grayzone.report._running import outputs_of
+from grayzone.report._running import results_of
 from grayzone.report._saving import content_of
-from grayzone.report._study import Roster, Study
+from grayzone.report.load._cases import Cohort
+from grayzone.report.load._held import HeldCases
+from grayzone.report.study._names import Names
+from grayzone.report.study._roles import Roles
+from grayzone.report.study._study import described
+from grayzone.report.write._methods import origin
+from grayzone.report.write._wording import Wording
 
 _TITLE = "Breast Cancer Wisconsin (Wolberg, Street and Mangasarian; CC BY 4.0)"
 _BUDGETS = 0.0, 0.2, 0.4
@@ -33,27 +35,26 @@ def demo(html: Path | None, data: Path | None) -> None:
         raise click.UsageError(f"--html and --data both go to {html}; give each its own name")
     text = files("grayzone.demo").joinpath("breast_cancer.csv").read_text()
     rows = np.genfromtxt(text.splitlines(), delimiter=",", names=True, dtype=None, encoding="utf-8")
-    marker = Marker("probability")
-    cases = Cases(rows["malignant"] == 1, {marker.name: rows[marker.name]})
+    roles = Roles(label="malignant", scores=["probability"], risks=["probability"])
+    cases = HeldCases(rows["malignant"] == 1, {"probability": rows["probability"]})
     halves = {"Derivation": "tune", "Validation": "test"}
-    rosters = [Roster(name, cases[rows["half"] == half]) for name, half in halves.items()]
-    names = Names(
-        title=_TITLE, classes=("a benign lump", "cancer"), shown={marker.name: "the risk"}
-    )
+    cohorts = [Cohort(name, cases[rows["half"] == half]) for name, half in halves.items()]
+    names = Names(_TITLE, ("a benign lump", "cancer"), {"probability": "the risk"})
     table = [["budget", "lower", "upper", "sensitivity", "specificity", "indeterminate"]]
     written: dict[Path, str | bytes] = {data: text} if data else {}
     for budget in _BUDGETS:
-        plan = Plan(
-            arms_of([marker], [(gz.Budget(budget), None)], {}, ()), names, risks=[marker.name]
-        )
-        outputs = outputs_of(Study(plan, rosters), f"grayzone demo --html {shlex.quote(str(html))}")
-        voice, entry = outputs.voice, outputs.analysis.first
-        figures = [voice.cell(name, entry.result[name]) for name in ("sn", "sp", "indet_frac")]
-        table.append([percent(budget), *voice.thresholds(entry), *figures])
-        if html and budget == 0.2:
-            written[html] = content_of("html", outputs)
+        has_page = html is not None and budget == 0.2
+        command = f"grayzone demo --html {shlex.quote(str(html))}"
+        choices = [(gz.Budget(budget), None)]
+        study = described(roles, choices, names=names, has_figures=has_page, command=command)
+        results = results_of(study, cohorts)
+        wording, first = Wording(results, in_percent=False), results.first
+        figures = [wording.cell(name, first.sampled[name]) for name in ("sn", "sp", "indet_frac")]
+        table.append([percent(budget), *results.thresholds[first.test], *figures])
+        if html and has_page:
+            written[html] = content_of("html", results)
     _write_new(written)
-    click.echo(f"{_TITLE}\n{textwrap.fill(next(origin(voice, entry)), 90)}\n")
+    click.echo(f"{_TITLE}\n{textwrap.fill(next(origin(wording, first)), 90)}\n")
     click.echo(f"{aligned(table)}\n\nIn brackets: 95% confidence intervals.")
 
 

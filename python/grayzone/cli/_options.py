@@ -5,91 +5,228 @@ from pathlib import Path
 import click
 
 from grayzone.calibration._bins import STRATEGIES
-from grayzone.cli._types import INSIDE, Counts, Data, Encoding, Range, option, repeated
+from grayzone.cli._types import INSIDE, Counts, Data, Edges, Encoding, Range, option, repeated
 from grayzone.inference.resample._engine import MOST_RESAMPLES
-from grayzone.report._plan import METHODS
+from grayzone.report.study._study import METHODS
 from grayzone.stats import AveragePrecision, FScore, Mcc
 
 STATISTICS = {"average_precision": AveragePrecision(), "f1": FScore(), "mcc": Mcc()}
+_TERMS = {
+    "point": "--decimal .",
+    "comma": "--decimal ,",
+    "risk": "--probabilities or --risk",
+    "files": "FILES",
+}
 _INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 _OUTPUT = click.Path(dir_okay=False, path_type=Path)
 _TARGET, _COST = Range(0, 1, min_open=True), Range(0)
-_A_FLOOR = "With --budget, a floor among determinate cases."
 
-_COLUMNS = [
-    option("--label", "COLUMN", "The true outcome."),
-    repeated("--positive", "VALUE", "The label of disease, unless labels are 0/1 or true/false."),
-    repeated("--negative", "VALUE", "Each other label. Alone, it makes the rest positive."),
-    repeated("--exclude", "VALUE", "Leave out rows with this label or call."),
-    repeated("--score", "COLUMN", "A score or marker."),
+
+def term(name: str) -> str:
+    """What a user of the command types for an option that a message names."""
+    return _TERMS.get(name, f"--{name.replace('_', '-')}")
+
+
+_TRUTH = [
+    option("--label", "COLUMN", "This column has the true outcome."),
+    repeated(
+        "--positive",
+        "VALUE",
+        "This label means disease. Labels of 0 and 1, or false and true, do not need it.",
+    ),
+    repeated(
+        "--negative",
+        "VALUE",
+        "This label means no disease. Without --positive, every other label means disease.",
+    ),
+    repeated("--exclude", "VALUE", "Leave out the rows with this label."),
+    option(
+        "--unverified",
+        None,
+        "Take missing labels as missing at random within each zone, and weight the labelled rows "
+        "by zone.",
+    ),
+]
+_TESTS = [
+    repeated("--score", "COLUMN", "This column has a score or a marker."),
     repeated("--low", "COLUMN", "Low values of this score mean disease."),
     option("--low-is-positive", None, "Low values of every score mean disease."),
-    repeated("--risk", "COLUMN", "This score is a probability of disease. Adds calibration."),
-    option("--probabilities", None, "Every --score is one."),
-    option("--cluster", "COLUMN", "Patient ids. Whole patients are resampled."),
-    option("--weight", "COLUMN", "How much each row counts. A row stays one observation."),
+    repeated(
+        "--risk",
+        "COLUMN",
+        "Treat this score as a probability of disease, and report its calibration.",
+    ),
+    option(
+        "--probabilities",
+        None,
+        "Treat every --score column as a probability, and report its calibration.",
+    ),
+    option(
+        "--calls",
+        "NEG INDET POS",
+        "The --score columns hold a test's three calls, spelled like this.",
+        nargs=3,
+    ),
+    repeated(
+        "--invalid",
+        "VALUE",
+        "A result with this value is a failed test. It gets a rate of its own, and is wrong by "
+        "intention to diagnose.",
+    ),
+    option(
+        "--then",
+        "COLUMN",
+        "This second test settles the indeterminate cases. It has --cutoffs, or holds calls: 0 for "
+        "negative, 1 for positive and 2 for indeterminate, or those words.",
+    ),
+    option(
+        "--then-calls", "NEG INDET POS", "The --then column spells its calls like this.", nargs=3
+    ),
+]
+_DESIGN = [
+    option(
+        "--cluster",
+        "COLUMN",
+        "Rows with the same id here, such as a patient's, are not independent.",
+    ),
+    option(
+        "--weight", "COLUMN", "This column says how much each row counts. A row stays one case."
+    ),
+    option(
+        "--count",
+        "COLUMN",
+        "The file is a frequency table, and this column says how many cases each row stands for.",
+    ),
 ]
 _RULES = [
-    repeated("--sn", "SHARE", f"Target: the rule-out sensitivity. {_A_FLOOR}", type=_TARGET),
-    repeated("--sp", "SHARE", f"Target: the rule-in specificity. {_A_FLOOR}", type=_TARGET),
-    repeated("--npv", "SHARE", "Target: the negative predictive value.", type=_TARGET),
-    repeated("--ppv", "SHARE", "Target: the positive predictive value.", type=_TARGET),
     repeated(
-        "--confidence", "SHARE", "The chance that the targets hold in the population.", type=INSIDE
+        "--sn",
+        "SHARE",
+        "Reach this rule-out sensitivity. With --budget, reach this sensitivity among determinate "
+        "cases.",
+        type=_TARGET,
     ),
     repeated(
-        "--cost-fp", "COST", "With --cost-fn: the cheapest band that meets any targets.", type=_COST
+        "--sp",
+        "SHARE",
+        "Reach this rule-in specificity. With --budget, reach this specificity among determinate "
+        "cases.",
+        type=_TARGET,
     ),
-    repeated("--cost-fn", "COST", "What a false negative costs, in the same unit.", type=_COST),
-    repeated("--cost-indet", "COST", "That of no answer. Without it, one threshold.", type=_COST),
+    repeated("--npv", "SHARE", "Reach this negative predictive value.", type=_TARGET),
+    repeated("--ppv", "SHARE", "Reach this positive predictive value.", type=_TARGET),
+    repeated(
+        "--confidence",
+        "SHARE",
+        "Guarantee the targets in the population with this probability.",
+        type=INSIDE,
+    ),
+    repeated(
+        "--cost-fp",
+        "COST",
+        "A false positive costs this much. With --cost-fn, choose the cheapest band that meets any "
+        "targets.",
+        type=_COST,
+    ),
+    repeated(
+        "--cost-fn", "COST", "A false negative costs this much, in the same unit.", type=_COST
+    ),
+    repeated(
+        "--cost-indet",
+        "COST",
+        "An indeterminate result costs this much. Without this cost, there is one threshold.",
+        type=_COST,
+    ),
     repeated(
         "--budget",
         "SHARE",
-        "The best band with at most this share indeterminate.",
+        "Choose the best band that leaves at most this share indeterminate.",
         type=Range(0, 1),
     ),
-    option("--youden", None, "The one threshold with the best sensitivity plus specificity."),
+    option(
+        "--youden", None, "Choose the one threshold with the highest sensitivity plus specificity."
+    ),
     repeated(
         "--tune-prevalence",
         "SHARE",
-        "Meet --npv and --ppv, and count costs, at this prevalence.",
+        "Meet --npv and --ppv, and count costs, at this prevalence. By default it is the one "
+        "--prevalence, or else the sample's.",
         type=INSIDE,
     ),
 ]
 _GIVEN = [
-    repeated("--thresholds", "LOWER UPPER", "Use these, for a lone score.", type=float, nargs=2),
+    repeated(
+        "--thresholds",
+        "LOWER UPPER",
+        "Use these two thresholds for a lone score.",
+        type=float,
+        nargs=2,
+    ),
     repeated(
         "--cutoffs",
         "COLUMN NEGATIVE POSITIVE",
-        'Published ones, as in: ptau "<=0.0037" ">0.0073".',
+        'Say when this score is negative and when positive, as in: ptau "<=0.0037" ">0.0073".',
         nargs=3,
     ),
-    repeated("--band", "FILE", "Use a saved band.", type=_INPUT),
-    option("--calls", "NEG INDET POS", "The score is a test's three calls, spelled so.", nargs=3),
+    repeated("--band", "FILE", "Use the band that was saved in this file.", type=_INPUT),
+    option(
+        "--band-score", "COLUMN", "Apply the --band to this score, whatever score it was saved for."
+    ),
     option(
         "--counts",
         "CELLS",
-        f"In place of FILES, a published table: {Counts.EXAMPLE}.",
+        f"Report a published table in place of FILES, as in: {Counts.EXAMPLE}.",
         type=Counts(),
     ),
 ]
 _COHORTS = [
-    repeated("--test", "FILE", "A validation cohort: a file, a folder or a pattern.", type=Data()),
+    repeated("--test", "FILE", "Validate on this file, folder or quoted pattern.", type=Data()),
     option("--split", "COLUMN", "Validate on the rows that this column marks as test rows."),
-    option("--test-value", "VALUE", "What marks the test rows.", default="test"),
-    option("--tune-value", "VALUE", "What marks the tuning rows, if there are other values too."),
-    repeated("--by", "COLUMN", "Report and compare its subgroups."),
-    option("--compare", "COLUMN", "A score that is only there to compare with."),
+    option("--test-value", "VALUE", "This value marks the test rows.", default="test"),
+    option(
+        "--tune-value",
+        "VALUE",
+        "This value marks the rows to tune on, if the column has further values.",
+    ),
+    repeated(
+        "--by", "COLUMN", "Report this column's subgroups, and test each against the largest."
+    ),
+    repeated(
+        "--cut",
+        "COLUMN EDGES",
+        "Group a --by column of numbers at these edges, as in: age 50,65.",
+        type=(str, Edges()),
+    ),
+]
+_COMPARISONS = [
+    option("--compare", "COLUMN", "Test each --score against this further score."),
     option(
         "--compare-direction",
         "high|low",
-        "Which of its values mean disease. By default, high unless --low-is-positive.",
+        "These values of the --compare score mean disease. By default they are the high ones, "
+        "unless --low-is-positive.",
         type=click.Choice(["high", "low"]),
+    ),
+    option("--compare-scores", None, "Test every pair of scores."),
+    option("--compare-cohorts", None, "Test every pair of cohorts."),
+]
+_GOALS = [
+    repeated(
+        "--require",
+        "GOAL",
+        'Exit with status 3 unless the interval meets this goal, such as "ppv>=0.99", overall and '
+        "in every --by group.",
+    ),
+    repeated(
+        "--require-overall",
+        "GOAL",
+        "Require this of the whole cohort alone. A goal may be on a paired difference, such as "
+        '"sn_difference>=-0.05".',
     ),
 ]
 _STATISTICS = [
     repeated(
-        "--prevalence", "SHARE", "Give predictive values at this prevalence too.", type=INSIDE
+        "--prevalence", "SHARE", "Give the predictive values at this prevalence too.", type=INSIDE
     ),
     repeated(
         "--statistic",
@@ -97,62 +234,90 @@ _STATISTICS = [
         f"Add one of {', '.join(STATISTICS)}.",
         type=click.Choice(list(STATISTICS), case_sensitive=False),
     ),
-    repeated("--require", "GOAL", 'Exit with 3 unless the interval meets this, as in "ppv>=0.99".'),
     option(
         "--method",
         "NAME",
-        f"The kind of interval: {', '.join(METHODS)}. auto picks the one that covers best.",
+        f"Use this kind of interval: {', '.join(METHODS)}. With auto, each statistic gets one that "
+        "suits the design.",
         type=click.Choice(METHODS, case_sensitive=False),
         default="auto",
     ),
-    option("--level", "SHARE", "The intervals' confidence level.", type=INSIDE, default=0.95),
-    option("--bins", "N", "Bins for calibration.", type=click.IntRange(1, 1000), default=15),
+    option(
+        "--level", "SHARE", "Give intervals at this confidence level.", type=INSIDE, default=0.95
+    ),
+    option(
+        "--bins",
+        "N",
+        "Use this many bins for calibration.",
+        type=click.IntRange(1, 1000),
+        default=15,
+    ),
     option(
         "--bin-strategy",
         "|".join(STRATEGIES),
-        "Bins of equal width, or of equal counts.",
+        "Give the bins equal widths (uniform) or equal counts (quantile).",
         type=click.Choice(STRATEGIES),
-        default="uniform",
+        default="quantile",
     ),
     option(
         "--resamples",
         "N",
-        "Bootstrap resamples.",
+        "Draw this many bootstrap resamples.",
         type=click.IntRange(2, MOST_RESAMPLES),
         default=2000,
     ),
-    option("--seed", "N", "Fixes the resamples.", type=click.IntRange(0), default=0),
-    option("--scheduler", "ADDRESS", "Read parts, and resample, on this Dask scheduler's workers."),
+    option("--seed", "N", "Draw the resamples from this seed.", type=click.IntRange(0), default=0),
+    option(
+        "--scheduler", "ADDRESS", "Read large data, and resample, on this Dask scheduler's workers."
+    ),
 ]
 _READING = [
     option(
-        "--drop-incomplete", None, "Leave out, and count, rows with a missing or non-numeric value."
+        "--drop-incomplete",
+        None,
+        "Leave out, and count, the rows with a missing or non-numeric value.",
     ),
-    option("--censored", None, "Rank values such as <2.5 just beyond their limit."),
+    option(
+        "--own-rows",
+        None,
+        "Allow empty scores. Report each score on all of its own rows, and compare scores on the "
+        "rows that they share.",
+    ),
+    option("--censored", None, "Rank a value such as <2.5 just beyond its limit."),
     option("--match-case", None, "Tell labels, groups and ids apart by letter case."),
-    option("--encoding", "NAME", "The text's encoding, such as gbk.", type=Encoding()),
-    option("--sheet", "NAME", "The sheet to read, if several have the columns."),
+    option("--encoding", "NAME", "Read text in this encoding, such as gbk.", type=Encoding()),
+    option("--sheet", "NAME", "Read this sheet, if several have the columns."),
     option(
         "--decimal",
         ".|,",
-        "The decimal mark, if the numbers do not show it.",
+        "This is the decimal mark, if the numbers do not show it.",
         type=click.Choice([".", ","]),
     ),
 ]
 _WORDING = [
-    option("--title", "TEXT", "The report's title."),
+    option("--title", "TEXT", "Give the report this title."),
     option(
         "--classes",
         "NEGATIVE POSITIVE",
-        'What cases have, as in: "benign disease" cancer.',
+        'Say what the cases have, as in: "benign disease" cancer.',
         nargs=2,
     ),
-    repeated("--name", "COLUMN TEXT", "What to call a column or a cohort.", nargs=2),
-    repeated("--unit", "COLUMN UNIT", "A score's unit.", nargs=2),
+    repeated("--name", "COLUMN TEXT", "Call a column or a cohort by this name.", nargs=2),
+    repeated("--unit", "COLUMN UNIT", "Show a score in this unit.", nargs=2),
+    option(
+        "--roc-bands",
+        None,
+        "Draw confidence bands on the ROC curves of several scores, as a lone score always has.",
+    ),
 ]
 _OUTPUTS = [
-    option("--html", "FILE", "Write a self-contained page.", type=_OUTPUT),
-    option("--docx", "FILE", "Write the same for Word.", type=_OUTPUT),
+    option(
+        "--html",
+        "FILE",
+        "Write the paper and its supplement as a self-contained page.",
+        type=_OUTPUT,
+    ),
+    option("--docx", "FILE", "Write the paper and its supplement as a Word file.", type=_OUTPUT),
     option(
         "--export",
         "FOLDER",
@@ -160,7 +325,7 @@ _OUTPUTS = [
         type=click.Path(file_okay=False, path_type=Path),
     ),
     option(
-        "--json", "FILE", "Write every figure for programs. - means standard output.", type=_OUTPUT
+        "--json", "FILE", "Write every number as JSON. A - means standard output.", type=_OUTPUT
     ),
     option(
         "--save-band",
@@ -170,10 +335,14 @@ _OUTPUTS = [
     ),
 ]
 GROUPS = {
-    "Columns": _COLUMNS,
+    "The truth": _TRUTH,
+    "The tests": _TESTS,
+    "The rows": _DESIGN,
     "Choosing thresholds": _RULES,
     "Given thresholds": _GIVEN,
-    "Cohorts and comparisons": _COHORTS,
+    "Cohorts and subgroups": _COHORTS,
+    "Tests of difference": _COMPARISONS,
+    "Goals": _GOALS,
     "Statistics": _STATISTICS,
     "Reading files": _READING,
     "Wording": _WORDING,

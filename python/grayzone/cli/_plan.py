@@ -10,7 +10,7 @@ import grayzone as gz
 from grayzone._text import listed, percent
 from grayzone.cli._types import INSIDE, Command, Counts, option, repeated
 from grayzone.inference._sample_size import GOAL_NAMES
-from grayzone.report._requirements import Requirement
+from grayzone.report.study._goals import Goal
 from grayzone.stats._ratios import RATIOS
 
 _OPTIONS: list[click.Parameter] = [
@@ -68,7 +68,7 @@ def plan(**values: Any) -> None:
     }
     size = gz.sample_size(
         Counts.cells(options.counts) if options.counts else options.expected,
-        goal={each.statistic: each.goal for each in goals} or options.goal,
+        goal={each.statistic: each.bound for each in goals} or options.goal,
         **settings,
     )
     if options.goal and 0.5 < options.expected < options.goal:
@@ -76,8 +76,8 @@ def plan(**values: Any) -> None:
     click.echo(f"{size}\n{textwrap.fill(_sentence(options, goals, size), 100)}")
 
 
-def _goals(texts: tuple[str, ...]) -> list[Requirement]:
-    goals = [Requirement.parse(text, dict.fromkeys(GOAL_NAMES, (0, 1))) for text in texts]
+def _goals(texts: tuple[str, ...]) -> list[Goal]:
+    goals = [Goal.parse(text, dict.fromkeys(GOAL_NAMES, (0, 1))) for text in texts]
     for each in goals:
         if (">" in each.sign) != RATIOS[each.statistic].higher_is_better:
             raise click.UsageError(
@@ -88,7 +88,7 @@ def _goals(texts: tuple[str, ...]) -> list[Requirement]:
     return goals
 
 
-def _sentence(options: Options, goals: list[Requirement], size: int) -> str:
+def _sentence(options: Options, goals: list[Goal], size: int) -> str:
     level, power = percent(1 - 2 * options.alpha), percent(options.power)
     if options.counts:
         where = (

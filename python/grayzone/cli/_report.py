@@ -4,45 +4,37 @@ import shlex
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import fields, replace
 from pathlib import Path
 from types import SimpleNamespace as Options
 from typing import Any
 
 import click
 
+from grayzone._messages import OptionError
+from grayzone._text import listed
 from grayzone._writing import Inputs
-from grayzone.cli._choice import plan_of
-from grayzone.cli._options import GROUPS, OPTIONS
-from grayzone.cli._rules import given, named
+from grayzone.cli._choice import study_of
+from grayzone.cli._options import GROUPS, OPTIONS, term
+from grayzone.cli._rules import given
 from grayzone.cli._types import Command, Counts, Data
-from grayzone.files._parts import Source, find_source
-from grayzone.report._blocks import printable
-from grayzone.report._cohort import Marker
-from grayzone.report._counted import from_published
-from grayzone.report._outputs import Outputs
-from grayzone.report._plan import PUBLISHED_CALLS
-from grayzone.report._roles import Roles
-from grayzone.report._running import NOTHING_HELD_OUT, outputs_of, run
-from grayzone.report._saving import Destinations, content_of
-from grayzone.report._study import MarkerDirectionError, Roster, Study
-from grayzone.report._workers import Workers, connected
+from grayzone.files._parts import find_source
+from grayzone.report._document import printable
+from grayzone.report._results import Results
+from grayzone.report._running import results_of, run
+from grayzone.report._saving import Destinations, content_of, missed_goals, require_band_to_save
+from grayzone.report.load._cases import Cohort
+from grayzone.report.load._counted import from_published
+from grayzone.report.load._workers import Workers, connected
+from grayzone.report.study._roles import PLAIN_CALLS
+from grayzone.report.study._study import Study
+from grayzone.report.study._tests import Marker, MarkerDirectionError
 
 _STANDARD_OUTPUT = Path("-")
 _MISSED = 3
 """The exit status when a requirement is not met."""
 _FOR_ROWS = (
-    "files",
-    "test",
-    "split",
-    "by",
-    "compare",
-    "cluster",
-    "weight",
-    "calls",
-    "exclude",
-    "negative",
+    *("files", "test", "split", "by", "compare", "compare_cohorts", "then", "cluster", "weight"),
+    *("count", "calls", "exclude", "invalid", "negative", "own_rows", "unverified"),
 )
 _FILES = click.Argument(["files"], type=Data(), nargs=-1)
 
@@ -50,13 +42,14 @@ _FILES = click.Argument(["files"], type=Data(), nargs=-1)
 @click.command(cls=Command, groups=GROUPS, params=[_FILES, *OPTIONS], no_args_is_help=True)
 @click.pass_context
 def report(context: click.Context, /, **values: Any) -> None:
-    """Analyse the scores in FILES: CSV, TSV, JSON Lines, xlsx, Parquet, SPSS or Stata.
+    """Report how well the scores in FILES detect a condition.
 
-    Give one file, - for standard input, or the parts of one data set: several files, a folder or
-    a quoted pattern. Name the --label and a --score, and choose or give thresholds.
+    FILES may be CSV, TSV, JSON Lines, xlsx, Parquet, SPSS or Stata. Give one file, - for standard
+    input, or the parts of one data set: several files, a folder or a quoted pattern. Name the
+    --label and a --score, and choose or give thresholds. Without thresholds, you get the AUROC.
 
-    An option with ... can be repeated. The k-th of each target, cost and budget together make the
-    k-th rule. Shares are fractions, such as 0.2 for 20%.
+    An option that ends in ... can be repeated. The first of each target, cost and budget together
+    make the first rule, and so on. Shares are fractions, such as 0.2 for 20%.
     """
     options = Options(**values)
     _check_combinations(options)
@@ -72,88 +65,80 @@ def report(context: click.Context, /, **values: Any) -> None:
         raise click.UsageError("only one output can go to -, and not --docx; give each a file")
     files = {kind: path for kind, path in paths.items() if kind not in printed}
     destinations = Destinations(files, options.export)
+    named_files = map(Path, (*options.files, *options.test, *options.band))
+    inputs = Inputs(files=tuple(each.resolve() for each in named_files if each.is_file()))
+    destinations.check(inputs)
     try:
-        outputs, inputs = _analysed(options, context, destinations)
-    except MarkerDirectionError as error:
-        raise click.ClickException(f"{error}; {_remedy(error.marker)}") from None
-    shown = str(content_of(printed[0], outputs)) if printed else outputs.text
-    destinations.write(outputs, inputs)
+        results, inputs = _analysed(_described(options, context), options, destinations, inputs)
+    except (OptionError, MarkerDirectionError) as error:
+        raise click.ClickException(_in_own_terms(error)) from None
+    shown = str(content_of(printed[0] if printed else "text", results))
+    destinations.write(results, inputs)
     encoding = sys.stdout.encoding or "utf-8"  # on Windows, a pipe's may lack a name's letters
     click.echo(shown.rstrip().encode(encoding, "backslashreplace").decode(encoding))
-    if missed := outputs.missed:
+    if missed := missed_goals(results):
         click.echo("\n".join(map(printable, missed)), err=True)
         sys.exit(_MISSED)
 
 
-def _analysed(
-    options: Options, context: click.Context, destinations: Destinations
-) -> tuple[Outputs, Inputs]:
+def _described(options: Options, context: click.Context) -> Study:
     if options.counts:
         options.label, options.score = options.label or "", options.score or ("the test",)
-        options.calls = PUBLISHED_CALLS
-    roles, command = _roles(options), _command(context)
-    named_files = map(Path, (*options.files, *options.test, *options.band))
-    inputs = Inputs(files=tuple(each.resolve() for each in named_files if each.is_file()))
-    destinations.check(inputs)
-    plan = plan_of(options, roles, [each.name for each in context.meta["typed"]])
+        options.calls = PLAIN_CALLS
     try:
-        plan = plan.requiring(options.require)
+        study = study_of(options, [each.name for each in context.meta["typed"]], _command(context))
+        if options.save_band:
+            require_band_to_save(study)
     except ValueError as error:
-        raise click.UsageError(str(error)) from None
+        raise click.UsageError(_in_own_terms(error)) from None
+    return study
+
+
+def _analysed(
+    study: Study, options: Options, destinations: Destinations, inputs: Inputs
+) -> tuple[Results, Inputs]:
     if options.counts:
-        cohort = from_published(Counts.cells(options.counts), plan.markers[0])
-        return outputs_of(Study(plan, [Roster("All rows", cohort)]), command), inputs
+        cases = from_published(Counts.cells(options.counts), study.markers[0])
+        return results_of(study, [Cohort("All rows", cases)]), inputs
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
         connected(options.scheduler) as client,
     ):
         sources = [find_source(each, Path(scratch)) for each in (options.files, *zip(options.test))]
-        _require_held_out(sources)
         inputs = sum((each.inputs for each in sources), inputs)
         destinations.check(inputs)
-        plan = replace(plan, resampling={**plan.resampling, "executor": client})
-        return run(plan, roles, sources, Workers(client, sys.stderr.isatty()), command), inputs
+        return run(study, sources, Workers(client, sys.stderr.isatty()), term), inputs
 
 
-def _roles(options: Options) -> Roles:
-    values: dict[str, Any] = vars(options) | {
-        "scores": [*options.score, *[options.compare] * (options.compare is not None)],
-        "risks": options.score if options.probabilities else (),
-    }
-    values["risks"] = list(dict.fromkeys([*values["risks"], *options.risk]))
-    return Roles(**{field.name: values[field.name] for field in fields(Roles)})
+def _in_own_terms(error: Exception) -> str:
+    message = error.worded(term) if isinstance(error, OptionError) else str(error)
+    if isinstance(error, MarkerDirectionError):
+        message += f"; {_remedy(error.marker)}"
+    return "\n".join([message, *getattr(error, "__notes__", ())])
 
 
 def _check_combinations(options: Options) -> None:
     if options.counts:
-        if unfit := given(options, _FOR_ROWS) or options.score[1:]:
-            extra = (
-                named(unfit).replace("--files", "FILES") if isinstance(unfit, dict) else "a --score"
+        if unfit := [
+            *map(term, given(options, _FOR_ROWS)),
+            *["a --score"] * bool(options.score[1:]),
+        ]:
+            raise click.UsageError(
+                f"--counts stands for the rows of one test; remove {listed(unfit)}"
             )
-            raise click.UsageError(f"--counts stands for the rows of one test; remove {extra}")
     elif not (options.files and options.label is not None and options.score):
         raise click.UsageError("give FILES, --label and --score; or a published table's --counts")
-    if options.test and options.split is not None:
-        raise click.UsageError("--test and --split both choose the test rows; give one")
     if [*options.files, *options.test].count("-") > 1:
         raise click.UsageError("standard input can be read once; give --test a file")
-    if options.probabilities and options.low_is_positive:
-        raise click.UsageError("--probabilities are of disease; remove it or --low-is-positive")
-    if options.split is None and (options.tune_value or options.test_value != "test"):
-        raise click.UsageError("--test-value and --tune-value need --split")
+    if options.band_score is not None and not options.band:
+        raise click.UsageError("--band-score needs --band")
     if options.compare is None and options.compare_direction:
         raise click.UsageError("--compare-direction needs --compare")
 
 
-def _require_held_out(sources: Sequence[Source]) -> None:
-    files = [part.identity for source in sources for part in source.parts]
-    if len(set(files)) < len(files):
-        raise click.UsageError(NOTHING_HELD_OUT)
-
-
 def _remedy(marker: Marker) -> str:
     """For a marker that runs the other way."""
-    if marker.is_baseline:
+    if marker.role == "baseline":
         option = f"give --compare-direction {'high' if marker.low_is_positive else 'low'}"
     elif marker.low_is_positive:
         option = "leave it out of --low and --low-is-positive"

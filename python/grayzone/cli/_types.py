@@ -46,6 +46,21 @@ class Encoding(click.types.StringParamType):
         return value
 
 
+class Edges(click.types.StringParamType):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return _Numbers(map(float, value.split(",")))
+        except ValueError:
+            self.fail(f"{value!r} is not a list of numbers such as 50,65.", param, ctx)
+
+
+class _Numbers(list[float]):
+    """They print as they are typed, for the command that a report records."""
+
+    def __str__(self) -> str:
+        return ",".join(f"{each:.15g}" for each in self)
+
+
 class Counts(click.types.StringParamType):
     """Papers put the middle zone in different places, so each cell must be named."""
 

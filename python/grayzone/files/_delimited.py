@@ -18,6 +18,7 @@ import numpy as np
 import pyarrow as pa
 from bs4.dammit import UnicodeDammit
 
+from grayzone._messages import OptionError
 from grayzone.files._batch import TEXT, Batch, Column, Request
 from grayzone.files._names import (
     REPEATED_HEADER,
@@ -73,9 +74,10 @@ def read_delimited(part: Part, request: Request) -> Iterator[Batch]:
     with _opened(part, request.encoding, remarks) as file:
         head = (file.read(_HEAD) + file.readline()).removeprefix("\ufeff").removeprefix("ï»¿")
         if "\0" in head[:10_000]:
-            raise ValueError(
-                f"{part.name} is not text; end its name as its type does, such as .parquet, or for "
-                "UTF-16 give --encoding utf-16-le"
+            raise OptionError(
+                "{part} is not text; end its name as its type does, such as .parquet, or for "
+                "UTF-16 give utf-16-le as {encoding}",
+                part=part.name,
             )
         layout = _layout(part, head, request, remarks)
         positions = request.positions(part, layout.header.names)
@@ -101,14 +103,16 @@ def _opened(part: Part, encoding: str | None, remarks: Remarks) -> Iterator[Text
         with opener(part.path, "rb") as file:
             encoding = _encoding_of(file)
     if encoding.lower().replace("_", "-") not in ("utf-8", "utf8", "utf-8-sig"):
-        advice = "If its letters look wrong, give another --encoding."
+        advice = "If its letters look wrong, give another {encoding}."
         remarks.add(Remark(f"Read as {encoding}, not UTF-8", advice), part.name)
     try:
         with opener(part.path, "rt", encoding=encoding, newline="") as file:
             yield file
     except UnicodeError:
-        raise ValueError(
-            f"{part.name} is not text in {encoding}; give its --encoding, or save it as UTF-8"
+        raise OptionError(
+            "{part} is not text in {tried}; give its {encoding}, or save it as UTF-8",
+            part=part.name,
+            tried=encoding,
         ) from None
 
 

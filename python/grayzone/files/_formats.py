@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from grayzone._messages import needs_extra
+from grayzone._messages import OptionError, needs_extra
 from grayzone.files._batch import TEXT, Batch, Column, Request
 from grayzone.files._delimited import read_delimited
 from grayzone.files._names import position_of
@@ -51,8 +51,9 @@ def in_pieces(parts: Sequence[Part]) -> list[Part]:
     pieces = []
     for part in parts:
         with _blaming(part):
-            is_large = part.path.stat().st_size > _LARGEST_READ_WHOLE
-            pieces += parquet_pieces(part) if is_large and part.format is Format.PARQUET else [part]
+            is_parquet = part.format is Format.PARQUET
+            is_large = is_parquet and part.path.stat().st_size > _LARGEST_READ_WHOLE
+            pieces += parquet_pieces(part) if is_large else [part]
     return pieces
 
 
@@ -77,7 +78,7 @@ def _blaming(part: Part) -> Iterator[None]:
     """A damaged file can make a library raise anything. Our own errors name the part already."""
     try:
         yield
-    except (MemoryError, ModuleNotFoundError):
+    except (MemoryError, ModuleNotFoundError, OptionError):
         raise
     except Exception as error:
         if str(error).endswith(("Query interrupted", "Interrupted!")):

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from grayzone._messages import OptionError
 from grayzone._types import Array, Floats
 from grayzone.files._batch import TEXT, Batch, spelled
 from grayzone.files._remarks import Remark, Remarks
@@ -67,9 +68,11 @@ def check_forms(name: str, forms: Form, source: str, remarks: Remarks) -> None:
     """`forms` is the union of those of a column's batches."""
     clashes = Form.ASSUMED_POINT | Form.COMMA, Form.ASSUMED_COMMA | Form.POINT
     if any(each in forms for each in clashes):
-        raise ValueError(
-            f"{source}, column {name!r}: some parts show a decimal comma and others a point, so a "
-            "cell such as 1.250 is in doubt; give the decimal mark with --decimal . or --decimal ,"
+        raise OptionError(
+            "{source}, column {name!r}: some parts show a decimal comma and others a point, so a "
+            "cell such as 1.250 is in doubt; give the decimal mark with {point} or {comma}",
+            source=source,
+            name=name,
         )
     if Form.PERCENT | Form.OVER_ONE in forms:
         subject = f"In {name!r}, some cells have a % sign, so that 30% is 0.3"
@@ -178,16 +181,19 @@ def _decimal_mark(
     if is_beside_whole and batch.delimiter == "," and not np.any(is_unclear & has_comma):
         place = batch.place_of(name, int(is_unclear.argmax()))
         subject = f"A point was read as a decimal mark in {place}"
-        batch.remarks.add(Remark(subject, "If it marks thousands, give --decimal ,", True))
+        batch.remarks.add(Remark(subject, "If it marks thousands, give {comma}", True))
         return mark, forms
     has_mark = has_comma if mark == "," else has_point
     is_in_doubt = is_unclear & (
         is_beside_whole or (points and commas) or ~(has_mark | shows_groups)
     )
     if is_in_doubt.any():
-        raise ValueError(
-            f"{batch.source}, column {name!r}: the mark in {_first(text, is_in_doubt)!r} could be "
-            "for decimals or for thousands; give the decimal mark with --decimal . or --decimal ,"
+        raise OptionError(
+            "{source}, column {name!r}: the mark in {cell!r} could be for decimals or for "
+            "thousands; give the decimal mark with {point} or {comma}",
+            source=batch.source,
+            name=name,
+            cell=_first(text, is_in_doubt),
         )
     return mark, forms
 
@@ -203,7 +209,7 @@ def _note_marks(
     # A few commas among other numbers may be lists, such as two readings in one cell.
     if stated is None and batch.delimiter != ";" and 2 * len(rows) < np.count_nonzero(is_read):
         subject = "A comma was read as a decimal mark, though most cells have none"
-        remark = Remark(subject, "If that is right, give --decimal ,", is_warning=True)
+        remark = Remark(subject, "If that is right, give {comma}", is_warning=True)
         batch.remarks.add(remark, *(batch.place_of(name, k) for k in rows[:5]), count=len(rows))
     else:
         batch.remarks.add(Remark(f"In {name!r}, the decimal mark is a comma"))

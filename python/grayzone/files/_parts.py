@@ -87,8 +87,6 @@ class Part:
 class Source:
     name: str
     parts: list[Part]
-    is_one_file: bool
-    """Whether one file was named. A folder or a pattern is not that, even while it holds one."""
     remarks: Remarks
     inputs: Inputs = NO_INPUTS
     """What no output may replace, or lie among."""
@@ -109,7 +107,7 @@ def find_source(typed: Sequence[str], scratch: Path) -> Source:
         ):
             shutil.copyfileobj(stream, file)
         name = "standard input" if is_standard else first
-        return Source(name, [Part(name, copy)], True, remarks)
+        return Source(name, [Part(name, copy)], remarks)
     if STANDARD_INPUT in typed:
         raise ValueError("- (standard input) cannot go with other files; give it alone")
     parts: dict[Path, Part] = {}
@@ -121,13 +119,12 @@ def find_source(typed: Sequence[str], scratch: Path) -> Source:
     if not parts:
         raise ValueError(f"{name} holds no data file; their names end in {', '.join(_BY_ENDING)}")
     _note_unfinished(list(parts.values()), remarks)
-    is_one_file = len(typed) == 1 and Path(first).is_file()
     inputs = Inputs(
         files=tuple(parts),
         folders=tuple(Path(each).resolve() for each in typed if os.path.isdir(each)),
         patterns=tuple(Path(each).resolve() for each in typed if not os.path.exists(each)),
     )
-    return Source(name, [parts[path] for path in sorted(parts)], is_one_file, remarks, inputs)
+    return Source(name, [parts[path] for path in sorted(parts)], remarks, inputs)
 
 
 def _matches(typed: str) -> list[str]:

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 
+from grayzone._messages import Terms, worded
+
 _MOST_EXAMPLES = 5
 
 
@@ -13,6 +15,7 @@ class Remark:
     subject: str
     """A sentence without its end. The examples, or else the count, follow a colon."""
     advice: str = ""
+    """It holds no user's text, and may have fields for options, as in "Add {censored}."."""
     is_warning: bool = False
 
 
@@ -35,13 +38,13 @@ class Remarks:
                 total.add(remark, *part.examples[remark], count=count)
         return total
 
-    def sentences(self, *, warnings: bool) -> list[str]:
-        return [self._sentence(each) for each in self.counts if each.is_warning == warnings]
+    def sentences(self, terms: Terms, *, warnings: bool) -> list[str]:
+        return [self._sentence(each, terms) for each in self.counts if each.is_warning == warnings]
 
-    def _sentence(self, remark: Remark) -> str:
+    def _sentence(self, remark: Remark, terms: Terms) -> str:
         count, examples = self.counts[remark], self.examples[remark]
         detail = f": {count:,}" if count else ""
         if examples:
             more = f" and {count - len(examples):,} more" if count > len(examples) else ""
             detail = f": {'; '.join(examples)}{more}"
-        return f"{remark.subject}{detail}. {remark.advice}".rstrip()
+        return f"{remark.subject}{detail}. {worded(remark.advice, terms)}".rstrip()

@@ -137,7 +137,14 @@ def read_frame(part: Part, request: Request) -> Iterator[Batch]:
             pieces = np.array_split(values, 1 + len(values) // _TEXTS_BETWEEN_SIGNALS)
             return Column.of_arrow(pa.chunked_array([pa.array(each).cast(TEXT) for each in pieces]))
         try:
-            return Column.of_arrow(pa.array(values, from_pandas=True))
+            array = pa.array(values, from_pandas=True)
+            kind = getattr(array.type, "value_type", array.type)
+            if isinstance(kind, pa.ExtensionType):  # a period or an interval, which Arrow numbers
+                cells = zip(values, array.is_valid().to_pylist(), strict=True)
+                return Column.of_cells(
+                    [str(cell) if is_valid else None for cell, is_valid in cells]
+                )
+            return Column.of_arrow(array)
         except (pa.ArrowInvalid, pa.ArrowTypeError):  # numbers and text together
             plain = (each.item() if hasattr(each, "item") else each for each in values)
             return Column.of_cells(list(plain))

@@ -1,8 +1,9 @@
 """A column's cells as words: a few that recur, such as labels, or the ids of many patients."""
 
+import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -53,12 +54,18 @@ class Vocabulary:
         """What to call each key, with numbers in their natural order."""
         uses = Counter(self.value_labels.values())
         labels = {k: v if uses[v] == 1 else f"{v} ({k})" for k, v in self.value_labels.items()}
-        keys = sorted(self.spellings, key=lambda key: (len(key) * key.isdecimal(), key))
+        keys = sorted(self.spellings, key=_in_natural_order)
         return {key: labels.get(name := min(self.spellings[key]), name) for key in keys}
 
     def merged(self) -> list[str]:
         """The spellings of each word that has several."""
         return sorted(quoted(sorted(each)) for each in self.spellings.values() if len(each) > 1)
+
+
+def _in_natural_order(key: str) -> list[Any]:
+    """So that "site 2" comes before "site 10"."""
+    pieces = re.split(r"([0-9]+)", key)
+    return [(len(piece), piece) if k % 2 else piece for k, piece in enumerate(pieces)]
 
 
 @dataclass(frozen=True)
@@ -73,6 +80,18 @@ class Words:
 
     def __getitem__(self, rows: Any) -> "Words":
         return replace(self, codes=self.codes[rows], all_occur=False)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Words"]) -> "Words":
+        starts = np.cumsum([0, *(len(each.keys) for each in parts)], dtype=np.int32)
+        return cls(
+            np.concatenate([each.codes + k for each, k in zip(parts, starts, strict=False)]),
+            [spelling for each in parts for spelling in each.spellings],
+            [key for each in parts for key in each.keys],
+            {code: label for each in parts for code, label in each.value_labels.items()},
+            parts[0].match_case,
+            all(each.all_occur for each in parts),
+        )
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -136,7 +155,7 @@ def read_ids(batch: Batch, name: str, *, match_case: bool) -> tuple[Array, Array
 
 
 def merged_spellings(name: str, *, is_warning: bool) -> Remark:
-    advice = "If letter case tells them apart, add --match-case."
+    advice = "If letter case tells them apart, add {match_case}."
     return Remark(f"Spellings in {name!r} that were taken as one", advice, is_warning)
 
 

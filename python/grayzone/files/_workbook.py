@@ -18,6 +18,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from grayzone._messages import OptionError
 from grayzone.files._batch import Batch, Column, Request
 from grayzone.files._names import (
     REPEATED_HEADER,
@@ -83,8 +84,10 @@ def _chosen(part: Part, request: Request, sheets: Mapping[str, _Sheet]) -> str:
     }
     best = [name for name in names if found[name] == max(found.values())]
     if best[1:] and found[best[0]] + len(part.partition) >= len(request.wanted):
-        raise ValueError(
-            f"{part.name} has those columns in {quoted(best)}; choose one with --sheet"
+        raise OptionError(
+            "{part} has those columns in {sheets}; choose one with {sheet}",
+            part=part.name,
+            sheets=quoted(best),
         )
     return best[0]
 

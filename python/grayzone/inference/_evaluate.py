@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from grayzone._band import Band, direction_of
-from grayzone._inputs.binary import as_table_of_counts
+from grayzone._inputs.binary import as_calls, as_labelled_rows, as_table_of_counts
 from grayzone._inputs.pairing import pairs_rows
 from grayzone._inputs.scalars import Rng, as_share
 from grayzone.inference import _checks as checks
@@ -22,13 +22,15 @@ from grayzone.inference._note import Note
 from grayzone.inference._results import Evaluation, result_in_own_units, without_scores
 from grayzone.inference._summary import with_intervals
 from grayzone.inference.fits._model import Model
+from grayzone.inference.fits._pathway import Pathway, sample_with_steps
 from grayzone.inference.resample._engine import TEXTBOOK_METHODS, Settings
+from grayzone.inference.resample._pathway import Steps
 from grayzone.inference.sample._from_rows import samples_of_rows
 from grayzone.inference.sample._from_table import BETWEEN_CALLS, sample_of_counts, sample_of_table
 from grayzone.rules._rule import Rule, traits_of
 from grayzone.stats._at_prevalence import restated
 from grayzone.stats._given import GivenStatistics, as_statistics
-from grayzone.stats._statistic import has_closed_form
+from grayzone.stats._statistic import Statistic, follows_from_cells
 from grayzone.table._table import ScoreTable, given_table
 
 
@@ -44,6 +46,7 @@ def evaluate(
     strata: Any = None,
     table: ScoreTable | None = None,
     counts: ArrayLike | Mapping[str, int] | None = None,
+    then: ArrayLike | None = None,
     low_is_positive: bool | None = None,
     statistics: GivenStatistics = None,
     prevalence: float | None = None,
@@ -79,6 +82,11 @@ def evaluate(
     counts : array_like of shape (6,) or dict, optional
         A published 2x3 table, in place of the band and the rows:
         ``tn, fp, indet_neg, fn, tp, indet_pos``, in that order or by those names.
+    then : array_like, optional
+        The calls of a second test, which settles the rows that the band leaves indeterminate: 0,
+        1 or 2, as from `Band.decide`, and NaN where it was not done. The statistics are then those
+        of the whole pathway, with the share that was ``referred`` in place of the AUROC. A
+        referred row with no second result is indeterminate.
     low_is_positive : bool, optional
         Whether low scores mean positive. A band has its own direction, so it needs none.
     statistics : dict, optional
@@ -127,7 +135,7 @@ def evaluate(
         keeps_distributions=False,
     )
     rows = {"y_true": y_true, "y_score": y_score, "weights": weights, "table": table}
-    rows |= {"clusters": clusters, "strata": strata}
+    rows |= {"clusters": clusters, "strata": strata, "then": then}
     if counts is None:
         return _of_scores(band, low_is_positive, statistics, prevalence, settings, **rows)
     if any(given is not None for given in (band, *rows.values())):
@@ -146,6 +154,7 @@ def bootstrap_ci(
     clusters: Any = None,
     strata: Any = None,
     table: ScoreTable | None = None,
+    then: ArrayLike | None = None,
     low_is_positive: bool | None = None,
     statistics: GivenStatistics = None,
     prevalence: float | None = None,
@@ -163,8 +172,10 @@ def bootstrap_ci(
 
     Parameters
     ----------
-    band, y_true, y_score, weights, clusters, strata, table, low_is_positive, statistics, prevalence
+    band, y_true, y_score, weights, clusters, strata, table, then, low_is_positive
         As in `evaluate`.
+    statistics, prevalence
+        Likewise.
     method : {"auto", "percentile", "basic", "bca"}
         "auto" gives the limits of `evaluate`. The others are the classical bootstrap intervals,
         which can be far too narrow with few errors, unequal weights, few clusters or a rule.
@@ -184,7 +195,7 @@ def bootstrap_ci(
     """
     settings = Settings(num_bootstrap, method, confidence_level, rng, executor, progress)
     rows = {"y_true": y_true, "y_score": y_score, "weights": weights, "table": table}
-    rows |= {"clusters": clusters, "strata": strata}
+    rows |= {"clusters": clusters, "strata": strata, "then": then}
     return _of_scores(band, low_is_positive, statistics, prevalence, settings, **rows)
 
 
@@ -201,11 +212,24 @@ def _of_scores(
     clusters: Any,
     strata: Any,
     table: Any,
+    then: Any,
 ) -> Evaluation:
     choice, is_low = as_choice_of_band("band", band, clusters), direction_of(band, low_is_positive)
     prevalence = _as_prevalence(prevalence, choice)
     added = restated(statistics_of_rules([choice]) | as_statistics(statistics), prevalence)
-    if not (contents := given_table(table, weights, y_true=y_true, y_score=y_score)):
+    contents = given_table(table, weights, y_true=y_true, y_score=y_score)
+    if then is not None:
+        if contents or choice is None:
+            raise ValueError("then settles what a band leaves open; pass a band, and the rows")
+        rows = as_labelled_rows(y_true, y_score, weights, soft=False, low_is_positive=is_low)
+        calls = as_calls("then", then, rows.labels.reshape(rows.shape))
+        steps = Steps(calls, is_invalid=np.zeros(len(calls), bool))
+        sample, steps = sample_with_steps(rows, steps, clusters, strata, is_low=is_low)
+        require_usable_design(sample)
+        _require_no_scores(added, "a pathway has none; leave it or then out")
+        pathway = Pathway(sample, steps, choice, added, settings)
+        return result_in_own_units(evaluation_of(pathway, prevalence), is_low)
+    if not contents:
         scores = {"y_score": y_score}
         (sample,) = samples_of_rows(y_true, scores, weights, clusters, strata, are_low=[is_low])
     else:
@@ -221,11 +245,15 @@ def _of_counts(
 ) -> Evaluation:
     prevalence = _as_prevalence(prevalence, BETWEEN_CALLS)
     added = restated(as_statistics(statistics), prevalence)
-    for each in added.values():
-        if not (has_closed_form(each) and each.uses_band):
-            raise ValueError(f"{each.label} needs scores; pass the rows in place of counts")
+    _require_no_scores(added, "counts has none; pass the rows in its place")
     model = Model(sample_of_counts(as_table_of_counts(counts)), BETWEEN_CALLS, added, settings)
     return without_scores(evaluation_of(model, prevalence))
+
+
+def _require_no_scores(added: Mapping[str, Statistic], remedy: str) -> None:
+    for each in added.values():
+        if not follows_from_cells(each):
+            raise ValueError(f"{each.label} needs scores, and {remedy}")
 
 
 def _as_prevalence(prevalence: Any, choice: Band | Rule | None) -> float | None:

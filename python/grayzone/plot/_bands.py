@@ -1,12 +1,12 @@
 """Plots of scores, bands and frontiers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 from numpy.typing import ArrayLike
 
 from grayzone._band import Band, require_band
@@ -14,11 +14,21 @@ from grayzone._inputs.direction import oriented
 from grayzone._inputs.pairing import pairs_rows
 from grayzone._text import percent
 from grayzone._types import Floats
-from grayzone.plot._style import BLUE, GREY, LIGHT_GREY, LINES, ORANGE, axes, require, thinned
+from grayzone.plot._style import (
+    BLUE,
+    GREY,
+    LIGHT_GREY,
+    LINES,
+    ORANGE,
+    axes,
+    label_plainly,
+    require,
+    thinned,
+)
+from grayzone.table._histogram import FARTHEST, Histogram, histogram_of
 from grayzone.table._table import ScoreTable, rows_or_table
 from grayzone.thresholds._arrays import IndetRocCurve, IndetSnEqSpGraph
 
-_FARTHEST = 1e300  # beyond this, the axes' arithmetic overflows
 _A_GRAPH = "the result of sn_eq_sp_graph()"
 
 
@@ -49,36 +59,24 @@ def distributions(
     >>> distributions(gz.Band(1.5, 3.5), y_true=[0, 1, 0, 1], y_score=[1, 2, 3, 4]).get_xlabel()
     'Score'
     """
-    contents, cuts = (
-        rows_or_table(table, y_true, y_score, weights),
-        [require_band(band).lower, band.upper],
+    contents = rows_or_table(table, y_true, y_score, weights)
+    cuts = [require_band(band).lower, band.upper]
+    return draw_histogram(histogram_of(contents, cuts, is_log=log_scale), cuts, ax)
+
+
+def draw_histogram(histogram: Histogram, cuts: Sequence[float], ax: Axes | None) -> Axes:
+    """`cuts` has both thresholds, or none."""
+    edges = histogram.edges
+    ax = axes(
+        ax, "Score" + " (outliers in the end bins)" * histogram.is_clipped, "Share of the class"
     )
-    scores, rows = contents.scores, contents.tallies.rows.sum(axis=1)
-    if not log_scale:
-        edges = _bin_edges(scores, rows, cuts)
-    elif (is_drawable := scores > 0).any():
-        logs, of_cuts = np.log(scores[is_drawable]), [np.log(cut) for cut in cuts if cut > 0]
-        edges = np.exp(_bin_edges(logs, rows[is_drawable], of_cuts)).clip(0, _FARTHEST)
-    else:
-        raise ValueError("log_scale needs a score above 0; leave it out")
-    inside = scores.clip(edges[0], edges[-1])
-    is_clipped = not np.allclose(inside, scores, rtol=1e-12, atol=0)
-    ax = axes(ax, "Score" + " (outliers in the end bins)" * bool(is_clipped), "Share of the class")
-    if log_scale:
+    if histogram.is_log:
         ax.set_xscale("log")
-        ax.xaxis.set_major_formatter("{x:g}")
-        ax.xaxis.set_minor_formatter(NullFormatter())
-        ax.xaxis.set_major_locator(
-            LogLocator(subs=(1, 2, 5) if edges[-1] < 300 * edges[0] else (1,))
-        )
-    if cuts[0] < cuts[1]:
+        label_plainly(ax.xaxis, edges[0], edges[-1])
+    if cuts and cuts[0] < cuts[1]:
         ax.axvspan(*np.clip(cuts, edges[0], edges[-1]), color=LIGHT_GREY, label="Indeterminate")
-    classes = [
-        ("Negatives", contents.weights[:, 0], BLUE, ""),
-        ("Positives", contents.weights[:, 1], ORANGE, "///"),
-    ]
-    for name, counted, color, hatch in classes:
-        heights = np.histogram(inside, edges, weights=counted)[0]
+    classes = [("Negatives", BLUE, ""), ("Positives", ORANGE, "///")]
+    for heights, (name, color, hatch) in zip(histogram.weights, classes, strict=True):
         style: dict[str, Any] = {
             "edgecolor": color,
             "facecolor": (color, 0 if hatch else 0.3),
@@ -91,20 +89,6 @@ def distributions(
     ax.yaxis.set_major_formatter(lambda share, _: percent(share))
     ax.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False, columnspacing=1)
     return ax
-
-
-def _bin_edges(scores: Floats, rows: Floats, cuts: list[float]) -> Floats:
-    """`rows` has how many lie at each of the rising `scores`."""
-    ranks = np.rint((rows.sum() - 1) * np.array([0.02, 0.98]))
-    low, high = scores[np.cumsum(rows).searchsorted(ranks, "right")].clip(-_FARTHEST, _FARTHEST)
-    reach = (high - low) / 2 or _FARTHEST
-    least, greatest = np.clip([scores.min(), scores.max()], -_FARTHEST, _FARTHEST)
-    ends = [max(least, low - reach), min(greatest, high + reach)]
-    ends += [cut for cut in cuts if least <= cut <= greatest]
-    first, last = min(ends), max(ends)
-    if last - first <= 1e-12 * abs(last):  # too narrow to divide
-        first, last = first - max(abs(first), 1) / 2, last + max(abs(last), 1) / 2
-    return np.linspace(first, last, int(np.clip(1.5 * rows.sum() ** 0.5, 10, 60)) + 1)
 
 
 def roc_curves(curves: Mapping[float, IndetRocCurve], *, ax: Axes | None = None) -> Axes:
@@ -176,7 +160,7 @@ def thresholds(
     ax, lower, upper = _budget_axes(ax, "Score"), graph.lower_thresh, graph.upper_thresh
     pair = (lower, upper) if low_is_positive else (upper, lower)
     for name, values, style in zip(("Upper", "Lower"), pair, (LINES[2], LINES[0]), strict=True):
-        drawable = np.where(np.abs(values.astype(np.float64)) < _FARTHEST, values, np.nan)
+        drawable = np.where(np.abs(values.astype(np.float64)) < FARTHEST, values, np.nan)
         drawable = oriented(drawable, low_is_positive)
         ax.step(*_to_full_budget(graph, drawable), where="post", label=f"{name} threshold", **style)
     ax.legend(frameon=False, loc="upper left", handlelength=3)

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from grayzone._types import Array
 
@@ -30,6 +32,13 @@ def axes(ax: Axes | None, x_label: str, y_label: str) -> Axes:
     ax.set_ylabel(y_label, parse_math=False)
     ax.spines[["top", "right"]].set_visible(False)
     return ax
+
+
+def label_plainly(axis: Axis, least: float, greatest: float) -> None:
+    """Give a logarithmic axis numbers such as 0.2 and 50, and not powers of ten."""
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter(NullFormatter())
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if greatest < 300 * least else (1,)))
 
 
 def thinned(x: Array, y: Array) -> tuple[Array, Array]:

@@ -1,5 +1,6 @@
 """What `grayzone report` and `make_report` do. No name is public by way of this package.
 
-A `_plan.Plan` says what is wanted. `_loading` reads the cohorts, `_analysis` and `_contrasts`
-compute, `_document` words the results as sections, and `_outputs` renders those.
+    Study --load--> cohorts --analyse--> Results --write--> Document --render--> text, HTML, Word
+
+Each step is a folder, and imports no later one. `Results` holds numbers and no rows.
 """

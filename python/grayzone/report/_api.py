@@ -6,19 +6,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from grayzone._band import Band
 from grayzone._inputs.scalars import Rng, as_choice, as_seed
+from grayzone._messages import OptionError
 from grayzone._stored import Stored
 from grayzone._writing import NO_INPUTS, Inputs
 from grayzone.inference._results import Evaluation, estimate_record
-from grayzone.report._roles import Roles
+from grayzone.report._results import Results
+from grayzone.report.study._roles import Roles
+from grayzone.report.study._study import described
+from grayzone.report.study._tests import MarkerDirectionError
 from grayzone.rules._rule import Rule
-from grayzone.stats._given import GivenStatistics
-
-if TYPE_CHECKING:
-    from grayzone.report._outputs import FinishedOutputs, Outputs
+from grayzone.stats._given import GivenStatistics, as_statistics
 
 Columns = str | Sequence[str]
 PathLike = str | os.PathLike[str]
@@ -27,7 +28,7 @@ PathLike = str | os.PathLike[str]
 class Report(Stored):
     """What `make_report` returns. It prints as the command does, and is a page in a notebook.
 
-    Its pickle holds its results, texts and drawn figures, and none of the rows.
+    Its pickle holds its numbers, and none of the rows.
 
     Examples
     --------
@@ -37,21 +38,29 @@ class Report(Stored):
     Accuracy of crp in detecting ill = 1
     """
 
-    def __init__(self, outputs: "Outputs | FinishedOutputs", inputs: Inputs) -> None:
-        self._outputs, self._inputs = outputs, inputs
+    def __init__(self, results: Results, inputs: Inputs) -> None:
+        self._results, self._inputs = results, inputs
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"_outputs": self._outputs.finished(), "_inputs": replace(self._inputs, files=())}
+        return {"_results": self._results, "_inputs": replace(self._inputs, files=())}
 
     @property
     def results(self) -> dict[tuple[str, int, str], Evaluation]:
-        """By marker, its rule's number from 0, and cohort. Thresholds are in the marker's units."""
-        return dict(self._outputs.results)
+        """By marker, its rule's number from 0, and cohort. Thresholds are in the marker's units.
+
+        A marker's pathways with a second test are numbered after its rules, in the same order.
+        """
+        return {
+            (each.test.marker.name, each.test.number, each.cohort.name): each.sampled
+            for each in self._results.by_test
+        }
 
     @property
     def missed(self) -> list[str]:
         """A sentence for each requirement that is not met."""
-        return list(self._outputs.missed)
+        from grayzone.report._saving import missed_goals
+
+        return missed_goals(self._results)
 
     def to_dataframe(self) -> Any:
         """Return `results` as a pandas DataFrame, with a row for each statistic. Needs pandas."""
@@ -66,7 +75,7 @@ class Report(Stored):
 
     def to_json(self) -> str:
         """Return every figure, with subgroups and differences, as ``--json`` writes them."""
-        return self._outputs.json
+        return self._content("json")
 
     def save(
         self,
@@ -97,16 +106,19 @@ class Report(Stored):
         if not paths and export is None:
             raise ValueError('there is nothing to save; pass a file, as in html="report.html"')
         folder = None if export is None else Path(export)
-        Destinations(paths, folder).write(self._outputs, self._inputs)
+        Destinations(paths, folder).write(self._results, self._inputs)
 
     def __repr__(self) -> str:
-        return self._outputs.text
+        return self._content("text")
+
+    def _content(self, kind: str) -> str:
+        from grayzone.report._saving import content_of
+
+        return str(content_of(kind, self._results))
 
     def _repr_html_(self) -> str:
         """In a frame, which keeps the page's styles out of the notebook."""
-        from grayzone.report._saving import content_of
-
-        page = str(content_of("html", self._outputs))
+        page = self._content("html")
         style = "width: 100%; height: 42rem; border: 1px solid #bbb; resize: vertical"
         return f'<iframe sandbox style="{style}" srcdoc="{escape(page)}"></iframe>'
 
@@ -121,25 +133,35 @@ def make_report(
     positive: Any = (),
     negative: Any = (),
     exclude: Any = (),
+    invalid: Any = (),
     calls: Sequence[str] | None = None,
+    then: str | None = None,
+    then_calls: Sequence[str] | None = None,
     low: Columns = (),
     risk: Columns = (),
     cluster: str | None = None,
     weight: str | None = None,
+    count: str | None = None,
     test: Any = None,
     split: str | None = None,
     test_value: Any = "test",
     tune_value: Any = None,
     by: Columns = (),
+    cut: Mapping[str, Sequence[float]] | None = None,
+    compare: str | None = None,
+    compare_scores: bool = False,
+    compare_cohorts: bool = False,
     prevalence: float | Sequence[float] = (),
     statistics: GivenStatistics = None,
     require: str | Sequence[str] = (),
+    require_overall: str | Sequence[str] = (),
     title: str | None = None,
     classes: Sequence[str] | None = None,
     names: Mapping[str, str] | None = None,
     units: Mapping[str, str] | None = None,
+    roc_bands: bool = False,
     num_bins: int = 15,
-    bin_strategy: str = "uniform",
+    bin_strategy: str = "quantile",
     num_bootstrap: int = 2000,
     method: str = "auto",
     confidence_level: float = 0.95,
@@ -147,6 +169,8 @@ def make_report(
     executor: Any = None,
     censored: bool = False,
     drop_incomplete: bool = False,
+    own_rows: bool = False,
+    unverified: bool = False,
     match_case: bool = False,
     decimal: str | None = None,
     sheet: str | None = None,
@@ -164,19 +188,30 @@ def make_report(
     score : str or list of str
     rules : Rule or Band, or a list of them
         Each rule is applied to every score, and `cutoffs` come after them. A band is for a lone
-        score, and gives its direction.
+        score, and gives its direction. With neither, the report is of the AUROC.
     cutoffs : dict, optional
         For a score, when it is negative and when positive: ``{"ptau": ("<=0.0037", ">0.0073")}``.
     low, risk : str or list of str
         The scores whose low values mean positive, and those that are probabilities.
+    then : str, optional
+        A second test, which settles what a band leaves open: a column of calls, or a score that
+        has `cutoffs`.
+    count : str, optional
+        In a frequency table, the column that says how many cases each row stands for.
     test : DataFrame or path, or a list or a dict of them, optional
         Validation cohorts, which a dict names. The rules are tuned on `data`.
     by : str or list of str
+    cut : dict, optional
+        For a `by` column of numbers, the edges of its groups: ``{"age": [50, 65]}``.
+    compare : str, optional
+        A further score, which each of the others is tested against.
+    compare_scores, compare_cohorts : bool
+        Test every pair of scores, or of cohorts.
     prevalence : float or list of float
     statistics : dict, optional
         As in `bootstrap_ci`.
-    require : str or list of str
-        Goals such as ``"ppv>=0.99"``, for `Report.missed`.
+    require, require_overall : str or list of str
+        Goals such as ``"ppv>=0.99"``, for `Report.missed`. The first must hold in every group too.
     title : str, optional
     classes : pair of str, optional
         What the negatives and the positives have, such as ``("benign disease", "cancer")``.
@@ -186,9 +221,11 @@ def make_report(
         As in `reliability`.
     num_bootstrap, method, confidence_level, rng, executor
         As in `bootstrap_ci`. The method may also be "wilson" or "clopper-pearson".
-    positive, negative, exclude, calls, cluster, weight, split, test_value, tune_value
+    positive, negative, exclude, invalid, calls, then_calls, cluster, weight, split
         As the command's options of the same names.
-    censored, drop_incomplete, match_case, decimal, sheet, encoding
+    test_value, tune_value, roc_bands, censored, drop_incomplete, own_rows, unverified
+        Likewise.
+    match_case, decimal, sheet, encoding
         Likewise.
 
     Returns
@@ -205,44 +242,62 @@ def make_report(
     Indeterminate share: 0.333 (0.227 to 0.459, modified-wilson)
     """
     from grayzone.report import _arguments as given
+    from grayzone.report._running import run
+    from grayzone.report.load._workers import Workers
 
-    roles = Roles(
-        label=str(label),
-        scores=given.scores(score),
-        positive=given.words(positive),
-        negative=given.words(negative),
-        exclude=given.words(exclude),
-        calls=given.calls(calls),
-        weight=given.word("weight", weight),
-        cluster=given.word("cluster", cluster),
-        by=given.words(by),
-        split=given.word("split", split),
-        test_value=given.word("test_value", test_value) or "",
-        tune_value=given.word("tune_value", tune_value),
-        risks=given.words(risk),
-        censored=censored,
-        drop_incomplete=drop_incomplete,
-        match_case=match_case,
-        decimal=decimal and as_choice("decimal", decimal, (".", ",")),
-        sheet=given.word("sheet", sheet),
-        encoding=encoding,
-    )
-    with (
-        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
-        given.in_place_of_options(make_report),
-    ):
-        sources = given.sources(data, test, roles, Path(scratch))
-        plan = given.plan(
+    try:
+        roles = Roles(
+            label=str(label),
+            scores=given.scores(score),
+            compare=given.word("compare", compare),
+            then=given.word("then", then),
+            positive=given.words(positive),
+            negative=given.words(negative),
+            exclude=given.words(exclude),
+            invalid=given.words(invalid),
+            calls=tuple(given.words(calls)) or None,
+            then_calls=tuple(given.words(then_calls)) or None,
+            weight=given.word("weight", weight),
+            count=given.word("count", count),
+            cluster=given.word("cluster", cluster),
+            by=given.words(by),
+            cut=given.edges(cut or {}),
+            split=given.word("split", split),
+            test_value=given.word("test_value", test_value) or "",
+            tune_value=given.word("tune_value", tune_value),
+            risks=given.words(risk),
+            censored=censored,
+            drop_incomplete=drop_incomplete,
+            own_rows=own_rows,
+            unverified=unverified,
+            match_case=match_case,
+            decimal=decimal and as_choice("decimal", decimal, (".", ",")),
+            sheet=given.word("sheet", sheet),
+            encoding=encoding,
+        )
+        study = described(
             roles,
-            given.arms(roles, rules, cutoffs or {}, low, statistics, prevalence),
-            given.names(roles, test, title, classes, names or {}, units or {}),
+            given.choices(roles, rules, cutoffs or {}),
+            low=given.words(low),
+            prevalences=given.as_list(prevalence),
+            require=given.words(require),
+            require_overall=given.words(require_overall),
+            names=given.names(test, title, classes, names or {}, units or {}),
+            statistics=as_statistics(statistics),
+            compare_scores=compare_scores,
+            compare_cohorts=compare_cohorts,
             method=method,
+            confidence_level=confidence_level,
+            num_bootstrap=num_bootstrap,
+            seed=as_seed(rng),
             num_bins=num_bins,
             bin_strategy=bin_strategy,
-            num_bootstrap=num_bootstrap,
-            confidence_level=confidence_level,
-            rng=as_seed(rng),
-            executor=executor,
+            roc_bands=roc_bands,
         )
-        outputs = given.outputs(plan.requiring(given.words(require)), roles, sources)
-        return Report(outputs, sum((each.inputs for each in sources), NO_INPUTS))
+        study.settings(executor)  # which checks the executor before any row is read
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            sources = given.sources(data, test, Path(scratch))
+            results = run(study, sources, Workers(executor), given.term)
+    except (OptionError, MarkerDirectionError) as error:
+        raise given.in_own_terms(error) from None
+    return Report(results, sum((each.inputs for each in sources), NO_INPUTS))

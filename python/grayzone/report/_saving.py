@@ -1,4 +1,4 @@
-"""Where a report's files go. They are checked before the work, and written all or none."""
+"""A report's outputs. Their places are checked before the work, and written all or none."""
 
 import re
 from collections.abc import Mapping
@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from grayzone._band import BAND_FILE
+from grayzone._band import BAND_FILE, BandRecord, band_file_text
 from grayzone._messages import needs_extra
 from grayzone._writing import (
     FileType,
@@ -17,7 +17,13 @@ from grayzone._writing import (
     require_writable,
     write_whole,
 )
-from grayzone.report._outputs import FinishedOutputs, Outputs
+from grayzone.report._results import Results
+from grayzone.report.render._terminal import terminal_text
+from grayzone.report.study._study import Study
+from grayzone.report.write._goals import misses
+from grayzone.report.write._json import json_text
+from grayzone.report.write._outline import for_paper, for_terminal
+from grayzone.report.write._wording import Wording
 
 WORD_COMMENT = b"Written by grayzone"
 """It ends the zip archive. Word drops it on saving, so an edited paper is never replaced."""
@@ -29,7 +35,7 @@ FILE_TYPES = {
 }
 _CAPTIONS = "captions.txt"
 """It names each table and figure of an export, and so tells the next one what to replace."""
-_CAPTION_START = r"(table|figure)-[a-z0-9-]+(?=: (?:Table|Figure) \d)"
+_CAPTION_START = r"(table|figure)-[a-z0-9-]+(?=: (?:Table|Figure) S?\d)"
 _CAPTIONS_FILE = FileType("an export's list of captions", rb"\A" + _CAPTION_START.encode())
 _ENDINGS = {"table": (".csv", ".tex"), "figure": (".pdf", ".png")}
 _NEW_IN_EXPORT = FileType("a file of an earlier export")
@@ -37,22 +43,40 @@ _NEW_IN_EXPORT = FileType("a file of an earlier export")
 _LISTED_IN_EXPORT = replace(_NEW_IN_EXPORT, endings=(".csv", ".tex", ".pdf", ".png", ".txt"))
 
 
-def content_of(kind: str, outputs: Outputs | FinishedOutputs) -> str | bytes:
-    """`kind` is a key of `FILE_TYPES`."""
+def content_of(kind: str, results: Results) -> str | bytes:
+    """`kind` is "text", or a key of `FILE_TYPES`."""
+    if kind == "text":
+        return terminal_text(for_terminal(results))
     if kind == "json":
-        return outputs.json
+        return json_text(results)
     if kind == "band":
-        if (band := outputs.band) is None:
-            raise ValueError("a test's calls have no band to save")
-        return band
-    with needs_extra("report", f"--{kind}"):
+        return _band_file(results)
+    with needs_extra("report", "a page or a Word file"):
         if kind == "html":
-            from grayzone.report._html import page
+            from grayzone.report.render._html import page
 
-            return page(outputs.paper)
-        from grayzone.report._word import word_file
+            return page(for_paper(results))
+        from grayzone.report.render._word import word_file
 
-        return word_file(outputs.paper, WORD_COMMENT)
+        return word_file(for_paper(results), WORD_COMMENT)
+
+
+def missed_goals(results: Results) -> list[str]:
+    return list(misses(Wording(results, in_percent=False)))
+
+
+def require_band_to_save(study: Study) -> None:
+    if study.tests[0].source is None or study.tests[0].marker.calls:
+        raise ValueError("there is no band to save; give the first score a rule or cut-offs")
+
+
+def _band_file(results: Results) -> str:
+    """That of the first score and rule."""
+    require_band_to_save(results.study)
+    test, band = results.first.test, results.first.sampled.band
+    assert band is not None
+    about = BandRecord(test.marker.name, test.rule and test.rule.to_dict())
+    return band_file_text(band, results.study.saved_as.get(band, about))
 
 
 @dataclass(frozen=True)
@@ -80,19 +104,19 @@ class Destinations:
             raise OSError(f"{self.export} holds input data; export to another folder")
         require_writable(self.export / _CAPTIONS, _CAPTIONS_FILE, inputs)
 
-    def write(self, outputs: Outputs | FinishedOutputs, inputs: Inputs) -> None:
+    def write(self, results: Results, inputs: Inputs) -> None:
         self.check(inputs)
         contents = {
-            path: Output(content_of(kind, outputs), FILE_TYPES[kind])
+            path: Output(content_of(kind, results), FILE_TYPES[kind])
             for kind, path in self.files.items()
         }
         if self.export is None:
             write_whole(contents, inputs)
             return
-        with needs_extra("report", "--export"):
-            from grayzone.report._export import exported
+        with needs_extra("report", "an export"):
+            from grayzone.report.render._export import exported
         earlier = _earlier_export(self.export)
-        for name, content in exported(outputs.paper):
+        for name, content in exported(for_paper(results)):
             if (path := self.export / name) in contents:
                 raise ValueError(f"two outputs go to {name}; give each its own name")
             contents[path] = Output(

@@ -147,6 +147,9 @@ RATIOS = {
 }
 
 
+PATHWAY_LABELS = {"referred": "Share referred to the second test", "invalid_rate": "Invalid share"}
+"""Shares of all the cases that the six cells do not show."""
+
 _OTHER_NAMES = {
     "precision": "precision is 'ppv' here",
     "recall": "recall is 'sn_itd' here, or 'sn' if indeterminate cases are left out",
@@ -185,6 +188,7 @@ def ratios_at(prevalence: float | None) -> dict[str, Ratio]:
 SHARES = frozenset(name for name, each in RATIOS.items() if not each.divided_by) | {
     "accuracy_at_prevalence",
     "indet_frac_at_prevalence",
+    *PATHWAY_LABELS,
 }
 """The usual statistics that lie from 0 to 1."""
 

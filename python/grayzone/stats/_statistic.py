@@ -132,6 +132,11 @@ def fused_formula(statistic: Statistic) -> Formula | None:
     return statistic._formula() if is_fused and isinstance(statistic, OfRanks | OfCells) else None
 
 
+def follows_from_cells(statistic: Statistic) -> bool:
+    """Whether the 2x3 table of the band under test is all that it needs."""
+    return has_closed_form(statistic) and statistic.uses_band
+
+
 def has_closed_form(statistic: Statistic) -> TypeGuard[OfCells]:
     """Whether it has an interval in closed form."""
     return isinstance(statistic, OfCells) and is_built_in(statistic)

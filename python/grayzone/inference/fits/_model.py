@@ -1,7 +1,7 @@
 """One score's sample with a band or a rule, and the fit of each of its statistics."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property, partial
 from typing import Any
 
@@ -24,6 +24,7 @@ from grayzone.stats._ratios import FN, FP, RATIOS, TP, Ratio, Share, label_at, r
 from grayzone.stats._statistic import (
     Statistic,
     band_read_by,
+    follows_from_cells,
     has_closed_form,
     rank_traits,
     value_of_cells,
@@ -69,6 +70,10 @@ class Model:
         job = BandJob(sample, choice, added, auroc=self.auroc.apparent, values=self._values)
         self.resamples = Resamples(job, settings)
 
+    @property
+    def _held_at_target(self) -> Collection[str] | None:
+        return self.rule.held_at_target if self.rule else None
+
     @cached_property
     def traits(self) -> Traits:
         return traits_of(self.rule) if self.rule else Traits()
@@ -112,7 +117,7 @@ class Model:
         return [threshold for each in bands if each for threshold in (each.lower, each.upper)]
 
     def _of_ratio(self, name: str, ratio: Ratio) -> Fit:
-        held = self.rule.held_at_target if self.rule else None
+        held = self._held_at_target
         draws = self._draws_of_cells(ratio.of)._replace(
             is_held=None if held is None else name in held
         )
@@ -146,7 +151,7 @@ class Model:
         return Added(statistic, self.sample, self.band, self._values[name], draws)
 
     def _is_of_tally(self, statistic: Statistic) -> bool:
-        return self.band is not None and has_closed_form(statistic) and statistic.uses_band
+        return self.band is not None and follows_from_cells(statistic)
 
     def _draws_of_cells(self, of: OfCells) -> Draws:
         on_original = (lambda: of(self._original_cells)) if self.is_tuned else None

@@ -11,6 +11,7 @@ from grayzone import _core
 from grayzone._band import Band
 from grayzone._inputs.arrays import contiguous
 from grayzone._types import Array, Floats, Formula
+from grayzone.inference.resample._pathway import Steps, resampled
 from grayzone.inference.resample._reweighing import Reweighing
 from grayzone.inference.sample._sample import Sample
 from grayzone.rules._rule import Rule, traits_of
@@ -64,6 +65,21 @@ class SelectiveJob:
         sample = _aligned(self.sample)
         levels, of_rows = map(_realigned, (self.levels, self.level_of_row))
         return _named(*_core.resample_selective(sample, levels, of_rows, self.formulas, task))
+
+
+@dataclass(frozen=True)
+class PathwayJob:
+    sample: Sample
+    steps: Steps
+    choice: Band | Rule
+
+    def run(self, task: Task) -> Answers:
+        reweighing, found = Reweighing(_aligned(self.sample)), []
+        for number in range(task.start, task.end):
+            found.append(resampled(reweighing, self.steps, self.choice, task.key, number))
+            if task.report:
+                task.report(1)
+        return {name: np.transpose([each[name] for each in found]) for name in found[0]}
 
 
 @dataclass(frozen=True)
@@ -178,7 +194,7 @@ def original_key(name: str) -> str:
     return f"original value of {name}"
 
 
-Job = BandJob | CalibrationJob | SelectiveJob
+Job = BandJob | CalibrationJob | SelectiveJob | PathwayJob
 
 
 def joined(parts: list[Answers]) -> Answers:

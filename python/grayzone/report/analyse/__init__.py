@@ -1,0 +1,1 @@
+"""From a study and its cohorts to `Results`."""

@@ -1,0 +1,1 @@
+"""From `Results` to the words, tables and charts of a `Document`, and to JSON."""
