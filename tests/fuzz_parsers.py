@@ -25,9 +25,10 @@ import numpy as np
 
 with atheris.instrument_imports(include=["grayzone"], enable_loader_override=False):
     import grayzone as gz
-    from grayzone.files._batch import Request
+    from grayzone._messages import OptionError
     from grayzone.files._delimited import read_delimited
     from grayzone.files._parts import Part
+    from grayzone.files._request import Request
     from grayzone.report.study._goals import Goal
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -43,7 +44,11 @@ def refusal_allowed():
     try:
         yield
     except ValueError as error:
-        if type(error) is not ValueError or "; " not in str(error) or len(str(error)) > 10_000:
+        if (
+            type(error) not in (ValueError, OptionError)
+            or "; " not in str(error)
+            or len(str(error)) > 10_000
+        ):
             raise
 
 
@@ -138,11 +143,11 @@ def read_text(content):
     FILE.write_bytes(content)
     (batch,) = read_delimited(Part("a.csv", FILE), Request(["y", "score"]))
     cells = zip(*(each.spelled().to_pylist() for each in batch.columns.values()), strict=True)
-    return list(cells), batch.remarks.sentences(warnings=True)
+    return list(cells)
 
 
 def header(draw):
-    """A table among titles and other columns is read rightly, refused, or read with a warning."""
+    """A table among titles and other columns is read rightly, or refused."""
     marks = [*',;\t| "\n\r\0\ufeffé1', "y", "score", "id", "\0end", " " * 10_000]
 
     def text():
@@ -165,9 +170,8 @@ def header(draw):
         writer.writerows([*others[0], *row, *others[1]] for row in [("y", "score"), wanted[-1]])
     content = file.getvalue().encode(draw.PickValueInList(["utf-8", "utf-8-sig", "utf-16"]))
     with refusal_allowed():
-        cells, warned = read_text(content)
-        cells = [each for each in cells if each != ("y", "score")]  # which are no numbers
-        assert cells == wanted or warned, (file.getvalue().replace(" " * 10_000, "_"), cells)
+        cells = read_text(content)
+        assert cells == wanted, (file.getvalue().replace(" " * 10_000, "_"), cells)
     with refusal_allowed():
         read_text(spliced(content, draw, [b"", *map(str.encode, marks)]))
 

@@ -308,7 +308,7 @@ def test_the_type_of_the_ids_changes_nothing(kind):
 
 
 def report(y, s, w):
-    pytest.importorskip("duckdb")
+    pytest.importorskip("python_calamine")
     data = {"y": y, "s": s, "w": w, "site": np.array(["north", "south"])[np.equal(w, 1) * 1]}
     roles = {"label": "y", "score": "s", "weight": "w", "by": "site", "risk": "s"}
     return gz.make_report(data, **roles, rules=gz.Budget(0.3), **SEEDED)

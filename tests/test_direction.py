@@ -147,7 +147,7 @@ def test_a_direction_is_never_overridden_or_guessed():
 
 
 def test_a_reports_band_decides_in_the_markers_units(tmp_path):
-    pytest.importorskip("duckdb")
+    pytest.importorskip("python_calamine")
     data = {"y": [1, 1, 1, 0, 1, 0, 0, 0] * 20, "m": list(range(1, 9)) * 20}
     asked = {"label": "y", "score": "m", "num_bootstrap": 20}
     rule = gz.Targets(sn=0.99, sp=0.99)

@@ -18,7 +18,7 @@ from helpers import ROOT, examples_pass, page_passes, run_python
 NEEDS = {
     "torch": "lightning",
     "plot": "matplotlib",
-    "report": "duckdb",
+    "report": "python_calamine",
     "files": "pyarrow",
     "dask": "distributed",
     "_results": "pandas",

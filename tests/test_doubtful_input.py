@@ -59,7 +59,7 @@ def test_the_names_of_kirad_pair_series_by_position():
 
 def test_a_report_refuses_series_in_different_orders():
     pd = pytest.importorskip("pandas")
-    pytest.importorskip("duckdb")
+    pytest.importorskip("python_calamine")
     with pytest.raises(ValueError, match="different orders"):
         gz.make_report(
             {"y": pd.Series(Y), "s": pd.Series(S)[::-1]}, label="y", score="s", rules=RULE

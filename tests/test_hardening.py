@@ -138,7 +138,7 @@ def test_under_any_memory_cap_a_call_answers_or_raises_memory_error(tmp_path):
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
 def test_under_a_memory_cap_a_report_is_whole_or_raises_memory_error(suffix, tmp_path):
-    pytest.importorskip("duckdb")
+    pytest.importorskip("python_calamine")
     code = f"""{SETUP}
         import pyarrow as pa, pyarrow.csv, pyarrow.parquet
         rows = pa.table(binormal(500_000) | dict(id=np.arange(500_000) // 3))
@@ -215,3 +215,25 @@ def test_ctrl_c_cannot_land_inside_the_first_call_to_rust():
         print(rows, ran)
         """
     assert run_code(code) == "[0 1 2] []\n"
+
+
+def test_stated_limits_refuse_before_they_take_memory():
+    pytest.importorskip("python_calamine")
+    code = f"""{SETUP}
+        huge = np.broadcast_to(np.int8(1), 2**32)
+        rows = dict(y=huge[:10**9], s=huge[:10**9])
+        rules = [gz.Budget(k / 100) for k in range(21)]
+        gz.make_report(data, label="y_true", score="y_score", num_bootstrap=2)
+        used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + 2**28, -1))
+        for call in (
+            lambda: gz.evaluate(band, y_true=huge, y_score=huge),
+            lambda: gz.make_report(rows, label="y", score="s", rules=rules),
+        ):
+            try:
+                call()
+            except ValueError as error:
+                print(error)
+        """
+    of_rows, of_rules = run_code(code).splitlines()
+    assert ("4,294,967,296 rows" in of_rows, "20" in of_rules) == (True, True)

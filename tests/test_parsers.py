@@ -168,7 +168,7 @@ def test_a_wrong_goal_is_refused_at_once_and_briefly(text):
 
 
 def report_on(path, **options):
-    pytest.importorskip("duckdb")
+    pytest.importorskip("python_calamine")
     return gz.make_report(path, label="y", score="s", rules=gz.Band(1, 2), **options)
 
 
@@ -191,10 +191,12 @@ def test_a_text_file_without_a_header_says_so(tmp_path, content, message):
 
 def test_a_table_above_a_wider_one_is_not_passed_over_as_a_title(tmp_path):
     path, lower = tmp_path / "a.csv", "y,s,note\n0,0,\n1,3,\n"
-    for upper, count in (("y,s\n0,3\n1,0\n", 1), ("y,s\n", 0), ("A title\nfor y\n\n", 0)):
-        path.write_text(upper + lower)
-        warnings = json.loads(report_on(path).to_json())["warnings"]
-        assert sum("Row 1 has those columns too" in each for each in warnings) == count
+    for title in ("y,s\n", "A title\nfor y\n\n"):
+        path.write_text(title + lower)
+        assert json.loads(report_on(path).to_json())["rows"] == 2
+    path.write_text("y,s\n0,3\n1,0\n" + lower)
+    with pytest.raises(ValueError, match="row 4 is a second header"):
+        report_on(path)
 
 
 @pytest.mark.parametrize("value", ['"string" office:string-value=""', '"float" office:value="0"'])

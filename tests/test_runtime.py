@@ -63,7 +63,7 @@ def test_a_forked_child_can_call_after_its_parent():
 
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="no fork here")
 def test_a_forked_child_can_make_a_report_after_its_parent(tmp_path):
-    pytest.importorskip("duckdb")
+    pytest.importorskip("python_calamine")
     code = """
         import multiprocessing, pyarrow as pa, pyarrow.parquet as pq, grayzone as gz, json
         from helpers import binormal

@@ -44,7 +44,7 @@ def test_pickles_of_version_1():
 @pytest.mark.parametrize("source", ["rows", "parts"])
 def test_reports_of_version_1(source, tmp_path):
     """Beside each report, the fixture has the JSON that its release wrote for it."""
-    pytest.importorskip("duckdb")
+    pytest.importorskip("python_calamine")
     stored = pickle.loads(gzip.decompress((FIXTURES / "reports-1.pickle.gz").read_bytes()))[source]
     report, then = stored["report"], json.loads(stored["json"])
     now = json.loads(report.to_json())

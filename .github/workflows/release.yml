@@ -49,6 +49,8 @@ jobs:
         grayzone demo
         cd checkout
         python -m pytest tests/thresholds tests/calibration tests/inference
+        python -m pip install "$(echo ../dist/*.whl)[report]" openpyxl pandas
+        python -m pytest tests/cli tests/test_parsers.py tests/test_stored_files.py
     steps:
       - uses: actions/setup-python@v6
         with:
@@ -68,10 +70,10 @@ jobs:
       - uses: actions/checkout@v6
         with:
           path: checkout
-      - name: Run the demo and the core tests with the wheel
+      - name: Run the demo and the tests with the wheel
         if: ${{ !endsWith(matrix.target, 'musl') }}
         run: bash -ec "$TRY_THE_WHEEL"
-      - name: Run the demo and the core tests with the wheel, on Alpine
+      - name: Run the demo and the tests with the wheel, on Alpine
         if: ${{ endsWith(matrix.target, 'musl') }}
         run: docker run --rm --volume "$PWD:/io" --workdir /io python:3.12-alpine sh -ec "$TRY_THE_WHEEL"
       - uses: actions/upload-artifact@v7

@@ -108,7 +108,7 @@ def _upgrade_estimate(state: State) -> None:
 
 def _upgrade_report(state: State) -> None:
     if "_outputs" in state:
-        state["_results"] = _find("grayzone.report._version_1.results_of")(state.pop("_outputs"))
+        state["_results"] = _find("grayzone.report._version_1.migrated")(state.pop("_outputs"))
         state["_inputs"] = _find("grayzone._writing.NO_INPUTS")
 
 

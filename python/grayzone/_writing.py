@@ -3,7 +3,8 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
@@ -114,17 +115,54 @@ def write_whole(
         for path, (content, file_type) in outputs.items():
             require_folder_of(path)
             target = require_writable(path, file_type, inputs)
-            draft = drafts[target] = target.with_name(f".grayzone-{os.urandom(8).hex()}.tmp")
-            if isinstance(content, bytes):
-                draft.write_bytes(content)
-            else:
-                draft.write_text(content, encoding="utf-8", errors="backslashreplace")
+            draft = drafts[target] = _beside(target)
+            with naming(path):
+                if isinstance(content, bytes):
+                    draft.write_bytes(content)
+                else:
+                    draft.write_text(content, encoding="utf-8", errors="backslashreplace")
             if target.exists():
                 shutil.copymode(target, draft)
-        for path in outdated:
-            path.unlink(missing_ok=True)
-        for target, draft in drafts.items():
-            draft.replace(target)
+        _move_all(drafts, outdated)
     finally:
         for draft in drafts.values():
             draft.unlink(missing_ok=True)
+
+
+def _beside(path: Path) -> Path:
+    return path.with_name(f".grayzone-{os.urandom(8).hex()}.tmp")
+
+
+def _move_all(drafts: Mapping[Path, Path], outdated: Iterable[Path]) -> None:
+    """Windows refuses to move a file that is open, as in Word. Then every earlier move is undone.
+
+    The last file needs no way back, so a lone one is replaced in a single step.
+    """
+    moves: list[tuple[Path, Path]] = []
+
+    def move(source: Path, target: Path, shown: Path) -> None:
+        with naming(shown):
+            source.replace(target)
+        moves.append((source, target))
+
+    old = {path: _beside(path) for path in [*outdated, *list(drafts)[:-1]] if path.exists()}
+    try:
+        for path, aside in old.items():
+            move(path, aside, path)
+        for target, draft in drafts.items():
+            move(draft, target, target)
+    except BaseException:
+        for source, target in reversed(moves):
+            target.replace(source)
+        raise
+    for aside in old.values():
+        aside.unlink()
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """The error of a full disk names no file, and that of a draft one that the user never gave."""
+    try:
+        yield
+    except OSError as error:
+        raise type(error)(error.errno, error.strerror or str(error), os.fspath(path)) from None

@@ -35,7 +35,7 @@ def text(columns):
 @pytest.fixture
 def report(text, tmp_path, monkeypatch):
     """Runs `grayzone report` in a folder that holds the clean file, scores.csv."""
-    pytest.importorskip("duckdb")
+    pytest.importorskip("python_calamine")
     monkeypatch.chdir(tmp_path)
     (tmp_path / "scores.csv").write_text(text, "utf-8")
 

@@ -16,7 +16,7 @@ import grayzone as gz
 from grayzone.cli import main
 
 pd = pytest.importorskip("pandas")
-pytest.importorskip("duckdb")
+pytest.importorskip("python_calamine")
 
 
 @pytest.fixture(autouse=True)
@@ -231,7 +231,7 @@ def test_a_goal_on_a_paired_difference_and_one_for_the_whole_cohort():
     assert run(data, f"{options} --require sn>=0.75", status=3)
     assert "--require-overall" in invoke(data, f"{options} --require sn_difference>=0").stderr
     assert (
-        "no 'sn_difference'"
+        "the same rules"
         in invoke(data, "--thresholds 1 1 --compare t --require sn_difference>=0").stderr
     )
     sizes = {name: sum(each["table"].values()) for name, each in found["subgroups"].items()}
@@ -338,3 +338,62 @@ def test_the_methods_cite_what_the_report_holds_and_list_every_work():
     for row in TABLE:
         years = set(re.findall(r"\b(?:19|20)\d\d[ab]?\b", row.interval))
         assert len(cited_in([row.interval], "1")) == len(years) + 1, row.name
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--score t --cutoffs s <1 >1 --require sn>=0.1", "t has no sn"),
+        ("--compare t --youden --thresholds 9 9 --require sn_difference>=-1", "the same rules"),
+        ("--compare t --youden --prevalence 0.1 --require ppv_difference>=-1", "sample's prev"),
+        ("--compare t --youden --then y --require sp_difference>=-1", "a pathway"),
+        ("--compare t --youden --invalid x --require sn_itd_difference>=-1", "not tuned"),
+        (
+            "--drop-incomplete --statistic average_precision --require average_precision>=0",
+            "no label",
+        ),
+        ("--drop-incomplete --compare t --require auroc_difference>=-1", "no label"),
+    ],
+)
+def test_a_goal_that_would_pass_over_something_is_refused(options, message):
+    data = two_scores()
+    data["y"] = data["y"].where((data.index > 0) | ("--drop" not in options))
+    done = invoke(data, options)
+    assert (done.exit_code in (1, 2), message in done.stderr) == (True, True)
+
+
+def test_two_devices_are_compared_by_intention_to_diagnose():
+    pairs = {(1, "P", "P"): 70, (1, "X", "P"): 25, (1, "P", "N"): 5, (0, "N", "N"): 100}
+    options = "--calls N G P --compare t --invalid X --require sn_itd_difference>=-0.05"
+    found = run(frame(pairs, "y s t"), options, status=3)["comparison"]["difference"]["statistics"]
+    assert (found["sn_itd"]["estimate"], found["sn"]["estimate"]) == pytest.approx((-0.2, 5 / 75))
+
+
+def test_the_invalid_share_needs_no_label():
+    data = frame({("1", "P"): 50, ("0", "N"): 130, ("", "X"): 20})
+    found = run(data, "--calls N G P --invalid X --drop-incomplete")["statistics"]["invalid_rate"]
+    assert (found["numerator"], found["denominator"]) == (20, 200)
+
+
+def test_a_group_stands_for_its_own_unverified_rows():
+    both = {("1", 1): 80, ("0", 1): 20, ("1", 0): 2, ("0", 0): 18}
+    cells = {(*row, site): n for row, n in both.items() for site in "ab"} | {("", 0, "b"): 180}
+    groups = run(frame(cells, "y s g"), "--thresholds 0.5 0.5 --unverified --by g")["subgroups"]
+    found = [each["statistics"]["sn"]["estimate"] for each in groups.values()]
+    assert found == pytest.approx([80 / 82, 80 / 100])
+
+
+def test_a_range_with_no_rows_misses_a_goal():
+    found = run(two_scores(), "--by age --cut age 95 --require auroc>=0.5", status=3)
+    assert [each["group"] for each in found["requirements"] if not each["met"]] == ["95 or more"]
+
+
+def test_a_score_that_is_its_own_baseline_keeps_both_results():
+    made = gz.make_report(two_scores(), label="y", score="s", compare="s", low="s")
+    own, turned = (each["auroc"].estimate for each in made.results.values())
+    assert own == pytest.approx(1 - turned) != 0.5
+
+
+def test_no_bin_of_a_small_study_shows_one_patient():
+    data = pd.DataFrame({"y": np.arange(24) % 2, "s": np.linspace(0.1, 0.9, 24)})
+    assert min(run(data, "--probabilities")["calibration"]["reliability"]["count"]) >= 10

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 EXPECTED = Path(__file__).parent / "expected" / "file-errors.txt"
-HEAD = "outcome,marker,x\n"
+HEAD, NARROW = "outcome,marker,x\n", "outcome,marker\n"
 
 
 def lines(template, count, head=HEAD):
@@ -18,32 +18,32 @@ def wide(columns):
     return "outcome,marker" + ",x" * (columns - 2) + "\nGood,1\nPoor,2\n"
 
 
-BOTH = HEAD + "Good,0,a\nPoor,1,b\n"
+BOTH, TWO = HEAD + "Good,0,a\nPoor,1,b\n", NARROW + "Good,0\nPoor,1\n"
 REFUSED = {
-    "one bad cell": (BOTH + "Poor, \n", ""),
-    "two bad cells": (BOTH + f"Poor,{'x' * 81}\nPoor,y\n", ""),
+    "one bad cell": (TWO + "Poor, \n", ""),
+    "two bad cells": (TWO + f"Poor,{'x' * 81}\nPoor,y\n", ""),
     "each spelling of missing": (
-        BOTH + "".join(f"{word},1\n" for word in ["NA", "N/A", "#N/A", "NaN", "null", "<NA>", ""]),
+        TWO + "".join(f"{word},1\n" for word in ["NA", "N/A", "#N/A", "NaN", "null", "<NA>", ""]),
         "",
     ),
     "no id": (BOTH + "Poor,1,NA\nPoor,1,\n", "--cluster x"),
-    "a limit of detection after an empty cell": (BOTH + "Poor,\nPoor,<2.5\n", ""),
-    "a formula's error": (BOTH + "Poor,#DIV/0!\n", ""),
-    "an underscore": (BOTH + "Poor,1_2\n", ""),
-    "calls": (HEAD + "Good,no\nPoor,yes\n", ""),
+    "a limit of detection after an empty cell": (TWO + "Poor,\nPoor,<2.5\n", ""),
+    "a formula's error": (TWO + "Poor,#DIV/0!\n", ""),
+    "an underscore": (TWO + "Poor,1_2\n", ""),
+    "calls": (NARROW + "Good,no\nPoor,yes\n", ""),
     "another encoding": (BOTH + "Poor,1,\u00e9\n", "--encoding ascii"),
-    "no rows": (HEAD + "Poor,\n", "--drop-incomplete"),
+    "no rows": (NARROW + "Poor,\n", "--drop-incomplete"),
     "bad weights": (HEAD + "Good,1,0\nGood,1,-0.5\nPoor,2,inf\n", "--weight x"),
-    "no probabilities": (BOTH + "Poor,1.5\nGood,-0.5\n", "--probabilities"),
+    "no probabilities": (TWO + "Poor,1.5\nGood,-0.5\n", "--probabilities"),
     "many groups": (lines("Good,1,{}", 201), "--by x"),
-    "twelve labels": (lines("{},1", 12), "--label outcome"),
-    "thirteen labels": (lines("{},1", 12) + f"{'1' * 81},1\n", "--label outcome"),
-    "spellings": (HEAD + "very good,1\nVery  Good,1\nbad,2\n", "--label outcome"),
-    "no such negative": (HEAD + "0,1\n1,2\n", "--label outcome --negative 2"),
-    "both classes": (HEAD + "0,1\n1,2\n", "--positive 1 --negative TRUE"),
+    "twelve labels": (lines("{},1", 12, NARROW), "--label outcome"),
+    "thirteen labels": (lines("{},1", 12, NARROW) + f"{'1' * 81},1\n", "--label outcome"),
+    "spellings": (NARROW + "very good,1\nVery  Good,1\nbad,2\n", "--label outcome"),
+    "no such negative": (NARROW + "0,1\n1,2\n", "--label outcome --negative 2"),
+    "both classes": (NARROW + "0,1\n1,2\n", "--positive 1 --negative TRUE"),
     "no such positive": (BOTH, "--positive Bad"),
-    "a third label": (BOTH + "Fair,1\n", ""),
-    "an unnamed label": (BOTH + "Fair,1\n", "--negative Good"),
+    "a third label": (TWO + "Fair,1\n", ""),
+    "an unnamed label": (TWO + "Fair,1\n", "--negative Good"),
     "no test rows": (BOTH, "--split x"),
     "three parts": (BOTH + "Poor,1,test\n", "--split x"),
     "no such tuning rows": (BOTH + "Poor,1,test\n", "--split x --tune-value c"),
@@ -52,10 +52,11 @@ REFUSED = {
     "many columns": (wide(20_001), ""),
     "long rows": (f"Title\n{BOTH}Poor,1,a,b\nPoor,1,a,b\n", ""),
     "a cell far to the right": (BOTH + "Poor,1,a" + "," * 16 + "b\n", ""),
+    "a short row": (BOTH + "Poor\n", ""),
     "an open quote": (BOTH + 'Poor, "1\n', ""),
     "no such column": ("outcome,," + ",".join(f"c{k}" for k in range(60)) + "\n", ""),
     "no column at all": ("Title\n1,2,3,4\nid;value\n", ""),
-    "two columns alike": ("outcome,Marker,MARKER\n", ""),
+    "two columns alike": ("outcome,Marker,MARKER\nGood,1,2\n", ""),
     "an empty file": ("", ""),
     "a late header": ("\n" * 200 + BOTH, ""),
     "not text": ("\0", ""),
@@ -90,10 +91,10 @@ ACCEPTED = {
     "bars": (BOTH.replace(",", "|"), ""),
     "an exact name beside a near one": ("outcome,MARKER,marker\nGood,7,0\nPoor,3,1\n", ""),
     "quotes after spaces": ('"x", "outcome", "marker"\n"a",Good,0\n"b",Poor,1\n', ""),
-    "a typeset minus": (HEAD + "Good,\u22121\u00a0\nPoor,\t2\n", ""),
+    "a typeset minus": (NARROW + "Good,\u22121\u00a0\nPoor,\t2\n", ""),
     "probabilities of 0 and 1": (BOTH, "--probabilities"),
-    "a spreadsheet's true": (HEAD + "0,0\nFALSE,0\n1,1\nTRUE,1\n", "--positive 1 --negative 0"),
-    "every plain label": (HEAD + "0,0\nFALSE,0\n1,1\nTRUE,1\n", "--label outcome"),
+    "a spreadsheet's true": (NARROW + "0,0\nFALSE,0\n1,1\nTRUE,1\n", "--positive 1 --negative 0"),
+    "every plain label": (NARROW + "0,0\nFALSE,0\n1,1\nTRUE,1\n", "--label outcome"),
     "a wordy title": ("a,title,of,many,words\n" + BOTH, ""),
     "quotes between semicolons": ('outcome;marker;x\nGood;0;"a,""b"\nPoor;1;"c\n,"\n', ""),
     "points between semicolons": ("outcome;marker\nGood;-0.25\nPoor;1.250\n", ""),
@@ -115,7 +116,7 @@ def test_files_just_inside(report, content, options):
 def test_groups_come_in_their_natural_order_under_one_spelling(report):
     groups = ["b", "10", "NA", "9", "ab", "AB", "9.0"]
     Path("s.csv").write_text(HEAD + "".join(f"Good,0,{g}\nPoor,1,{g}\n" for g in groups))
-    found = report("--budget 0 --by x", file="s.csv")["subgroups"]
+    found = report("--budget 0 --by x --ignore-case", file="s.csv")["subgroups"]
     assert list(found) == ["9", "10", "AB", "b", "NA"]
 
 
@@ -130,7 +131,9 @@ def test_each_type_of_parquet_column(report, kind):
 def test_the_most_groups_and_a_late_accent(report):
     Path("s.csv").write_text(content := lines("Good,1,{}", 200))
     assert len(report("--thresholds 0 2 --by x --resamples 2", file="s.csv")["subgroups"]) == 200
-    Path("s.csv").write_bytes(content.encode() * 200 + "Good,1,Zürich\n".encode("cp1252"))
+    Path("s.csv").write_bytes(
+        (content + content[len(HEAD) :] * 199).encode() + "Good,1,Zürich\n".encode("cp1252")
+    )
     assert report("--thresholds 0 2", file="s.csv")["rows"] == 40_001
 
 
@@ -155,10 +158,10 @@ def test_a_folders_name_is_not_a_column(report):
 def test_a_readers_error_quotes_none_of_the_data(report):
     Path("s.jsonl").write_text('{"outcome": "Good", "marker": 1}\n{"outcome": secret}\n')
     message = report(file="s.jsonl", fails=True)
-    assert message.startswith("Error: cannot read s.jsonl (")
+    assert message.startswith("Error: s.jsonl, line 2 is not JSON (")
     assert ("secret" in message, message.count("\n")) == (False, 1)
 
 
 def test_a_stated_decimal_comma_makes_a_point_a_thousands_mark(report):
-    Path("s.csv").write_text(HEAD + "Good,1.250\nPoor,2.750\n")
+    Path("s.csv").write_text(NARROW + "Good,1.250\nPoor,2.750\n")
     assert report("--budget 0 --decimal ,", file="s.csv")["band"]["lower"] == 2000

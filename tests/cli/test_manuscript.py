@@ -160,14 +160,14 @@ def test_the_summary_has_every_validation_cohort_and_its_missed_targets(report, 
         f"sensitivity of marker was {right:.1%}"
         in summary.partition("The cohort Oslo has 160 cases")[2]
     )
-    clear = sum(
-        found.results["marker", 0, "Oslo"][k].high < 0.9 for k in ("sn_rule_out", "sp_rule_in")
-    )
-    assert f"In Oslo, 2 targets were missed, {clear} by more than chance" in summary
-    assert [row[1] for row in table("main") if row[-1].endswith("target missed")] == [
-        "Rule-out sensitivity",
-        "Rule-in specificity",
+    reached = [
+        found.results["marker", 0, cohort][name]
+        for cohort in ("Lund", "Oslo")
+        for name in ("sn_rule_out", "sp_rule_in")
     ]
+    missed, clear = (sum(getattr(k, end) < 0.9 for k in reached) for end in ("estimate", "high"))
+    assert f"In Lund and Oslo, {missed} targets were missed, {clear} by more than chance" in summary
+    assert sum(row[-1].endswith("target missed") for row in table("main")) == 2
     cohorts = gz.make_report(shifted(columns), **options, test=["scores.csv", worse]).results
     assert [name for _, _, name in cohorts] == [
         "Derivation",

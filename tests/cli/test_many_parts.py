@@ -310,9 +310,9 @@ cli.main()"""
 def test_ctrl_c_while_reading_gives_no_traceback(tmp_path, name):
     head, row = ("", '{"y": 1, "s": 2}\n') if name == "s.jsonl" else ("y,s\n", "1,2\n")
     (tmp_path / name).write_text(head + row * 6_000_000)
-    code = """import sys, grayzone.files._batch as b, grayzone.cli as cli, duckdb, pandas
-positions = b.Request.positions
-b.Request.positions = lambda *given: print(flush=True) or positions(*given)
+    code = """import sys, grayzone.files._text as t, grayzone.cli as cli, pandas
+opened = t.Text
+t.Text = lambda *given: print(flush=True) or opened(*given)
 cli.main()"""
     command = [sys.executable, "-c", code, "report", tmp_path / name, *WORDS.split(), "--youden"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:

@@ -122,7 +122,7 @@ def test_clusters_get_obuchowskis_test(report, columns):
 
 def test_several_test_files_and_the_flow_of_cases(report, text):
     head, *lines = text.splitlines(keepends=True)
-    Path("a.csv").write_text("".join([head, *lines[:60], "Unsure,1\n"]), "utf-8")
+    Path("a.csv").write_text("".join([head, *lines[:60], "Unsure,1,a,1,1,1,1,test\n"]), "utf-8")
     Path("b.csv").write_text("".join([head, *lines[60:], "Poor,,a,1,1,1,1,test\n" * 2]), "utf-8")
     options = "--youden --exclude unsure --drop-incomplete --export out"
     found = report(f"{options} --test a.csv --test b.csv --name b.csv Lund --compare-cohorts")

@@ -109,7 +109,9 @@ def test_the_forest_shows_every_group(report, text, drawn):
     wards = (f"{line},ward {k % 50}" for k, line in enumerate(lines))
     Path("s.csv").write_text("\n".join([f"{head},ward", *wards]), "utf-8")
     report("--thresholds 1 3 --by ward --html p.html", file="s.csv")
-    shown = [text.get_text() for key in ("forest", "forest-2") for text in drawn[key][0].texts]
+    shown = [
+        y.get_text() for key in ("forest", "forest-2") for y in drawn[key][0].get_yticklabels()
+    ]
     assert [name for name in shown if "ward" in name] == [f"ward {k}" for k in range(50)]
 
 

@@ -1,9 +1,12 @@
 import gzip
+import json
 import re
 from pathlib import Path
 
 import numpy as np
 import pytest
+
+import grayzone as gz
 
 EVERYTHING = "--budget 0.2 --by site --cluster patient"
 
@@ -102,7 +105,7 @@ def test_other_labels_are_never_guessed(report, text):
 
 @pytest.mark.parametrize("cell", ["<0.01", "", "NA", "nan", "1.2.3"])
 def test_a_bad_cell_is_located_or_dropped_and_counted(report, text, cell):
-    Path("s.csv").write_text(f"Title\n{text}\nPoor,{cell},Bern\n", "utf-8")
+    Path("s.csv").write_text(f"Title\n{text}\nPoor,{cell},Bern,1,1,1,1,test\n", "utf-8")
     message = report(file="s.csv", fails=True)
     assert f"column 'marker', row 164: {repr(cell) if cell else 'an empty cell'}" in message
     found = report("--budget 0.2 --drop-incomplete", file="s.csv")
@@ -114,15 +117,15 @@ def test_a_bad_cell_is_located_or_dropped_and_counted(report, text, cell):
     ("name", "content", "message"),
     [
         ("s.csv", b"outcome,score\nPoor,1\n", "no column 'marker'; choose from 'outcome', 'score'"),
-        ("s.csv", b"outcome,marker\nGood,1\nPoor,2,5\n", "row 3 has more cells"),
+        ("s.csv", b"outcome,marker\nGood,1\nPoor,2,5\n", "row 3 has 3 cells, and the header has 2"),
         ("s.csv", b"outcome,marker,marker\nPoor,1,2\n", "2 columns named 'marker'"),
         ("s.csv", b"outcome,marker\n", "no complete rows"),
-        ("s.csv", b'outcome,marker\nGood,1\n"Poor,2\nPoor,3\n', "never closed, near row 3"),
-        ("s.csv", b'outcome,marker,note\nGood,1\nPoor,2,"see\nPoor,3', "never closed, near row 3"),
+        ("s.csv", b'outcome,marker\nGood,1\n"Poor,2\nPoor,3\n', "close the quote"),
+        ("s.csv", b'outcome,marker,note\nGood,1,\nPoor,2,"see\nPoor,3,', "row 3 has a quote"),
         ("s.csv", b"", "it is empty"),
         ("s.csv", bytes(range(256)), "not text"),
         ("s.csv.gz", gzip.compress(b"outcome,marker\n", mtime=0)[:-9], "cannot read"),
-        ("s.xlsx", b"outcome,marker\n", "cannot read"),
+        ("s.xlsx", b"PK\x03\x04outcome,marker\n", "cannot read"),
         ("s.parquet", b"outcome,marker\n", "cannot read"),
     ],
 )
@@ -153,3 +156,12 @@ def test_a_test_file_may_have_one_class_but_no_new_label(report, text):
     assert "one class" in report("--budget 0 --test controls.csv")["warnings"][0]
     Path("new.csv").write_text(text.replace("Good", "Unknown"), "utf-8")
     assert "name each of 'Unknown'" in report("--budget 0 --test new.csv", fails=True)
+
+
+@pytest.mark.parametrize("is_lazy", [False, True])
+def test_a_polars_column_keeps_its_precision(is_lazy):
+    frame = pytest.importorskip("polars").DataFrame({"y": [0, 1], "s": np.float32([0.1, 0.7])})
+    made = gz.make_report(
+        frame.lazy() if is_lazy else frame, label="y", score="s", rules=gz.Band(0.7, 0.7)
+    )
+    assert json.loads(made.to_json())["table"]["tp"] == 1

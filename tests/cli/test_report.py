@@ -181,7 +181,7 @@ def test_the_commands_in_the_docs_run(report, text):
 def test_the_demo_needs_no_extra_and_the_readme_shows_its_output():
     code = """
         import sys
-        sys.modules.update(dict.fromkeys(["duckdb", "jinja2", "matplotlib", "pandas"]))
+        sys.modules.update(dict.fromkeys(["pyarrow", "jinja2", "matplotlib", "pandas"]))
         from click.testing import CliRunner
         from grayzone.cli import main
         assert 'pip install ".[report]"' in CliRunner().invoke(main, "demo --html x.html").stderr

@@ -72,14 +72,13 @@ def workbook(rows, merged=(), **cells):
     ("header", "row", "said"),
     [
         ('"y" "s"', '"{k}" {y} {s}', "taken as R's row names"),
-        ("y\ts", "mouse {k}\t{y}\t{s}", "taken as R's row names"),
         ("arm\ty\ts\tnote", "{k}\t1\t{y}\t{s}\t", "taken as R's row names"),
-        ("patient_id,y,s,age", "{k},{y},{s},1,", "empty cell beyond the header"),
-        ("code,y,s", "{k},{y},{s},", "empty cell beyond the header"),
-        ("arm,y,s,age", "{k},{y},{s},1,", "empty cell beyond the header"),
         ('"id" "y" "s"', '"{k}" "P{k}" {y} {s}', "taken as R's row names"),
-        ("code,y,s,age", "{k}0,{y},{s},1,", "empty cell beyond the header"),
-        ("y,s", "{y},{s},", "empty cell beyond the header"),
+        ("patient_id,y,s,age", "{k},{y},{s},1,", ""),
+        ("code,y,s", "{k},{y},{s},", ""),
+        ("code,y,s,age", "{k}0,{y},{s},1,", ""),
+        ("y,s", "{y},{s},", ""),
+        ("y,s,s", "{y},{s},{s}", ""),
         ("The y and s of it\ny,s", "{y},{s}", "The header is row 2"),
         ("y,s", "{y},{s}\ny,s", "repeat the header were left out: 10"),
         ("y;s", "{y};{s},0", "decimal mark is a comma"),
@@ -88,7 +87,8 @@ def workbook(rows, merged=(), **cells):
 def test_layouts(header, row, said):
     found = run(text(header, row))
     assert figures(found) == CLEAN
-    assert said in " ".join(found["reading"] + found["warnings"])
+    assert (said in " ".join(found["reading"]), found["warnings"]) == (True, [])
+    assert bool(said) == bool(found["reading"])
 
 
 def test_columns_aligned_with_spaces_and_a_cell_of_160_kb():
@@ -97,19 +97,103 @@ def test_columns_aligned_with_spaces_and_a_cell_of_160_kb():
     assert (figures(found), found["warnings"]) == (CLEAN, [])
 
 
-def test_a_longer_row_is_not_shifted_unless_its_first_cell_is_a_name():
-    assert "row 2 has more cells" in error(text("y,s", "{y},{s},5"))
-    assert "row 2 has more cells" in error(text("id,y,s", "{k},{y},{s},5"))
-    assert "row 2 has more cells" in error(text("s,y", "{s},5,{y}"))
+@pytest.mark.parametrize(
+    ("header", "row", "answer"),
+    [
+        ("y\ts", "mouse {k}\t{y}\t{s}", "--row-names"),
+        ("arm,y,s,age", "{k},{y},{s},1,", "--no-row-names"),
+        ("id,y,s", "{k},1,{y},{s}", "--row-names"),
+    ],
+)
+def test_a_header_that_is_a_cell_short_is_asked_about(header, row, answer):
+    assert "with --row-names or --no-row-names" in error(text(header, row))
+    assert figures(run("s.csv", f"{BAND} {answer}")) == CLEAN
 
 
-def test_short_rows_and_ditto_marks_are_named():
+def test_a_row_with_another_number_of_cells_is_named():
+    assert "row 2 has 3 cells, and the header has 2" in error(text("y,s", "{y},{s},5"))
     Path("s.csv").write_text("y,s,age,\n0,1,50\n1,62\n1,7,55\n")
-    (warning,) = run("s.csv", "--youden")["warnings"]
-    assert "last cells were empty: s.csv, row 3." in warning
-    for rows in ('0,1,a\n0,2,"\n1,8,b\n1,9,"\n', '0,1,a\n0,2,"\n1,8,"\n1,9,c\n'):
-        Path("s.csv").write_text(f"y,s,note\n{rows}1,7,d\n")
-        assert "not counted: s.csv, lines 4 to" in run("s.csv", "--youden")["warnings"][0]
+    assert "row 3 has 2 cells, and the header has 4" in error("s.csv")
+    assert run("s.csv", "--youden --short-rows")["rows"] == 3
+
+
+@pytest.mark.parametrize("rows", ['0,1,a\n0,2,"\n1,8,b\n1,9,"\n', '0,1,a\n0,2,"\n1,8,"\n1,9,c\n'])
+def test_ditto_marks_swallow_no_rows(rows):
+    Path("s.csv").write_text(f"y,s,note\n{rows}1,7,d\n")
+    assert 'row 3 has a quote (")' in error("s.csv")
+    assert run("s.csv", "--youden --quotes none")["rows"] == 5
+
+
+def test_quotes_as_spark_writes_them():
+    file = text("y,note,s", '{y},"a \\"b\\", c",{s}')
+    assert "--quotes backslash" in error(file)
+    assert figures(run(file, f"{BAND} --quotes backslash")) == CLEAN
+
+
+@pytest.mark.parametrize("second", ["y,s,age\n1,7,50", "s,y\n7,1", "id,y,s\n1,1,7"])
+def test_joined_tables_are_refused(second):
+    Path("s.csv").write_text(f"y,s\n0,1\n1,5\n{second}\n")
+    workbook(line.split(",") for line in Path("s.csv").read_text().splitlines())
+    for file in ("s.csv", "s.xlsx"):
+        assert "row 4 is a second header" in error(file)
+
+
+def test_twin_columns_must_agree():
+    assert "named 's'" in error(text("y,s,s", "{y},{s},{k}"))
+    assert figures(run(workbook([["y", "s", "s"], *zip(Y, S, S, strict=True)]))) == CLEAN
+
+
+def test_a_last_row_of_totals_is_left_out():
+    rows = [["id", "y", "s"], *zip(range(10), Y, S, strict=True), ["Total", 5, sum(S)]]
+    Path("s.csv").write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+    for file in ("s.csv", workbook(rows)):
+        found = run(file)
+        assert figures(found) == CLEAN
+        assert found["reading"] == ["Row 12 was left out, as it holds totals."]
+
+
+def test_text_under_a_workbooks_name_and_wide_digits():
+    assert figures(run(text("y\ts", "{y}\t{s}", name="s.xls"))) == CLEAN
+    wide = [str(s).translate({k: k + 0xFEE0 for k in range(48, 58)}) for s in S]
+    assert figures(run(text("y,s", "{y},{s}", s=wide))) == CLEAN
+
+
+@pytest.mark.parametrize(("ending", "codec"), [("gz", "gzip"), ("bz2", "bz2"), ("zst", "zstd")])
+@pytest.mark.parametrize("kind", ["csv", "jsonl"])
+def test_a_compressed_file_is_read_whole_or_not_at_all(kind, ending, codec):
+    row = "{y},{s}" if kind == "csv" else '{{"y": {y}, "s": {s}}}'
+    plain = Path(text("y,s" if kind == "csv" else "", row, Y * 500, S * 500)).read_bytes()
+    with pa.CompressedOutputStream(file := f"s.{kind}.{ending}", codec) as stream:
+        stream.write(plain)
+    assert run(file)["table"] == {cell: 500 * count for cell, count in CLEAN[0].items()}
+    packed = Path(file).read_bytes()
+    wrong_checksum = [packed[:-8] + b"\0" * 4 + packed[-4:]] * (codec == "gzip")
+    for damaged in (packed[: len(packed) * 3 // 4], packed[:-2], *wrong_checksum):
+        Path(file).write_bytes(damaged)
+        assert f"cannot read {file}" in error(file)
+
+
+@pytest.mark.parametrize("orient", ["columns", "records", "split", "table"])
+def test_json_as_pandas_writes_it(orient):
+    pytest.importorskip("pandas").DataFrame({"y": Y, "s": S}).to_json("s.json", orient=orient)
+    assert figures(run("s.json")) == CLEAN
+
+
+def test_a_key_that_first_appears_late():
+    rows = [{"y": k % 2, "s": k} for k in range(60_000)] + [{"y": 1, "s": 0, "g": "late"}]
+    Path("s.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    assert list(run("s.jsonl", f"{BAND} --by g --resamples 20")["subgroups"]) == ["(empty)", "late"]
+
+
+def test_a_value_within_a_list_or_a_record():
+    rows = [{"y": y, "p": [-s, s], "r": {"a": 0, "b": s}} for y, s in zip(Y, S, strict=True)]
+    pq.write_table(pa.Table.from_pylist(rows), "s.parquet")
+    Path("s.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    for file in ("s.parquet", "s.jsonl"):
+        for name in ("p[1]", "r.b"):
+            assert figures(run(file, f"{BAND} --score {name}")) == CLEAN
+        assert "name one of 'p[0]', 'p[1]'" in error(file, "--score p")
+        assert "name one of 'r.a', 'r.b'" in error(file, "--score r")
 
 
 def test_json_lines_keep_their_types_and_their_keys():
@@ -190,8 +274,7 @@ def test_percentages_are_the_nearest_floats():
     assert run(text("y,s", "{y},{s}", [0, 1], ["0%", "0.7%"]), "--thresholds 0 0.007")["table"][
         "tp"
     ]
-    mixed = run(text("y,s", "{y},{s}", [0, 1], ["30%", 45]), "--youden")
-    assert "Other cells have no % sign" in mixed["warnings"][0]
+    assert "give all the cells a % sign" in error(text("y,s", "{y},{s}", [0, 1], ["30%", 45]))
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -211,20 +294,25 @@ def test_limits_of_detection(sign):
     assert sorted(note[-2] for note in found["reading"]) == ["1", "2"]
     at_limits = run(file, f"{band(15, 75)} --censored")
     assert (at_limits["table"]["tn"], at_limits["table"]["tp"], at_limits["warnings"]) == (1, 2, [])
-    (_, warning) = run(file, f"{band(30, 76)} --censored")["warnings"]
-    assert f"{76 * sign} lies beyond a limit of detection" in warning
+    assert "beyond a limit of detection" in error(file, f"{band(30, 76)} --censored")
     assert "biases the results" in run(file, f"{band(30, 60)} --drop-incomplete")["warnings"][0]
 
 
-def test_a_third_label_is_excluded_or_listed():
+def test_starred_values_are_kept_on_request():
+    file = text("y,s", "{y},{s}", s=["*10", *S[1:]])
+    assert "--censored" in error(file)
+    assert figures(run(file, f"{BAND} --censored")) == CLEAN
+
+
+def test_a_third_label_is_excluded_or_asked_about():
     labels = [*np.take(["well", "ill"], Y), "unsure", "Unsure"]
     file = text("y,s", "{y},{s}", labels, [*S, 1, "n/a"])
     found = run(file, f"{BAND} --positive ill --exclude unsure")
     assert (figures(found), found["excluded_rows"], found["dropped_rows"]) == (CLEAN, 2, 0)
     printed = invoke(file, f"{BAND} --positive ill --exclude unsure").stdout
     assert "the cell in 'y' is 'unsure', which is excluded: 2 in s.csv." in printed
-    found = run(file, f"{BAND} --negative well --drop-incomplete")
-    assert found["warnings"] == ["The labels that count as positive are 'ill', 'unsure'."]
+    assert "'ill', 'unsure'" in error(file, f"{BAND} --negative well --drop-incomplete")
+    found = run(file, f"{BAND} --negative well --positive ill --positive unsure --drop-incomplete")
     assert found["table"]["fn"] == 2
 
 
@@ -250,13 +338,23 @@ def test_calls_give_the_table_and_nothing_that_needs_scores():
 
 def test_an_encoding_is_named_and_can_be_given():
     file = text("y,s,g", "{y},{s},北京", encoding="gbk")
-    assert "Read as windows-1252, not UTF-8" in invoke(file).stdout
+    assert "Read as cp1252, not UTF-8" in invoke(file).stdout
+    assert "--encoding" in error(file, f"{BAND} --by g")
     assert list(run(file, f"{BAND} --by g --encoding gbk")["subgroups"]) == ["北京"]
     assert "not an encoding" in error(file, f"{BAND} --encoding chinese-ish")
+    assert "--encoding" in error(text("y,分数", "{y},{s}", encoding="gbk"), "--score 分数")
+
+
+@pytest.mark.parametrize(
+    "name", ["Aβ42", "µg/L", "Ñ", "²", "°C", "≥", "😀", "charset=latin1 é"]
+)
+def test_utf_8_is_never_taken_for_another_encoding(name):
+    found = run(text("y,s,g", "{y},{s}," + name), f"{BAND} --by g")
+    assert (list(found["subgroups"]), found["reading"]) == ([name], [])
 
 
 @pytest.mark.parametrize("option", ["--by", "--cluster"])
-def test_merged_spellings_are_listed_or_kept_apart(option):
+def test_letter_case_in_groups_and_ids_is_asked_about(option):
     genes = ["AA", "Aa", "aa", "b b", " B  b", "é", "É", "7", "7.0", "c"]
     rows = "".join(f"{y},{s},{g}\n" for y, s, g in zip(Y, S, genes, strict=True))
     Path("s.csv").write_text(f"y,s,g\n{rows}", "utf-8")
@@ -264,23 +362,17 @@ def test_merged_spellings_are_listed_or_kept_apart(option):
     def count(found):
         return len(found["subgroups"]) or int(found["methods"].split(" from ")[1].split()[0])
 
-    found = run("s.csv", f"{BAND} {option} g")
-    told = {
-        "--by": "'7', '7.0'; 'AA', 'Aa', 'aa'; 'B  b', 'b b'; 'É', 'é'.",
-        "--cluster": "s.csv, rows 2 and 3; s.csv, rows 5 and 6; s.csv, rows 7 and 8; s.csv, rows 9",
-    }
-    assert f"as one: {told[option]}" in found["warnings"][0]
-    assert (count(found), count(run("s.csv", f"{BAND} {option} g --match-case"))) == (5, 9)
+    assert "--match-case" in error("s.csv", f"{BAND} {option} g")
+    found = (run("s.csv", f"{BAND} {option} g --{way}-case") for way in ("ignore", "match"))
+    assert list(map(count, found)) == [5, 9]
 
 
 def test_doubtful_marks():
     cells = [300, "1.500", 600, "2.100"]
     assert "--decimal" in error(text("y\ts", "{y}\t{s}", [0, 1, 0, 1], cells))
     assert run("s.csv", "--youden --decimal ,")["band"]["lower"] == 1050
-    (warning, *_) = run(text("y,s", "{y},{s}", [0, 1, 0, 1], cells), "--youden")["warnings"]
-    assert "read as a decimal mark in s.csv, column 's', row 3" in warning
-    (warning,) = run(text("y,s", '{y},"{s}"', s=["3,2", *S[1:]]))["warnings"]
-    assert "column 's', row 2. If that is right" in warning
+    assert "--decimal" in error(text("y,s", "{y},{s}", [0, 1, 0, 1], cells))
+    assert "row 2: '3,2' has a comma" in error(text("y,s", '{y},"{s}"', s=["3,2", *S[1:]]))
 
 
 def test_a_name_prints_where_the_output_lacks_its_letters():
@@ -290,7 +382,7 @@ def test_a_name_prints_where_the_output_lacks_its_letters():
     )
     words = f"report s.csv --label y --score Aβ42 {BAND}".split()
     printed = subprocess.check_output([sys.executable, "-c", code, *words])
-    assert printed.startswith(b"Accuracy of A\\u03b242 in")
+    assert b"Accuracy of A\\u03b242" in printed
 
 
 def test_codes_in_spss_and_stata_are_not_taken_for_scores_in_silence():
@@ -298,10 +390,49 @@ def test_codes_in_spss_and_stata_are_not_taken_for_scores_in_silence():
     frame = pandas.DataFrame({"y": [*Y, 0], "s": [*S, -1]})
     labels = {"variable_value_labels": {"s": {-1: "too low"}}}
     pyreadstat.write_dta(frame, "s.dta", **labels)
-    assert "read as numbers: -1 ('too low')." in run("s.dta")["warnings"][0]
+    assert "has the label 'too low'" in error("s.dta")
+    assert run("s.dta", f"{BAND} --keep-codes")["rows"] == 11
     pyreadstat.write_sav(frame, "s.sav", **labels, missing_ranges={"s": [-1]})
     message = error("s.sav")
     assert ("'too low' is not a number" in message, "--drop-incomplete" in message) == (True, False)
+
+
+def test_labels_in_spss_and_stata_that_change_what_a_code_means():
+    pandas, pyreadstat = map(pytest.importorskip, ["pandas", "pyreadstat"])
+    encoded = pandas.DataFrame({"y": Y, "s": range(10)})
+    pyreadstat.write_dta(
+        encoded, "s.dta", variable_value_labels={"s": dict(enumerate(map(str, S)))}
+    )
+    assert figures(run("s.dta")) == CLEAN
+    pyreadstat.write_dta(
+        pandas.DataFrame({"y": [*Y, 0], "s": [*S, "a"]}),
+        "s.dta",
+        missing_user_values={"s": ["a"]},
+        variable_value_labels={"s": {"a": "below the limit"}},
+    )
+    assert "'below the limit'" in error("s.dta")
+    pyreadstat.write_sav(
+        pandas.DataFrame({"y": [*Y, 9], "s": [*S, 1]}),
+        "s.sav",
+        missing_ranges={"y": [9]},
+        variable_value_labels={"y": {0: "well", 1: "ill", 9: "unknown"}},
+    )
+    assert figures(run("s.sav", f"{BAND} --negative well --drop-incomplete")) == CLEAN
+
+
+def test_weight_cases_in_spss_counts_as_a_frequency_table_does():
+    pandas, pyreadstat = map(pytest.importorskip, ["pandas", "pyreadstat"])
+    frame = pandas.DataFrame({"note": ["of two slots"] * 10, "y": Y, "s": S, "n": range(1, 11)})
+    frame.to_csv("s.csv", index=False)
+
+    def weighted(frame):
+        pyreadstat.write_sav(frame, "s.sav")
+        content = Path("s.sav").read_bytes()
+        Path("s.sav").write_bytes(content[:76] + (5).to_bytes(4, sys.byteorder) + content[80:])
+        return "s.sav"
+
+    assert figures(run(weighted(frame))) == figures(run("s.csv", f"{BAND} --count n")) != CLEAN
+    assert "--weight" in error(weighted(frame.assign(n=frame.n / 3)))
 
 
 def test_scores_that_are_missing_in_one_class_cannot_be_spared():
@@ -340,6 +471,24 @@ def test_parts_that_disagree_in_their_forms():
 
     assert "--decimal" in error(parts(["1.250", "2.750"], ["0,5", "3,5"]))
     assert run(parts(["0.5", "2.5"], ["0,5", "3,5"]), "--youden")["band"]["lower"] == 1.5
-    assert "no % sign" in run(parts(["10%", "20%"], [10, 20]), "--youden")["warnings"][0]
-    Path("parts/c.tsv").write_text("y\ts\n1\t2")
-    assert "do not end their last line: parts/c.tsv" in run("parts")["warnings"][0]
+    assert "a % sign" in error(parts(["10%", "20%"], [10, 20]))
+
+
+def test_a_folder_counts_each_whole_part_once():
+    Path("parts").mkdir()
+    content = Path(text("y,s", "{y},{s}", name="parts/a.csv")).read_bytes()
+    Path("parts/_b.csv").write_bytes(content)
+    found = run("parts")
+    assert (figures(found), "_b.csv" in found["reading"][0]) == (CLEAN, True)
+    for name, other, said in [
+        ("a.csv.gz", gzip.compress(content), "would count twice"),
+        ("c.csv", content[:-2], "stops in the middle of a line"),
+    ]:
+        Path("parts", name).write_bytes(other)
+        assert said in error("parts")
+        Path("parts", name).unlink()
+
+
+def test_an_overlong_cell_is_called_that():
+    Path("s.csv").write_text(f"y,s,note\n0,1,a\n1,2,{'x' * 2**25}\n1,3,b\n")
+    assert "shorten its longest cell" in error("s.csv")

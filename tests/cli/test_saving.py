@@ -1,7 +1,9 @@
 """No output costs the user a file, and none tells an id or a row."""
 
 import io
+import os
 import pickle
+import sys
 import zipfile
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from click.testing import CliRunner
 
 import grayzone as gz
 from grayzone.cli import main
+from grayzone.cli._types import command_line
 
 ASKED = {"label": "outcome", "positive": "Poor", "score": "marker", "num_bootstrap": 20}
 KINDS = "html", "docx", "json", "band"
@@ -169,3 +172,57 @@ def test_a_users_own_page_or_manuscript_is_not_replaced(report):
 def test_ids_cannot_name_the_groups(report):
     with pytest.raises(ValueError, match="'patient' holds the clusters' ids"):
         gz.make_report("scores.csv", **ASKED, rules=gz.Youden(), cluster="patient", by="patient")
+
+
+@pytest.mark.parametrize("locked", ["p.html", "p.docx", "p.json"])
+def test_a_file_that_is_open_elsewhere_leaves_every_output_as_it_was(report, monkeypatch, locked):
+    outputs = "--html p.html --docx p.docx --json p.json"
+    report(f"--youden {outputs}", prints=True)
+    before, replace = contents(), Path.replace
+
+    def as_on_windows(source, target):
+        if locked in (source.name, target.name):
+            raise PermissionError(13, "The file is in use")
+        return replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    assert locked in report(f"--budget 0.2 {outputs}", fails=True)
+    assert contents() == before
+
+
+def test_a_full_disk_names_the_output(report, monkeypatch):
+    def full(*_, **__):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_text", full)
+    message = report("--youden --html p.html", fails=True)
+    assert ("No space left" in message, "p.html" in message) == (True, True)
+
+
+def test_a_page_on_standard_output_is_utf_8(report):
+    words = "report scores.csv --label outcome --positive Poor --score marker --by site --html -"
+    done = CliRunner(charset="cp1252").invoke(main, f"{words} --youden --resamples 20")
+    assert "Zürich".encode() in done.stdout_bytes
+
+
+def test_the_repeat_command_is_quoted_for_cmd_on_windows(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "win32")
+    words = ["C:\\a.csv", "sn>=0.9", 'a "b"', "my data\\", ""]
+    assert command_line(words) == r'''C:\a.csv "sn>=0.9" "a ""b""" "my data\\" ""'''
+
+
+def test_the_files_of_an_expanded_pattern_are_not_tuned_on(report, parts):
+    for option in ("--test parts/a.csv", "--test=parts/a.csv"):
+        assert "put quotes around" in report(f"--youden {option} parts/b.csv", fails=True)
+
+
+def test_files_without_inodes_are_told_apart(report, parts, monkeypatch):
+    options = "--youden --test parts/b.csv"
+    expected, stat = report(options, file="parts/a.csv"), Path.stat
+
+    def on_a_network_drive(path, **options):
+        mode, _, *others = stat(path, **options)
+        return os.stat_result([mode, 0, *others])
+
+    monkeypatch.setattr(Path, "stat", on_a_network_drive)
+    assert report(options, file="parts/a.csv") == expected

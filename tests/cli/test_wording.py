@@ -249,7 +249,7 @@ def test_a_second_score_and_calibration_follow_the_weights_and_the_level(report,
     assert (found["comparison"]["band"], found["comparison"]["notes"]) == (None, [])
     for direction in ("low", "high"):
         printed = flowing(report(f"{options} --compare-direction {direction}", prints=True))
-        assert f"It has no thresholds. {direction.title()} values count as positive." in printed
+        assert f"No thresholds are set, and {direction} values count as positive." in printed
 
 
 def test_rows_of_weight_zero_do_not_make_a_group(report):

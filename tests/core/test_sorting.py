@@ -7,6 +7,7 @@ import pytest
 
 import grayzone as gz
 from grayzone.table import _sorting
+from helpers import run_code
 
 SHAPES = {
     "distinct": lambda rng, n: rng.normal(size=n),
@@ -52,3 +53,13 @@ def test_the_callers_scores_are_left_as_they_were():
     assert scores.tolist() == [3, 1, 2]
     scores[0] = 0
     assert curve.auc() == 1
+
+
+def test_a_sort_works_while_python_exits():
+    code = """
+        import atexit, numpy as np, grayzone as gz
+        gz.set_num_threads(3)
+        y, s = np.arange(400_000) < 1000, -np.arange(400_000.0)
+        atexit.register(lambda: print(gz.IndetRocCurve.build(y_true=y, y_score=s).auc()))
+        """
+    assert run_code(code) == "1.0\n"

@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike
 from grayzone._types import Array, Floats
 
 _EXACT_INTEGERS = 2**53
+_MOST_ROWS = 2**32 - 2
 
 
 def to_numpy(name: str, values: Any) -> Array:
@@ -31,6 +32,11 @@ def to_numpy(name: str, values: Any) -> Array:
 def as_numbers(name: str, values: Any, remedy: str = "convert it first") -> Array:
     """Convert to a native, aligned, C-ordered array of booleans, integers or floats."""
     array = to_numpy(name, values)
+    if max(array.shape, default=0) > _MOST_ROWS:  # before any copy is made
+        raise ValueError(
+            f"{name} has {max(array.shape):,} rows, and one call takes {_MOST_ROWS:,}; count them "
+            "in parts with ScoreTable.from_chunks"
+        )
     if array.dtype.type.__module__.startswith("ml_dtypes"):  # bfloat16 and the like
         array = array.astype(np.float32)
     if array.dtype.kind == "O":

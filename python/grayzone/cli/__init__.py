@@ -11,6 +11,10 @@ from grayzone.cli._report import report
 
 
 class _Commands(click.Group):
+    def main(self, *args: Any, **options: Any) -> Any:
+        """On Windows, Click would expand even a quoted pattern into several words."""
+        return super().main(*args, **{"windows_expand_args": False, **options})
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

@@ -13,10 +13,12 @@ import grayzone as gz
 from grayzone._band import BandRecord, on_other_score, read_band
 from grayzone.cli._options import STATISTICS
 from grayzone.cli._rules import COSTS, TARGETS, given, named, rule_of, settings_of_rules
+from grayzone.files._dialect import Dialect
 from grayzone.report.study._cutoffs import Cutoffs, Thresholds
+from grayzone.report.study._describing import described
 from grayzone.report.study._names import Names
 from grayzone.report.study._roles import Roles
-from grayzone.report.study._study import Study, described
+from grayzone.report.study._study import Study
 from grayzone.report.study._tests import Choice
 
 _GIVEN = "thresholds", "cutoffs", "band", "calls"
@@ -79,6 +81,7 @@ def _roles(options: Options) -> Roles:
         "scores": options.score,
         "risks": list(dict.fromkeys([*options.score * options.probabilities, *options.risk])),
         "cut": dict(options.cut),
+        "dialect": Dialect(**{each.name: getattr(options, each.name) for each in fields(Dialect)}),
     }
     return Roles(**{field.name: values[field.name] for field in fields(Roles)})
 
@@ -90,7 +93,7 @@ def _saved(options: Options, roles: Roles, path: Path) -> tuple[gz.Band, str, Ba
         return band, options.band_score, about
     if about.score is None and not options.score[1:]:
         return band, options.score[0], about
-    for name in roles.results if about.score is not None else ():
+    for name in roles.test_columns if about.score is not None else ():
         if not on_other_score(path, about.score, name):
             return band, name, about
     saved_for = "names no score" if about.score is None else f"was saved for {about.score!r}"

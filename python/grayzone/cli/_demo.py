@@ -1,6 +1,5 @@
 """`grayzone demo`."""
 
-import shlex
 import textwrap
 from importlib.resources import files
 from pathlib import Path
@@ -11,13 +10,14 @@ import numpy as np
 import grayzone as gz
 from grayzone._text import aligned, percent
 from grayzone._writing import FileType, Output, write_whole
+from grayzone.cli._types import command_line
 from grayzone.report._running import results_of
 from grayzone.report._saving import content_of
 from grayzone.report.load._cases import Cohort
 from grayzone.report.load._held import HeldCases
+from grayzone.report.study._describing import described
 from grayzone.report.study._names import Names
 from grayzone.report.study._roles import Roles
-from grayzone.report.study._study import described
 from grayzone.report.write._methods import origin
 from grayzone.report.write._wording import Wording
 
@@ -44,7 +44,7 @@ def demo(html: Path | None, data: Path | None) -> None:
     written: dict[Path, str | bytes] = {data: text} if data else {}
     for budget in _BUDGETS:
         has_page = html is not None and budget == 0.2
-        command = f"grayzone demo --html {shlex.quote(str(html))}"
+        command = command_line(["grayzone", "demo", "--html", str(html)])
         choices = [(gz.Budget(budget), None)]
         study = described(roles, choices, names=names, has_figures=has_page, command=command)
         results = results_of(study, cohorts)

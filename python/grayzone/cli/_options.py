@@ -5,7 +5,18 @@ from pathlib import Path
 import click
 
 from grayzone.calibration._bins import STRATEGIES
-from grayzone.cli._types import INSIDE, Counts, Data, Edges, Encoding, Range, option, repeated
+from grayzone.cli._types import (
+    INSIDE,
+    Counts,
+    Data,
+    Edges,
+    Encoding,
+    Range,
+    either,
+    option,
+    repeated,
+)
+from grayzone.files._dialect import QUOTES
 from grayzone.inference.resample._engine import MOST_RESAMPLES
 from grayzone.report.study._study import METHODS
 from grayzone.stats import AveragePrecision, FScore, Mcc
@@ -16,6 +27,7 @@ _TERMS = {
     "comma": "--decimal ,",
     "risk": "--probabilities or --risk",
     "files": "FILES",
+    "has_row_names": "--row-names",
 }
 _INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 _OUTPUT = click.Path(dir_okay=False, path_type=Path)
@@ -37,7 +49,7 @@ _TRUTH = [
     repeated(
         "--negative",
         "VALUE",
-        "This label means no disease. Without --positive, every other label means disease.",
+        "This label means no disease. If one other label is left, it needs no --positive.",
     ),
     repeated("--exclude", "VALUE", "Leave out the rows with this label."),
     option(
@@ -284,7 +296,26 @@ _READING = [
         "rows that they share.",
     ),
     option("--censored", None, "Rank a value such as <2.5 just beyond its limit."),
-    option("--match-case", None, "Tell labels, groups and ids apart by letter case."),
+    either(
+        "--match-case/--ignore-case",
+        "Letter case does, or does not, tell labels, groups and ids apart. By default it does not, "
+        "and a case in doubt is an error.",
+    ),
+    option(
+        "--keep-codes", None, "Read an SPSS or Stata score as its number, whatever its label says."
+    ),
+    option("--short-rows", None, "Read a row with too few cells as if its last cells were empty."),
+    either(
+        "--row-names/--no-row-names",
+        "The header is a cell short because each row starts with its name, or because the last "
+        "column has none.",
+    ),
+    option(
+        "--quotes",
+        "|".join(QUOTES),
+        "A quote within quotes is doubled, or follows a backslash; or quotes are plain text.",
+        type=click.Choice(QUOTES),
+    ),
     option("--encoding", "NAME", "Read text in this encoding, such as gbk.", type=Encoding()),
     option("--sheet", "NAME", "Read this sheet, if several have the columns."),
     option(

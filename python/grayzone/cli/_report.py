@@ -1,6 +1,5 @@
 """`grayzone report`: options in, files and a summary out."""
 
-import shlex
 import sys
 import tempfile
 from collections import Counter
@@ -16,7 +15,7 @@ from grayzone._writing import Inputs
 from grayzone.cli._choice import study_of
 from grayzone.cli._options import GROUPS, OPTIONS, term
 from grayzone.cli._rules import given
-from grayzone.cli._types import Command, Counts, Data
+from grayzone.cli._types import Command, Counts, Data, command_line
 from grayzone.files._parts import find_source
 from grayzone.report._document import printable
 from grayzone.report._results import Results
@@ -74,8 +73,11 @@ def report(context: click.Context, /, **values: Any) -> None:
         raise click.ClickException(_in_own_terms(error)) from None
     shown = str(content_of(printed[0] if printed else "text", results))
     destinations.write(results, inputs)
-    encoding = sys.stdout.encoding or "utf-8"  # on Windows, a pipe's may lack a name's letters
-    click.echo(shown.rstrip().encode(encoding, "backslashreplace").decode(encoding))
+    # An output is UTF-8 wherever it goes. Text for people follows the terminal or the pipe, which
+    # on Windows may lack a name's letters.
+    encoding = "utf-8" if printed else sys.stdout.encoding or "utf-8"
+    content = shown.rstrip().encode(encoding, "backslashreplace")
+    click.echo(content if printed else content.decode(encoding))
     if missed := missed_goals(results):
         click.echo("\n".join(map(printable, missed)), err=True)
         sys.exit(_MISSED)
@@ -143,7 +145,7 @@ def _remedy(marker: Marker) -> str:
     elif marker.low_is_positive:
         option = "leave it out of --low and --low-is-positive"
     else:
-        option = f"add --low {shlex.quote(marker.name)} (or for every score, --low-is-positive)"
+        option = f"add --low {command_line([marker.name])} (or for every score, --low-is-positive)"
     return f"{option}, or check which label is --positive"
 
 
@@ -157,5 +159,6 @@ def _command(context: click.Context) -> str:
         if option.multiple or not earlier:
             value = value[earlier] if option.multiple else value
             values = [] if option.is_flag else value if option.nargs > 1 else [value]
-            words += [option.opts[0], *map(str, values)]
-    return shlex.join(words)
+            names = option.secondary_opts if value is False else option.opts
+            words += [names[0], *map(str, values)]
+    return command_line(words)

@@ -3,6 +3,8 @@
 import codecs
 import math
 import re
+import shlex
+import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -86,11 +88,28 @@ class Counts(click.types.StringParamType):
         return [(match[1], match[2]) if match else ("", "") for match in found]
 
 
+def command_line(words: Sequence[str]) -> str:
+    """Quoted for this system's shell. cmd.exe knows only double quotes, and obeys a bare >."""
+    if sys.platform != "win32":
+        return shlex.join(words)
+
+    def quoted(word: str) -> str:
+        escaped = re.sub(r'(\\*)("|\Z)', r"\1\1\2\2", word)
+        return word if re.fullmatch(r"[\w./\\:-]+", word) else f'"{escaped}"'
+
+    return " ".join(map(quoted, words))
+
+
 def option(name: str, metavar: str | None, help_text: str, **more: Any) -> click.Option:
     is_flag, shows_default = metavar is None or None, "default" in more
     return click.Option(
         [name], metavar=metavar, help=help_text, is_flag=is_flag, show_default=shows_default, **more
     )
+
+
+def either(names: str, help_text: str) -> click.Option:
+    """A pair of flags, whose value is None if neither is given."""
+    return click.Option([names], help=help_text, default=None)
 
 
 def repeated(name: str, metavar: str, help_text: str, **more: Any) -> click.Option:
@@ -107,6 +126,7 @@ class Command(click.Command):
         self.groups = groups
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        _refuse_files_after_test(args)
         typed = self.make_parser(ctx).parse_args(list(args))[2]
         ctx.meta["typed"] = [each for each in typed if isinstance(each, click.Option)]
         for each, count in Counter(ctx.meta["typed"]).items():
@@ -124,3 +144,14 @@ class Command(click.Command):
             with formatter.section(title):
                 records = [record for each in options if (record := each.get_help_record(ctx))]
                 formatter.write_dl(records)
+
+
+def _refuse_files_after_test(args: Sequence[str]) -> None:
+    """A shell expands valid/*.csv into several words, of which --test would get only the first."""
+    for before, word, after in zip(["", *args], args, args[1:], strict=False):
+        is_its_value = before == "--test" or word.startswith("--test=")
+        if is_its_value and not after.startswith("-"):
+            raise click.UsageError(
+                f"{after} follows the file of --test, and would be tuned on; put quotes around a "
+                "pattern, and give FILES before the options"
+            )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,35 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from grayzone._types import Array
-from grayzone.files._names import position_of, quoted
-from grayzone.files._parts import Part
 from grayzone.files._remarks import Remarks
 
 TEXT = pa.large_string()
 EXACT_INTEGERS = 2**53
 _END_ZEROS = r"\.0*$|(\.\d*[1-9])0+$"
-
-
-@dataclass(frozen=True)
-class Request:
-    wanted: Sequence[str]
-    sheet: str | None = None
-    encoding: str | None = None
-
-    def positions(self, part: Part, names: Sequence[str]) -> dict[str, int]:
-        """Of the wanted columns, less those that only the part's folders give."""
-        found, of_folders = {}, list(part.partition)
-        for name in self.wanted:
-            if (position := position_of(name, names, part.name)) is not None:
-                found[name] = position
-            elif position_of(name, of_folders, part.name) is None or not any(names):
-                choices = f"choose from {quoted([*filter(None, names), *of_folders], 60)}"
-                raise ValueError(
-                    f"{part.name} has no column {name!r}; {choices if names else 'it is empty'}"
-                )
-        if not found:
-            raise ValueError(f"{part.name} has none of the columns {quoted(self.wanted)} itself")
-        return found
 
 
 @dataclass(frozen=True)
@@ -49,13 +26,16 @@ class Column:
     text: Any = None
     value_labels: Mapping[str, str] = field(default_factory=dict)
     """What SPSS or Stata calls each code."""
+    reasons: frozenset[str] = frozenset()
+    """The texts that are the labels of missing codes, such as "below the limit"."""
 
     @classmethod
     def of_arrow(cls, array: Any) -> "Column":
-        if isinstance(array, pa.ChunkedArray):
-            array = array.combine_chunks()
-        if pa.types.is_dictionary(array.type):
-            array = array.dictionary_decode()
+        if pa.types.is_dictionary(array.type):  # polars has views, which cannot be taken from
+            is_view = pa.types.is_string_view(array.dictionary.type)
+            array = (array.dictionary.cast(TEXT) if is_view else array.dictionary).take(
+                array.indices
+            )
         kind = array.type
         if pa.types.is_floating(kind):
             return cls(typed=array.cast(pa.float32()) if kind == pa.float16() else array)
@@ -65,7 +45,7 @@ class Column:
             return cls(text=pc.replace_substring_regex(array.cast(TEXT), _END_ZEROS, r"\1"))
         try:
             return cls(text=array.cast(TEXT))
-        except pa.ArrowException:  # lists, UUIDs and the like
+        except pa.ArrowException:  # UUIDs and the like
             return cls(text=cls.of_cells(array.to_pylist()).text)
 
     @classmethod
@@ -87,9 +67,25 @@ class Column:
         texts += [] if self.typed is None else [spelled(self.typed)]
         return (pc.coalesce(*texts) if texts[1:] else texts[0]).fill_null("")
 
+    def without_reasons(self) -> "Column":
+        """With the cells that say why a value is missing left empty."""
+        if not self.reasons:
+            return self
+        is_reason = pc.is_in(self.text, pa.array(self.reasons, TEXT))
+        return replace(self, text=pc.if_else(is_reason, None, self.text))
+
     def take(self, rows: Any) -> "Column":
         typed, text = (None if a is None else a.take(rows) for a in (self.typed, self.text))
         return replace(self, typed=typed, text=text)
+
+
+def one_of(twins: Sequence[Column], name: str, source: str) -> Column:
+    """Columns that share a name are one if their cells are equal."""
+    if any(not twins[0].spelled().equals(each.spelled()) for each in twins[1:]):
+        raise ValueError(
+            f"{source} has {len(twins)} columns named {name!r} that differ; rename all but one"
+        )
+    return twins[0]
 
 
 def spelled(typed: Any) -> Any:
@@ -118,6 +114,8 @@ class Batch:
     delimiter: str = ""
     partition: Mapping[str, str] = field(default_factory=dict)
     """The wanted columns that the file's folders give."""
+    may_be_garbled: bool = False
+    """Whether its text was taken for Western European, with no better sign than that it fits."""
 
     def only(self, name: str, rows: Array) -> "Batch":
         return replace(self, columns={name: self.columns[name].take(rows)}, rows=rows)
@@ -159,13 +157,14 @@ def _joined(batches: list[Batch]) -> Batch:
         )
         return replace(parts[0], typed=typed, text=text)
 
-    first, last = batches[0], batches[-1]
-    if first is last:
+    first = batches[0]
+    if len(batches) == 1:
         return first
     rows: Array | range
-    if isinstance(first.rows, range) and isinstance(last.rows, range):
-        rows = range(first.rows.start, last.rows.stop)
+    spans = [batch.rows for batch in batches if isinstance(batch.rows, range)]
+    if len(spans) == len(batches) and all(a.stop == b.start for a, b in pairwise(spans)):
+        rows = range(spans[0].start, spans[-1].stop)
     else:
-        rows = np.concatenate([batch.rows for batch in batches])
+        rows = np.concatenate([np.asarray(batch.rows, np.int64) for batch in batches])
     remarks = Remarks.sum(batch.remarks for batch in batches)
     return replace(first, columns={k: column(k) for k in first.columns}, rows=rows, remarks=remarks)

@@ -1,242 +1,277 @@
-"""CSV and its kin. Each row's cells are counted, as a shifted cell gives a plausible number."""
+"""CSV and its kin. Each row's cells are counted, as a shifted cell gives a plausible number.
 
-import codecs
+pyarrow parses the rows that have the usual number of cells. It hands back the others, and the few
+that may be empty or a header are looked at one by one.
+"""
+
 import csv
-import gzip
 import io
-import logging
-import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
-from itertools import chain, islice
-from operator import itemgetter
-from typing import Any, TextIO
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from bs4.dammit import UnicodeDammit
+import pyarrow.compute as pc
+import pyarrow.csv
 
 from grayzone._messages import OptionError
-from grayzone.files._batch import TEXT, Batch, Column, Request
-from grayzone.files._names import (
-    REPEATED_HEADER,
-    ROWS_SEARCHED,
-    Header,
-    best_header,
-    folded,
-    note_title,
-    quoted,
-)
+from grayzone._types import Array
+from grayzone.files._batch import TEXT, Batch, Column, one_of
+from grayzone.files._layout import LONGEST_ROW, Layout, layout_of
+from grayzone.files._names import folded, is_data, is_totals
 from grayzone.files._parts import Part
-from grayzone.files._remarks import Remark, Remarks
+from grayzone.files._remarks import Remarks
+from grayzone.files._request import Request
+from grayzone.files._text import WESTERN, Text, opened_as_text
 
-_DELIMITERS = ",;\t| "
-_LINES_THAT_SHOW_AN_ENCODING = 10_000
-_LONGEST_CELL = 2**24
-_HEAD = 2_000_000
-"""The characters in which the header and any row names are looked for."""
-_ROWS_IN_A_BATCH = 4000
+_PADDED_ROWS_AT_A_TIME = 4000
 """Few, so that memory runs out in an array: with no room for an int, CPython can loop forever."""
-_END = f"\0{os.urandom(16).hex()}"
-"""A line that is put after the last, and that no file has. An open quote takes it into a cell."""
-_NAME_OF_AN_ID = re.compile(
-    r"^$|id$|^id|\b(no|nr|n)\b|num|index|#|^(row|case|pat|par|per|sub|sam|rec|obs|code|seq|key)"
-)
-_SHORT = Remark(
-    "Rows with fewer cells than the header were read as if their last cells were empty",
-    "If a cell further left is the missing one, the rest are in the wrong columns.",
-    is_warning=True,
-)
-_SWALLOWED = Remark(
-    "Lines that look like rows are inside one quoted cell, and were not counted",
-    'If they are rows, remove the quotation marks (") that open and close the cell.',
-    is_warning=True,
-)
-logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # our own errors name a binary file
+_STARTS_A_NUMBER = np.isin(np.arange(256), list(b"0123456789-."))
+_NUMBER = re.compile(r"\s*[-+<>]?[\d.,]*\d\S*\s*")
 
 
-@dataclass(frozen=True)
-class _Layout:
-    header: Header
-    delimiter: str
-    has_row_names: bool
+class _Grid(NamedTuple):
+    """Some rows, as an array of UTF-8 bytes for each of the layout's columns."""
 
-    @property
-    def width(self) -> int:
-        return len(self.header.names) + self.has_row_names
+    columns: list[Any]
+    rows: Array | range
+
+    def row(self, index: Any) -> list[str]:
+        return [each[index].as_py().decode(errors="replace") for each in self.columns]
+
+    def without(self, indices: Sequence[int]) -> "_Grid":
+        if not len(indices):
+            return self
+        kept = np.delete(np.arange(len(self.rows)), indices)
+        return _Grid([each.take(kept) for each in self.columns], np.asarray(self.rows)[kept])
 
 
 def read_delimited(part: Part, request: Request) -> Iterator[Batch]:
-    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     remarks = Remarks()
-    with _opened(part, request.encoding, remarks) as file:
-        head = (file.read(_HEAD) + file.readline()).removeprefix("\ufeff").removeprefix("ï»¿")
-        if "\0" in head[:10_000]:
-            raise OptionError(
-                "{part} is not text; end its name as its type does, such as .parquet, or for "
-                "UTF-16 give utf-16-le as {encoding}",
-                part=part.name,
-            )
-        layout = _layout(part, head, request, remarks)
-        positions = request.positions(part, layout.header.names)
-        places = [k + layout.has_row_names for k in positions.values()]
-        lines = chain(io.StringIO(head, newline=""), file, [_END])
-        rows = _checked_rows(part.name, _records(lines, layout.delimiter), layout, places, remarks)
-
-        def batch(some: list[tuple[Any, ...]], noted: Remarks) -> Batch:
-            numbers, *cells = (list(map(itemgetter(k), some)) for k in range(1 + len(places)))
-            texts = (Column(text=pa.array(each, TEXT)) for each in cells)
-            columns, at = dict(zip(positions, texts, strict=True)), np.array(numbers, int)
-            return Batch(part.name, layout.header.names, columns, at, noted, layout.delimiter)
-
-        while len(some := list(islice(rows, _ROWS_IN_A_BATCH))) == _ROWS_IN_A_BATCH:
-            yield batch(some, Remarks())
-        yield batch(some, remarks)
+    with opened_as_text(part, request.dialect.encoding, remarks) as text:
+        layout = layout_of(part.name, text.head, request, remarks)
+        hint = ", or if those look garbled, give its {encoding}" * (text.encoding == WESTERN)
+        found = request.positions(part, layout.header.names, hint)
+        places = {name: [k + layout.has_row_names for k in each] for name, each in found.items()}
+        reader = _Reader(part.name, request, layout, places, remarks)
+        grids = reader.padded_grids(text) if layout.is_padded else reader.grids(text)
+        grid = reader.grid_of([])
+        for later in filter(lambda each: len(each.rows), map(reader.checked, grids)):
+            if len(grid.rows):
+                yield reader.batch(grid, text, Remarks())
+            grid = later
+        yield reader.batch(reader.without_totals(grid), text, remarks)
 
 
-@contextmanager
-def _opened(part: Part, encoding: str | None, remarks: Remarks) -> Iterator[TextIO]:
-    opener: Any = gzip.open if part.is_gzipped else open
-    if encoding is None:
-        with opener(part.path, "rb") as file:
-            encoding = _encoding_of(file)
-    if encoding.lower().replace("_", "-") not in ("utf-8", "utf8", "utf-8-sig"):
-        advice = "If its letters look wrong, give another {encoding}."
-        remarks.add(Remark(f"Read as {encoding}, not UTF-8", advice), part.name)
-    try:
-        with opener(part.path, "rt", encoding=encoding, newline="") as file:
-            yield file
-    except UnicodeError:
-        raise OptionError(
-            "{part} is not text in {tried}; give its {encoding}, or save it as UTF-8",
-            part=part.name,
-            tried=encoding,
-        ) from None
+@dataclass(frozen=True)
+class _Reader:
+    source: str
+    request: Request
+    layout: Layout
+    places: dict[str, list[int]]
+    remarks: Remarks
 
+    def grids(self, text: Text) -> Iterator[_Grid]:
+        layout, odd = self.layout, list[Any]()
+        if (
+            text.is_whole
+            and len(io.StringIO(text.head, newline="").readlines()) <= layout.header_lines
+        ):
+            return
+        names, number = list(map(str, range(layout.width))), layout.header.row + 1
+        shift = layout.header.row - layout.header_lines
 
-def _encoding_of(file: Any) -> str:
-    """Only a byte-order mark, or a line that is not ASCII, says anything of it."""
-    sample = file.read(1024)
-    if b"\0" not in sample and not sample.startswith((codecs.BOM_LE, codecs.BOM_BE)):
-        file.seek(0)
-        telling = (line for line in file if not line.isascii())
-        sample = b"".join(islice(telling, _LINES_THAT_SHOW_AN_ENCODING))
-    found = UnicodeDammit(sample, user_encodings=["utf-8", "windows-1252"]).original_encoding
-    return found or "utf-8"
+        def hand_back(row: Any) -> str:
+            odd.append(row)
+            return "skip"
 
+        try:
+            for batch in pyarrow.csv.open_csv(
+                text.stream,
+                pyarrow.csv.ReadOptions(
+                    use_threads=False,  # or it would not number the rows that it hands back
+                    block_size=LONGEST_ROW,
+                    skip_rows=layout.header_lines,
+                    column_names=names,
+                    encoding=text.encoding,
+                ),
+                pyarrow.csv.ParseOptions(
+                    delimiter=layout.delimiter,
+                    quote_char=layout.quotes != "none" and '"',
+                    escape_char=layout.quotes == "backslash" and "\\",
+                    newlines_in_values=True,
+                    ignore_empty_lines=False,
+                    invalid_row_handler=hand_back,
+                ),
+                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_binary())),
+            ):
+                rows: Array | range = range(number, number + len(batch) + len(odd))
+                if odd:
+                    rows = np.setdiff1d(rows, [each.number + shift for each in odd])[: len(batch)]
+                number = int(rows[-1]) + 1 if len(rows) else number
+                passed = [each for each in odd if each.number + shift < number]
+                del odd[: len(passed)]
+                yield self._grid_of_odd(passed, shift)
+                yield _Grid(batch.columns, rows)
+        except pa.ArrowInvalid:  # the handler takes every other fault of a row
+            raise self._too_long(number) from None
+        yield self._grid_of_odd(odd, shift)
 
-def _records(lines: Any, delimiter: str) -> Any:
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-
-
-def _layout(part: Part, head: str, request: Request, remarks: Remarks) -> _Layout:
-    def rows(delimiter: str, count: int | None) -> Iterator[list[str]]:
-        with suppress(csv.Error):  # the wrong delimiter can leave a quote open
-            yield from islice(_records(io.StringIO(head, newline=""), delimiter), count)
-
-    headers = {each: best_header(rows(each, ROWS_SEARCHED), request.wanted) for each in _DELIMITERS}
-    # Spaces part the words of a title too, so they count only where nothing else does as well.
-    delimiter = max(headers, key=lambda d: (headers[d].found, d != " ", headers[d].words))
-    header = headers[delimiter]
-    body = [row for row in islice(rows(delimiter, 10_000), header.row, None) if any(row)]
-    if not header.names and any(cell.strip() for row in body for cell in row):
-        raise ValueError(
-            f"{part.name} has no header in its first {ROWS_SEARCHED} rows; start it with a row "
-            f"that names the columns, among them {quoted(request.wanted)}"
+    def _grid_of_odd(self, odd: Sequence[Any], shift: int) -> _Grid:
+        records = (self.layout.records(io.StringIO(each.text, newline="")) for each in odd)
+        return self.grid_of(
+            [(row.number + shift, next(r, [])) for row, r in zip(odd, records, strict=True)]
         )
-    note_title(header, remarks)
-    layout = _Layout(header, delimiter, has_row_names=False)
-    if not header.names or len(body) < 2 or any(len(row) != layout.width + 1 for row in body):
-        return layout
-    firsts, ends_empty = [row[0].strip() for row in body], not any(row[-1].strip() for row in body)
-    is_quoted = f'\n"{firsts[0]}"{delimiter}' in head
-    if _are_row_names(firsts, layout, request, is_quoted=is_quoted, ends_empty=ends_empty):
-        subject = "The header is a cell short, so the first cells were taken as R's row names"
-        advice = "If they are not, name the last column too."
-        remarks.add(Remark(subject, advice, is_warning=not is_quoted or ends_empty), part.name)
-        return replace(layout, has_row_names=True)
-    if ends_empty:
-        subject = "Each row has an empty cell beyond the header, which was left out"
-        advice = "If the first cells are R's row names, put a name for them in the header."
-        is_in_doubt = len(set(firsts)) == len(firsts) and all(map(str.isdecimal, firsts))
-        remarks.add(Remark(subject, advice, is_warning=is_in_doubt), part.name)
-    return layout
 
+    def padded_grids(self, text: Text) -> Iterator[_Grid]:
+        """pyarrow takes each space for a delimiter or for part of a cell, so Python reads these."""
+        number = self.layout.header.row
+        rows = islice(enumerate(self.layout.records(text.lines()), 1), number, None)
+        try:
+            while some := list(islice(rows, _PADDED_ROWS_AT_A_TIME)):
+                number = some[-1][0]
+                yield self.grid_of(some)
+        except csv.Error:
+            raise self._too_long(number + 1) from None
 
-def _are_row_names(
-    firsts: list[str], layout: _Layout, request: Request, *, is_quoted: bool, ends_empty: bool
-) -> bool:
-    """R's write.table gives its row names no header, so that each row has a cell more."""
-    names = [folded(name) for name in layout.header.names]
-    counts_up = firsts == list(map(str, range(1, len(firsts) + 1)))
-    may_be_ids = bool(_NAME_OF_AN_ID.search(names[0].replace("_", " ")))
-    if len(set(firsts)) < len(firsts) or not all(firsts):
-        return False
-    if ends_empty:  # as with a delimiter after each row, which is the likelier in a CSV
-        is_wanted = names[-1] in map(folded, request.wanted)
-        return counts_up and layout.delimiter.isspace() and not (may_be_ids or is_wanted)
-    are_words = all(re.search(r"[^\W\d]", each) for each in firsts)
-    return is_quoted or (not may_be_ids and (counts_up or are_words))
-
-
-def _checked_rows(
-    source: str, records: Any, layout: _Layout, places: Sequence[int], remarks: Remarks
-) -> Iterator[tuple[Any, ...]]:
-    """Each row's number and wanted cells. The remarks are whole only once the rows run out."""
-    number, width, first = layout.header.row, layout.width, places[0]
-    pick, header = itemgetter(-1, *places), layout.header.names
-    for _ in islice(records, number):
-        pass
-    line = records.line_num
-    try:
-        for row in records:
-            number, line = number + 1, line + 1
-            if row and row[-1].endswith(_END):
-                if len(row[-1]) == len(_END):
-                    return
-                break
-            if records.line_num != line:
-                if _holds_rows(row, layout):
-                    remarks.add(_SWALLOWED, f"{source}, lines {line + 1} to {records.line_num}")
-                line = records.line_num
-            if len(row) != width or not row[first].strip():
-                if not "".join(row).strip():
-                    continue
-                row = _fitted(source, number, row, layout, remarks)
-            if row[0] == header[0] and row[: len(header)] == header:
-                remarks.add(REPEATED_HEADER, count=1)
-                continue
-            row.append(number)
-            yield pick(row)
-    except csv.Error:  # a cell beyond any sensible length
-        number += 1
-    raise ValueError(
-        f"{source} has a quote that is never closed, near row {number}; close or remove it"
-    )
-
-
-def _fitted(
-    source: str, number: int, row: list[str], layout: _Layout, remarks: Remarks
-) -> list[str]:
-    if "".join(row[layout.width :]).strip():
-        raise ValueError(
-            f"{source}, row {number} has more cells than the header's {len(layout.header.names)}; "
-            "name every column (R's row names too), and put quotes around cells that hold "
-            f"{layout.delimiter!r}"
+    def _too_long(self, row: int) -> ValueError:
+        return ValueError(
+            f"{self.source} has a row of over {LONGEST_ROW:,} bytes, at row {row} or later; "
+            "shorten its longest cell, or if that cell has swallowed the rows after it, close its "
+            "quote"
         )
-    if any(name.strip() for name in layout.header.names[len(row) - layout.has_row_names :]):
-        remarks.add(_SHORT, f"{source}, row {number}")
-    return row + [""] * (layout.width - len(row))
 
+    def grid_of(self, rows: Sequence[tuple[int, list[str]]]) -> _Grid:
+        """From rows with any number of cells."""
+        width, kept = self.layout.width, []
+        for number, cells in rows:
+            if len(cells) == width or (self._is_data(cells, number) and self._fits(cells, number)):
+                kept.append((number, [*cells, *[""] * width][:width]))
+        columns = [pa.array([row[k] for _, row in kept], pa.large_binary()) for k in range(width)]
+        return _Grid(columns, np.array([number for number, _ in kept], np.int64))
 
-def _holds_rows(row: list[str], layout: _Layout) -> bool:
-    """Whether a line within a cell has the delimiters of a row, as between two ditto marks."""
-    for place, cell in enumerate(row):
-        later = re.split(r"\r\n|\r|\n", cell)[1:]
-        # The last line ends where the cell does, so it has only the delimiters before that.
-        wanted = [layout.width - 1] * (len(later) - 1) + [place or layout.width - 1]
-        if any(line.count(layout.delimiter) == n for line, n in zip(later, wanted, strict=False)):
+    def _is_data(self, cells: Sequence[str], number: int) -> bool:
+        return is_data(cells, number, self.layout.header, self.places, self.source, self.remarks)
+
+    def _fits(self, cells: Sequence[str], number: int) -> bool:
+        layout, dialect = self.layout, self.request.dialect
+        named = len(layout.header.names) + layout.has_row_names
+        is_long = "".join(cells[named + (dialect.row_names is False) :]).strip() != ""
+        if not is_long and (len(cells) >= layout.needed or dialect.short_rows):
             return True
-    return False
+        if layout.quotes is None and any("\\" in each for each in cells):
+            remedy = 'if a quote within quotes is \\", as Spark writes it, give {quotes} backslash'
+        elif "\n" in cells[-1] or "\r" in cells[-1]:
+            remedy = "close the quote that opens its last cell, or give {quotes} none"
+        elif is_long:
+            remedy = "name every column, and put quotes around cells that hold {delimiter!r}"
+        else:
+            remedy = (
+                "fill it in, remove it if it is a note, or if its last cells are the missing ones, "
+                "add {short_rows}"
+            )
+        raise OptionError(
+            "{source}, row {row} has {found}, and the header has {named}; " + remedy,
+            source=self.source,
+            row=number,
+            found="1 cell" if len(cells) == 1 else f"{len(cells)} cells",
+            named=named,
+            delimiter=layout.delimiter,
+        )
+
+    def checked(self, grid: _Grid) -> _Grid:
+        """Less its empty rows and repeats of the header."""
+        for column in grid.columns[len(self.layout.header.names) + self.layout.has_row_names :]:
+            for index in np.flatnonzero(np.diff(_offsets(column))):
+                if self._is_data(cells := grid.row(index), grid.rows[index]):
+                    self._fits(cells, grid.rows[index])
+        if self.layout.quotes is None:
+            self._refuse_swallowed_rows(grid)
+        doubted = self._without_numbers(grid)
+        return grid.without([k for k in doubted if not self._is_data(grid.row(k), grid.rows[k])])
+
+    def _without_numbers(self, grid: _Grid) -> Array:
+        """The rows whose wanted cells are all empty, or include a wanted column's name."""
+        columns = [grid.columns[each[0]] for each in self.places.values()]
+        rows = np.flatnonzero(np.logical_and.reduce([~_starts_a_number(c) for c in columns]))
+        names = {"", *map(folded, self.places)}
+        is_empty, is_name = [], []
+        for column in columns:
+            coded = pc.dictionary_encode(column.take(rows))
+            words = [folded(each.decode(errors="replace")) for each in coded.dictionary.to_pylist()]
+            is_empty.append(np.array([not word for word in words], bool)[coded.indices])
+            is_name.append(np.array([word in names - {""} for word in words], bool)[coded.indices])
+        return rows[np.all(is_empty, axis=0) | np.any(is_name, axis=0)]
+
+    def _refuse_swallowed_rows(self, grid: _Grid) -> None:
+        """Between two ditto marks, or after a stray quote, rows become the lines of one cell."""
+        places = [each[0] for each in self.places.values()]
+        for place, column in enumerate(grid.columns):
+            if _content(column).min(initial=255) > ord("\r"):
+                continue
+            known = {
+                k: {w.decode(errors="replace") for w in grid.columns[k].unique().to_pylist()}
+                for k in places
+            }
+            for index in np.flatnonzero(pc.match_substring_regex(column, "[\r\n]")):
+                cells = grid.row(index)
+                lines = [
+                    line.split(self.layout.delimiter)
+                    for line in re.split(r"\r\n|\r|\n", cells[place])[1:]
+                ]
+                lines[-1] += cells[place + 1 :]  # which follow the closing quote
+                for line in (each for each in lines if len(each) == self.layout.width):
+                    if all(
+                        k == place or line[k] in known[k] or _NUMBER.fullmatch(line[k])
+                        for k in places
+                    ):
+                        raise OptionError(
+                            '{source}, row {row} has a quote (") that makes one cell of lines '
+                            "which look like rows; remove it, or give {quotes} none, or if that is "
+                            "one cell, {quotes} double",
+                            source=self.source,
+                            row=grid.rows[index],
+                        )
+
+    def without_totals(self, grid: _Grid) -> _Grid:
+        if not len(grid.rows):
+            return grid
+        first, last = grid.row(-1)[0], len(grid.rows) - 1
+        is_repeated = pc.index(grid.columns[0], first.encode()).as_py() < last
+        is_left_out = is_totals(first, [first] * is_repeated, grid.rows[last], self.remarks)
+        return grid.without([last] * is_left_out)
+
+    def batch(self, grid: _Grid, text: Text, remarks: Remarks) -> Batch:
+        def column(place: int) -> Column:
+            try:
+                return Column(text=grid.columns[place].cast(TEXT))
+            except pa.ArrowInvalid:
+                raise text.undecodable() from None
+
+        return Batch(
+            self.source,
+            self.layout.header.names,
+            {k: one_of(list(map(column, each)), k, self.source) for k, each in self.places.items()},
+            grid.rows,
+            remarks,
+            self.layout.delimiter,
+            may_be_garbled=text.may_be_garbled,
+        )
+
+
+def _offsets(column: Any) -> Array:
+    return np.frombuffer(column.buffers()[1], np.int64, len(column) + 1, 8 * column.offset)
+
+
+def _content(column: Any) -> Array:
+    return np.frombuffer(column.buffers()[2] or b"", np.uint8)[: _offsets(column)[-1]]
+
+
+def _starts_a_number(column: Any) -> Array:
+    offsets, content = _offsets(column), _content(column)
+    if not len(content):
+        return np.zeros(len(column), bool)
+    return _STARTS_A_NUMBER[content.take(offsets[:-1], mode="clip")] & (offsets[1:] > offsets[:-1])

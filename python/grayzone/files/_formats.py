@@ -1,32 +1,29 @@
 """Reads a part of any format, and names it if it cannot be read."""
 
+import zipfile
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
 import pyarrow as pa
 
-from grayzone._messages import OptionError, needs_extra
-from grayzone.files._batch import TEXT, Batch, Column, Request
+from grayzone._messages import needs_extra
+from grayzone.files._batch import TEXT, Batch, Column
 from grayzone.files._delimited import read_delimited
-from grayzone.files._names import position_of
+from grayzone.files._json import read_json
+from grayzone.files._labelled import read_spss_or_stata
+from grayzone.files._names import positions_of
 from grayzone.files._parts import Format, Part
-from grayzone.files._typed import (
-    parquet_pieces,
-    parquet_row_groups,
-    read_frame,
-    read_json_lines,
-    read_parquet,
-    read_spss_or_stata,
-)
+from grayzone.files._request import Request
+from grayzone.files._typed import parquet_pieces, parquet_row_groups, read_frame, read_parquet
 from grayzone.files._workbook import read_workbook
 
 _READERS: dict[Format, Callable[[Part, Request], Iterator[Batch]]] = {
     Format.TEXT: read_delimited,
     Format.PARQUET: read_parquet,
-    Format.JSON_LINES: read_json_lines,
-    Format.XLSX: read_workbook,
-    Format.OTHER_WORKBOOK: read_workbook,
+    Format.JSON: read_json,
+    Format.WORKBOOK: read_workbook,
     Format.SPSS: read_spss_or_stata,
     Format.STATA: read_spss_or_stata,
     Format.FRAME: read_frame,
@@ -66,7 +63,7 @@ def stated_rows(part: Part) -> int | None:
 def _with_partition(batch: Batch, part: Part, request: Request) -> Batch:
     names, values = list(part.partition), list(part.partition.values())
     absent = [name for name in request.wanted if name not in batch.columns]
-    given = {n: values[k] for n in absent if (k := position_of(n, names, part.name)) is not None}
+    given = {n: values[k[0]] for n in absent if (k := positions_of(n, names, part.name))}
     added = {
         n: Column(text=pa.repeat(pa.scalar(v, TEXT), len(batch.rows))) for n, v in given.items()
     }
@@ -75,15 +72,9 @@ def _with_partition(batch: Batch, part: Part, request: Request) -> Batch:
 
 @contextmanager
 def _blaming(part: Part) -> Iterator[None]:
-    """A damaged file can make a library raise anything. Our own errors name the part already."""
+    """These are what Arrow and zipfile raise for a damaged file. Ours name the part already."""
     try:
         yield
-    except (MemoryError, ModuleNotFoundError, OptionError):
-        raise
-    except Exception as error:
-        if str(error).endswith(("Query interrupted", "Interrupted!")):
-            raise KeyboardInterrupt from None  # DuckDB's words for it, which Arrow passes on
-        if type(error) is ValueError and str(error).startswith(part.name):
-            raise
-        reason = (str(error).strip().splitlines() or [type(error).__name__])[0]
-        raise ValueError(f"cannot read {part.name} ({reason[:400]}); save it again") from None
+    except (pa.ArrowInvalid, OSError, zipfile.BadZipFile, zlib.error) as error:
+        reason = str(error).strip().partition("\n")[0][:400]
+        raise ValueError(f"cannot read {part.name} ({reason}); check that it is whole") from None

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from grayzone.files._remarks import Remark, Remarks
 
 ROWS_SEARCHED = 200
-REPEATED_HEADER = Remark("Rows that repeat the header were left out")
+_TOTALS = re.compile(r"((grand )?totals?|sum):?")
 _MOST_COLUMNS = 20_000
 
 
@@ -49,24 +49,49 @@ def best_header(rows: Iterable[Sequence[Any]], wanted: Collection[str]) -> Heade
     return best._replace(first_alike=next(c.row for c in candidates if c.found == best.found))
 
 
-def note_title(header: Header, remarks: Remarks) -> None:
-    subject = f"The header is row {header.row}, and the rows above it were left out"
-    if 0 < header.first_alike < header.row - 1:  # as where two tables were joined
-        advice = (
-            f"Row {header.first_alike} has those columns too. If it heads more of the data, give "
-            "each table a file of its own."
-        )
-        remarks.add(Remark(subject, advice, is_warning=True))
-    elif header.row > 1:
-        remarks.add(Remark(subject))
+def note_title(header: Header, source: str, remarks: Remarks) -> None:
+    if header.found and header.first_alike < header.row - 1:
+        raise second_header(source, header.row)
+    if header.row > 1:
+        remarks.add(Remark(f"The header is row {header.row}, and the rows above it were left out"))
 
 
-def position_of(name: str, names: Sequence[str], source: str) -> int | None:
-    """An exact match counts before one that differs in spaces or letter case."""
+def second_header(source: str, row: int) -> ValueError:
+    return ValueError(
+        f"{source}, row {row} is a second header with other columns, as where two tables were "
+        "joined; give each table a file of its own"
+    )
+
+
+def is_data(
+    cells: Sequence[str],
+    row: int,
+    header: Header,
+    wanted: Collection[str],
+    source: str,
+    remarks: Remarks,
+) -> bool:
+    """False for an empty row, and for a repeat of the header."""
+    keys, names = ([folded(each) for each in some] for some in (cells, header.names))
+    if not all(folded(name) in keys for name in wanted):
+        return any(keys)
+    if "\0".join(keys).rstrip("\0") != "\0".join(names).rstrip("\0"):
+        raise second_header(source, row)
+    remarks.add(Remark("Rows that repeat the header were left out"), count=1)
+    return False
+
+
+def is_totals(first_cell: str, earlier: Collection[str], row: int, remarks: Remarks) -> bool:
+    """Whether the last row sums the others up. `earlier` has the first cells of those."""
+    if not _TOTALS.fullmatch(folded(first_cell)) or first_cell in earlier:
+        return False
+    remarks.add(Remark(f"Row {row} was left out, as it holds totals"))
+    return True
+
+
+def positions_of(name: str, names: Sequence[str], source: str) -> list[int]:
+    """Exact matches count before those that differ in spaces or letter case."""
     if len(names) > _MOST_COLUMNS:
         raise ValueError(f"{source} has {len(names):,} columns; keep at most {_MOST_COLUMNS:,}")
     matches = [k for k, other in enumerate(names) if other == name]
-    matches = matches or [k for k, other in enumerate(names) if folded(other) == folded(name)]
-    if len(matches) > 1:
-        raise ValueError(f"{source} has {len(matches)} columns named {name!r}; rename all but one")
-    return matches[0] if matches else None
+    return matches or [k for k, other in enumerate(names) if folded(other) == folded(name)]

@@ -1,5 +1,6 @@
 """A column's cells as numbers."""
 
+import re
 from dataclasses import dataclass, replace
 from enum import Flag, auto
 from typing import Any, NamedTuple
@@ -10,12 +11,16 @@ import pyarrow.compute as pc
 
 from grayzone._messages import OptionError
 from grayzone._types import Array, Floats
-from grayzone.files._batch import TEXT, Batch, spelled
-from grayzone.files._remarks import Remark, Remarks
+from grayzone.files._batch import TEXT, Batch, Column, spelled
+from grayzone.files._dialect import Dialect
+from grayzone.files._remarks import Remark
 
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 _LIKE_THOUSANDS = r"^[+-]?([1-9]\d{0,2}\.\d{3}|\d+)$"
 _LIMIT = r"^(<=|>=|[<>≤≥])\pZ*"
+_STARS = r"^\*+\pZ*|\pZ*\*+$"
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_SAYS_MISSING = re.compile(r"(?i)missing|unknown|not (done|known|avail|appl)|refus|^n/?a$")
 
 
 class Form(Flag):
@@ -36,6 +41,7 @@ class Censored(NamedTuple):
 
     rows: Array
     limits: Floats
+    """NaN for a cell such as *2.5, which is at a limit on a side that it does not tell."""
     is_above: Array
     values: Floats
     """Just beyond the limit, or for a cell such as <=2.5, at it."""
@@ -49,22 +55,22 @@ class Numbers:
     censored: Censored | None = None
 
 
-def read_numbers(batch: Batch, name: str, decimal: str | None) -> Numbers:
-    column = batch.columns[name]
+def read_numbers(batch: Batch, name: str, dialect: Dialect) -> Numbers:
+    column, decimal = batch.columns[name], dialect.decimal
+    if column.value_labels and not dialect.keep_codes:
+        column = _with_labels_read(batch, name)
     typed = None if column.typed is None else _of_typed(column.typed)
-    if typed is not None and column.value_labels:
-        _note_labelled_codes(batch, name, typed)
     if typed is not None and (column.text is None or column.text.null_count == len(typed)):
         return Numbers(typed)
-    text = pc.utf8_trim_whitespace(column.text)
-    found = (decimal != "," and _if_plain(text)) or _of_text(batch, name, text, decimal)
+    found = decimal != "," and _if_plain(column.text)
+    found = found or _of_text(batch, name, _tidied(column.text), decimal)
     if typed is None:
         return found
     values = np.where(np.isnan(typed), found.values, typed)
     return replace(found, values=values, forms=found.forms | _if(np.abs(typed) > 1, Form.OVER_ONE))
 
 
-def check_forms(name: str, forms: Form, source: str, remarks: Remarks) -> None:
+def check_forms(name: str, forms: Form, source: str) -> None:
     """`forms` is the union of those of a column's batches."""
     clashes = Form.ASSUMED_POINT | Form.COMMA, Form.ASSUMED_COMMA | Form.POINT
     if any(each in forms for each in clashes):
@@ -75,20 +81,44 @@ def check_forms(name: str, forms: Form, source: str, remarks: Remarks) -> None:
             name=name,
         )
     if Form.PERCENT | Form.OVER_ONE in forms:
-        subject = f"In {name!r}, some cells have a % sign, so that 30% is 0.3"
-        advice = "Other cells have no % sign, and were read as they are."
-        remarks.add(Remark(subject, advice, is_warning=True))
+        raise ValueError(
+            f"{source}, column {name!r}: some cells have a % sign, so that 30% is 0.3, and others "
+            "above 1 have none; give all the cells a % sign, or none"
+        )
 
 
-def _note_labelled_codes(batch: Batch, name: str, values: Array) -> None:
-    """Among measurements, a value with a label, such as 999 for "not done", is seldom one."""
-    present = spelled(pa.array(np.unique(values[~np.isnan(values)]))).to_pylist()
-    labels = batch.columns[name].value_labels
-    if 0 < len(codes := [each for each in present if each in labels]) < len(present) / 2:
-        subject = f"Values of {name!r} that have a label were read as numbers"
-        advice = "If they are codes, and not measurements, declare them missing or correct them."
-        remark = Remark(subject, advice, is_warning=True)
-        batch.remarks.add(remark, *(f"{code} ({labels[code]!r})" for code in codes))
+def _with_labels_read(batch: Batch, name: str) -> Column:
+    """Text that was encoded has its numbers in its labels. Other labels are in doubt if they are
+    few, as 999 for "not done" is among measurements, or if they say that the value is missing."""
+    column = batch.columns[name]
+    codes = spelled(column.typed)
+    present = codes.drop_null().unique().to_pylist()
+    labels = {code: column.value_labels[code] for code in present if code in column.value_labels}
+    numbers = {
+        code: re.fullmatch(r"\s*[<>]?=?\s*(-?[\d.,]*\d)\s*", each) for code, each in labels.items()
+    }
+    if any(each and each[1] != code for code, each in numbers.items()):
+        texts = pa.array([labels.get(code, code) for code in codes.to_pylist()], TEXT)
+        batch.remarks.add(Remark(f"The numbers in {name!r} were read from its value labels"))
+        return Column(text=pc.coalesce(texts, column.text))
+    are_few = len(labels) < len(present) / 2
+    for code, label in labels.items():
+        if (are_few and not numbers[code]) or _SAYS_MISSING.search(label):
+            raise OptionError(
+                "{cell} has the label {label!r}, so it may be no measurement; declare it missing, "
+                "or if it is one, add {keep_codes}",
+                cell=batch.describe(name, pc.index(codes, code).as_py()),
+                label=label,
+            )
+    return column
+
+
+def _tidied(text: Any) -> Any:
+    """With ASCII for a typeset minus, and for the wide digits and signs of East Asian keyboards."""
+    if (is_wide := _matching(text, "[\uff01-\uff5e]")).any():
+        plain = [cell.translate(_FULL_WIDTH) for cell in text.filter(is_wide).to_pylist()]
+        text = pc.replace_with_mask(text, is_wide, pa.array(plain, TEXT))
+    return pc.replace_substring(pc.utf8_trim_whitespace(text), "\u2212", "-")
 
 
 def _if(is_so: Any, form: Form) -> Form:
@@ -112,12 +142,12 @@ def _if_plain(text: Any) -> Numbers | None:
         values = text.cast(pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None
-    return Numbers(values, _if(not are_vague, Form.POINT) | _if(np.abs(values) > 1, Form.OVER_ONE))
+    is_over_one = np.fmax.reduce(values, initial=0) > 1 or np.fmin.reduce(values, initial=0) < -1
+    return Numbers(values, _if(not are_vague, Form.POINT) | _if(is_over_one, Form.OVER_ONE))
 
 
 def _of_text(batch: Batch, name: str, text: Any, decimal: str | None) -> Numbers:
-    text = pc.replace_substring(text, "\u2212", "-")
-    bare = pc.replace_substring_regex(text, rf"{_LIMIT}|\pZ*%$", "")
+    bare = pc.replace_substring_regex(text, rf"{_LIMIT}|{_STARS}|\pZ*%$", "")
     is_percent = _matching(text, "%$")
     by_mark = {".": _under(bare, ".", ",", is_percent), ",": _under(bare, ",", ".", is_percent)}
     mark, forms = decimal, Form(0)
@@ -132,12 +162,12 @@ def _of_text(batch: Batch, name: str, text: Any, decimal: str | None) -> Numbers
         subject = f"Percentages in {name!r} that were read as shares, so that 30% is 0.3"
         batch.remarks.add(Remark(subject), count=count)
     forms |= _if(count, Form.PERCENT) | _if(~is_percent & (np.abs(values) > 1), Form.OVER_ONE)
-    if not len(rows := np.flatnonzero(_matching(text, _LIMIT) & is_read)):
+    if not len(rows := np.flatnonzero(_matching(text, f"{_LIMIT}|{_STARS}") & is_read)):
         return Numbers(values, forms)
     cells, limits = text.take(rows), values[rows]
     is_above, is_strict = _matching(cells, "^[>≥]"), _matching(cells, "^[<>][^=]")
     beyond = np.where(is_strict, np.nextafter(limits, np.where(is_above, np.inf, -np.inf)), limits)
-    values[rows] = np.nan
+    values[rows], limits = np.nan, np.where(_matching(cells, _LIMIT), limits, np.nan)
     return Numbers(values, forms, Censored(rows, limits, is_above, beyond))
 
 
@@ -178,11 +208,6 @@ def _decimal_mark(
     is_beside_whole = not (points or commas) and np.any(
         (by_point == by_comma) & ((np.abs(by_point) >= 10) | (mark == ","))
     )
-    if is_beside_whole and batch.delimiter == "," and not np.any(is_unclear & has_comma):
-        place = batch.place_of(name, int(is_unclear.argmax()))
-        subject = f"A point was read as a decimal mark in {place}"
-        batch.remarks.add(Remark(subject, "If it marks thousands, give {comma}", True))
-        return mark, forms
     has_mark = has_comma if mark == "," else has_point
     is_in_doubt = is_unclear & (
         is_beside_whole or (points and commas) or ~(has_mark | shows_groups)
@@ -208,11 +233,12 @@ def _note_marks(
         return
     # A few commas among other numbers may be lists, such as two readings in one cell.
     if stated is None and batch.delimiter != ";" and 2 * len(rows) < np.count_nonzero(is_read):
-        subject = "A comma was read as a decimal mark, though most cells have none"
-        remark = Remark(subject, "If that is right, give {comma}", is_warning=True)
-        batch.remarks.add(remark, *(batch.place_of(name, k) for k in rows[:5]), count=len(rows))
-    else:
-        batch.remarks.add(Remark(f"In {name!r}, the decimal mark is a comma"))
+        raise OptionError(
+            "{cell} has a comma, though most cells have none; correct it, or if that is a decimal "
+            "mark, give {comma}",
+            cell=batch.describe(name, int(rows[0])),
+        )
+    batch.remarks.add(Remark(f"In {name!r}, the decimal mark is a comma"))
 
 
 def _matching(text: Any, pattern: str) -> Array:

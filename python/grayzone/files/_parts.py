@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from grayzone._writing import NO_INPUTS, Inputs
+from grayzone._writing import NO_INPUTS, Inputs, naming
 from grayzone.files._remarks import Remark, Remarks
 
 STANDARD_INPUT = "-"
@@ -24,9 +25,8 @@ class Format(Enum):
 
     TEXT = ".csv", ".tsv", ".txt", ".tab", ".dat"
     PARQUET = ".parquet", ".pq"
-    JSON_LINES = ".jsonl", ".ndjson", ".json"
-    XLSX = ".xlsx", ".xlsm"
-    OTHER_WORKBOOK = ".xls", ".ods"
+    JSON = ".jsonl", ".ndjson", ".json"
+    WORKBOOK = ".xlsx", ".xlsm", ".xls", ".ods"
     SPSS = ".sav", ".zsav"
     STATA = (".dta",)
     FRAME = ()
@@ -35,11 +35,15 @@ class Format(Enum):
 _BY_ENDING = {ending: each for each in Format for ending in each.value}
 _BY_FIRST_BYTES = {
     b"PAR1": Format.PARQUET,
-    b'{"': Format.JSON_LINES,
-    b"PK\x03\x04": Format.XLSX,
+    b'{"': Format.JSON,
+    b'[{"': Format.JSON,
+    b"PK\x03\x04": Format.WORKBOOK,
+    b"\xd0\xcf\x11\xe0": Format.WORKBOOK,
     b"$FL": Format.SPSS,
     b"<stata_dta>": Format.STATA,
 }
+_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
+_COMPRESSED_ENDING = re.compile(r"\.(gz|bz2|zst|zstd)$")
 _OUR_OWN = b'{\n  "command": ', b'{\n  "format": "grayzone'
 """How a report's JSON and a band file start, which are never data."""
 
@@ -59,22 +63,34 @@ class Part:
     def format(self) -> Format:
         if self.frame is not None:
             return Format.FRAME
-        if known := _BY_ENDING.get(_ending(self.name)):
+        known = _BY_ENDING.get(_ending(self.name))
+        if known and known is not Format.WORKBOOK:  # instruments often save text as .xls
             return known
+        with self.opened() as stream:
+            start = stream.read(16)
         return next(
-            (f for start, f in _BY_FIRST_BYTES.items() if _starts(self.path, start)), Format.TEXT
+            (f for mark, f in _BY_FIRST_BYTES.items() if start.startswith(mark)), Format.TEXT
         )
 
     @property
-    def identity(self) -> tuple[int, int]:
-        """What two names of one file share."""
+    def identity(self) -> object:
+        """What two names of one file share. Some network drives give every file the inode 0."""
         if self.frame is not None:
-            return -1, id(self.frame)
-        return (status := self.path.stat()).st_dev, status.st_ino
+            return id(self.frame)
+        status = self.path.stat()
+        return (status.st_dev, status.st_ino) if status.st_ino else self.path.resolve()
 
     @property
-    def is_gzipped(self) -> bool:
-        return _starts(self.path, b"\x1f\x8b")
+    def compression(self) -> str | None:
+        return next(
+            (name for mark, name in _COMPRESSIONS.items() if _starts(self.path, mark)), None
+        )
+
+    def opened(self) -> Any:
+        """Its bytes, decompressed."""
+        import pyarrow
+
+        return pyarrow.input_stream(self.path, self.compression)
 
     @property
     def partition(self) -> dict[str, str]:
@@ -102,6 +118,7 @@ def find_source(typed: Sequence[str], scratch: Path) -> Source:
     if len(typed) == 1 and (first == STANDARD_INPUT or Path(first).is_fifo()):
         copy, is_standard = scratch / os.urandom(8).hex(), first == STANDARD_INPUT
         with (
+            naming(copy),
             nullcontext(sys.stdin.buffer) if is_standard else open(first, "rb") as stream,
             copy.open("wb") as file,
         ):
@@ -118,7 +135,8 @@ def find_source(typed: Sequence[str], scratch: Path) -> Source:
     name = first if len(typed) == 1 else f"{first} and {len(typed) - 1:,} more"
     if not parts:
         raise ValueError(f"{name} holds no data file; their names end in {', '.join(_BY_ENDING)}")
-    _note_unfinished(list(parts.values()), remarks)
+    _refuse_copies(list(parts.values()))
+    _refuse_unfinished(list(parts.values()))
     inputs = Inputs(
         files=tuple(parts),
         folders=tuple(Path(each).resolve() for each in typed if os.path.isdir(each)),
@@ -144,6 +162,7 @@ def _files(typed: str, remarks: Remarks, *, is_alone: bool) -> Iterator[str]:
         wild = set(match.parts) - set(Path(typed).parts)
         is_marker = not is_alone and (match.is_dir() or not _ending(match.name))
         if any(map(_is_bookkeeping, [*wild, *[match.name] * is_marker])):
+            _note_hidden(match, remarks)
             continue
         for folder in match.parents:
             _refuse_versioned(folder)
@@ -153,6 +172,11 @@ def _files(typed: str, remarks: Remarks, *, is_alone: bool) -> Iterator[str]:
 def _is_bookkeeping(name: str) -> bool:
     """Such as Spark's _SUCCESS and _temporary, and Excel's lock files."""
     return name.startswith((".", "_", "~$")) and "=" not in name and name != ".."
+
+
+def _note_hidden(path: Path, remarks: Remarks) -> None:
+    if _ending(path.name) in _BY_ENDING and not path.name.startswith(("~$", "._")):
+        remarks.add(Remark("Passed over, as its name starts with _ or a dot"), str(path))
 
 
 def _refuse_versioned(folder: Path) -> None:
@@ -165,10 +189,12 @@ def _refuse_versioned(folder: Path) -> None:
 
 def _files_under(folder: Path, remarks: Remarks) -> Iterator[str]:
     _refuse_versioned(folder)
-    for entry in sorted(each for each in folder.iterdir() if not _is_bookkeeping(each.name)):
+    for entry in sorted(folder.iterdir()):
         ending = _ending(entry.name)
         is_numbered = not ending and any(map(str.isdigit, entry.name))  # as Hive's 000000_0
-        if entry.is_dir():
+        if _is_bookkeeping(entry.name):
+            _note_hidden(entry, remarks)
+        elif entry.is_dir():
             yield from _files_under(entry, remarks)
         elif (ending in _BY_ENDING and not _starts(entry, _OUR_OWN)) or is_numbered:
             yield str(entry)
@@ -181,7 +207,19 @@ def _files_under(folder: Path, remarks: Remarks) -> Iterator[str]:
             remarks.add(Remark("Passed over, as not data"), str(entry))
 
 
-def _note_unfinished(parts: Sequence[Part], remarks: Remarks) -> None:
+def _refuse_copies(parts: Sequence[Part]) -> None:
+    """Such as a.csv beside a.csv.gz or a.parquet."""
+    stems: dict[Path, str] = {}
+    for part in (each for each in parts if _ending(each.name) in _BY_ENDING):
+        stem = Path(_COMPRESSED_ENDING.sub("", part.name)).with_suffix("")
+        if (other := stems.setdefault(stem, part.name)) != part.name:
+            raise ValueError(
+                f"{other} and {part.name} look like the same rows, which would count twice; move "
+                "one away, or if they are not, rename it"
+            )
+
+
+def _refuse_unfinished(parts: Sequence[Part]) -> None:
     """Text has no other sign that it was cut short."""
 
     def ends_its_line(part: Part) -> bool:
@@ -189,10 +227,12 @@ def _note_unfinished(parts: Sequence[Part], remarks: Remarks) -> None:
             file.seek(max(part.path.stat().st_size - 2, 0))
             return file.read().rstrip(b"\0")[-1:] in b"\r\n"
 
-    texts = [each for each in parts if each.format is Format.TEXT and not each.is_gzipped]
+    texts = [each for each in parts if each.format is Format.TEXT and not each.compression]
     if 0 < len(cut := [each.name for each in texts if not ends_its_line(each)]) < len(texts):
-        subject = "Unlike the others, these parts do not end their last line"
-        remarks.add(Remark(subject, "They may have been cut short.", is_warning=True), *cut)
+        raise ValueError(
+            f"{cut[0]} stops in the middle of a line, unlike the other parts, so it may have been "
+            "cut short; copy it again, or if it is whole, end its last line"
+        )
 
 
 def _starts(path: Path, start: bytes | tuple[bytes, ...]) -> bool:
@@ -201,4 +241,4 @@ def _starts(path: Path, start: bytes | tuple[bytes, ...]) -> bool:
 
 
 def _ending(name: str) -> str:
-    return Path(name.lower().removesuffix(".gz")).suffix
+    return Path(_COMPRESSED_ENDING.sub("", name.lower())).suffix

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 
 from grayzone import _core
 from grayzone._inputs.groups import distinct
+from grayzone._messages import OptionError
 from grayzone._types import Array
 from grayzone.files._batch import TEXT, Batch, Column
 from grayzone.files._names import folded, quoted
@@ -23,6 +24,8 @@ from grayzone.files._remarks import Remark
 MISSING = "", "na", "n/a", "#n/a", "nan", "null", "<na>"
 """Folded."""
 FORMULA_ERRORS = "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"
+_GARBLED = re.compile(r"[^\x00-\x7f]{4}|(?<![!-~])[^\x00-\x7f\xa0]{2,}(?![!-~])")
+"""Western words mix their accented letters with plain ones. Other scripts, misread, do not."""
 _NEEDS_FULL_FOLDING = r"[^ -~]|  |[.,]0+$"
 
 
@@ -122,8 +125,9 @@ class Words:
         return {key: rows for key, rows in zip(numbers, runs, strict=False) if len(rows)}
 
 
-def read_words(batch: Batch, name: str, *, match_case: bool) -> Words:
-    column = batch.columns[name]
+def read_words(batch: Batch, name: str, *, match_case: bool, with_reasons: bool = False) -> Words:
+    """With `with_reasons`, a missing code that has a label is that label, and not empty."""
+    column = batch.columns[name] if with_reasons else batch.columns[name].without_reasons()
     if column.text is None:  # so that only the distinct numbers are spelled
         coded = pc.dictionary_encode(column.typed, null_encoding="encode")
         seen = Column(typed=coded.dictionary).spelled()
@@ -134,13 +138,45 @@ def read_words(batch: Batch, name: str, *, match_case: bool) -> Words:
         coded = pc.dictionary_encode(text, null_encoding="encode")
         seen = Column(text=coded.dictionary).spelled()
     spellings = [unicodedata.normalize("NFC", each) for each in seen.to_pylist()]
+    if batch.may_be_garbled:
+        _refuse_garbled([*spellings, *column.value_labels.values()], name, batch.source)
     keys = [folded(each, match_case=match_case) for each in spellings]
     return Words(coded.indices.to_numpy(), spellings, keys, column.value_labels, match_case)
 
 
-def read_ids(batch: Batch, name: str, *, match_case: bool) -> tuple[Array, Array]:
+def _refuse_garbled(words: Iterable[str], name: str, source: str) -> None:
+    for word in filter(_GARBLED.search, words):
+        raise OptionError(
+            "{source}, column {name!r} has {word!r}, which looks garbled; give the file's "
+            "{encoding}, such as gbk or cp1251, or cp1252 if that is right",
+            source=source,
+            name=name,
+            word=word[:80],
+        )
+
+
+def may_differ_by_case(spellings: Collection[str]) -> bool:
+    """Whether letter case may be what tells them apart, as in the genotypes Aa and AA.
+
+    It does not where a longer word is in capitals, in small letters, or has capital initials.
+    """
+    cased = {folded(each, match_case=True) for each in spellings}
+    are_short = all(re.fullmatch(r"[^\W\d]\W?[^\W\d]?", each) for each in cased)
+    are_usual = all(s in (s.lower(), s.upper(), s.title(), s.capitalize()) for s in cased)
+    return len(cased) > 1 and (are_short or not are_usual)
+
+
+def case_in_doubt(where: str) -> OptionError:
+    return OptionError(
+        "{where} differ only in letter case; say whether that tells them apart, with {match_case} "
+        "or {ignore_case}",
+        where=where,
+    )
+
+
+def read_ids(batch: Batch, name: str, *, match_case: bool | None) -> tuple[Array, Array]:
     """A uint64 for each row that only equal ids share, on any machine; and which are missing."""
-    column = batch.columns[name]
+    column = batch.columns[name].without_reasons()
     is_ready = column.typed is None and not column.text.null_count and _is_plain(column.text)
     spelled = column.text if is_ready else column.spelled()
     lowered = pc.ascii_lower(spelled) if is_ready else _all_folded(spelled, match_case=False)
@@ -150,13 +186,13 @@ def read_ids(batch: Batch, name: str, *, match_case: bool) -> tuple[Array, Array
     ids = _hashes(keys)
     is_in_one_case = is_ready and pc.ascii_upper(spelled).equals(spelled)
     if not (is_in_one_case or keys.equals(spelled)):
-        _note_merged_ids(batch, name, spelled, ids, is_missing)
+        _note_merged_ids(batch, name, spelled, ids, is_missing, is_stated=match_case is not None)
     return ids, is_missing
 
 
-def merged_spellings(name: str, *, is_warning: bool) -> Remark:
+def merged_spellings(name: str) -> Remark:
     advice = "If letter case tells them apart, add {match_case}."
-    return Remark(f"Spellings in {name!r} that were taken as one", advice, is_warning)
+    return Remark(f"Spellings in {name!r} that were taken as one", advice)
 
 
 def _all_folded(text: Any, *, match_case: bool) -> Any:
@@ -188,7 +224,9 @@ def _hashes(text: Any) -> Array:
     return _core.hash_texts(np.frombuffer(content or b"", np.uint8), offsets)
 
 
-def _note_merged_ids(batch: Batch, name: str, spelled: Any, ids: Array, is_missing: Array) -> None:
+def _note_merged_ids(
+    batch: Batch, name: str, spelled: Any, ids: Array, is_missing: Array, *, is_stated: bool
+) -> None:
     as_spelled = _hashes(spelled)
     with ThreadPoolExecutor(2) as threads:
         if len({len(each) for each in threads.map(distinct, [as_spelled, ids])}) == 1:
@@ -196,9 +234,15 @@ def _note_merged_ids(batch: Batch, name: str, spelled: Any, ids: Array, is_missi
     firsts = np.unique(as_spelled, return_index=True)[1]
     firsts = np.sort(firsts[~is_missing[firsts]])
     found, counts = np.unique(ids[firsts], return_counts=True)
-    if (merged := found[counts > 1]).size:
-        rows = (firsts[ids[firsts] == each] for each in merged[:5])
-        # An id may be a patient's name, so only the rows' numbers are told.
-        examples = (f"rows {batch.rows[each[0]]} and {batch.rows[each[1]]}" for each in rows)
-        places = sorted(f"{batch.source}, {each}" for each in examples)
-        batch.remarks.add(merged_spellings(name, is_warning=True), *places, count=len(merged))
+    twins = defaultdict(list)
+    for row in firsts[np.isin(ids[firsts], found[counts > 1])]:
+        twins[ids[row]].append(row)
+    # An id may be a patient's name, so only the rows' numbers are told.
+    places = [
+        f"{batch.source}, rows {batch.rows[a]} and {batch.rows[b]}" for a, b, *_ in twins.values()
+    ]
+    for place, rows in zip(places, twins.values(), strict=True) if not is_stated else ():
+        if may_differ_by_case([spelled[row].as_py() for row in rows]):
+            raise case_in_doubt(f"the ids in {place}")
+    if places:
+        batch.remarks.add(merged_spellings(name), *places)

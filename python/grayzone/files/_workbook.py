@@ -1,87 +1,96 @@
-"""Spreadsheets.
+"""Spreadsheets of every format, which calamine reads."""
 
-openpyxl reads .xlsx, though calamine is faster: calamine stores every cell of a sheet's bounding
-box, which one stray cell can make gigabytes, and it gives an error such as #DIV/0! as empty.
-"""
-
-import io
-import re
-import warnings
-import zipfile
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
+from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from grayzone._messages import OptionError
-from grayzone.files._batch import Batch, Column, Request
+from grayzone.files._batch import Batch, Column, one_of
+from grayzone.files._mending import mended
 from grayzone.files._names import (
-    REPEATED_HEADER,
     ROWS_SEARCHED,
     best_header,
     folded,
+    is_data,
+    is_totals,
     note_title,
     quoted,
 )
-from grayzone.files._parts import Format, Part
+from grayzone.files._parts import Part
 from grayzone.files._remarks import Remark, Remarks
+from grayzone.files._request import Request
 
-Rows = Iterable[Sequence[Any]]
-Merged = Iterable[tuple[int, int, int]]
-"""For each merged cell: its first column, and its first and last row, all counted from 0."""
-_ODS_ERROR = b' calcext:value-type="error"'
-_ODS_CELL = re.compile(rb"<table:table-cell\s[^<]*?>(?=\s*<)")
-_ODS_VALUE = re.compile(rb'\soffice:(?:[a-z]+-)?value(?:-type)?="[^"]*"')
-
-
-@dataclass(frozen=True)
-class _Sheet:
-    rows: Callable[[], Rows]
-    merged: Callable[[], Merged]
+Rows = list[list[Any]]
 
 
 def read_workbook(part: Part, request: Request) -> Iterator[Batch]:
-    remarks = Remarks()
-    with ExitStack() as stack:
-        sheets = {}
-        if part.format is Format.XLSX:
-            with suppress(
-                Exception
-            ):  # openpyxl refuses some styles, and finds no sheet in Strict XML
-                sheets = stack.enter_context(_xlsx_sheets(part))
-        sheets = sheets or stack.enter_context(_other_sheets(part))
-        chosen = _chosen(part, request, sheets)
-        if len(sheets) > 1:
-            remarks.add(Remark(f"The sheet that was read is {chosen!r}"))
-        rows = partial(_filled_down, sheets[chosen], list(sheets[chosen].merged()))
-        header = best_header(islice(rows(set(), Remarks()), ROWS_SEARCHED), request.wanted)
-        note_title(header, remarks)
-        positions = request.positions(part, header.names)
-        places, numbers, kept = list(positions.values()), [], []
-        for number, row in islice(enumerate(rows(set(places), remarks), 1), header.row, None):
-            cells = [row[k] if k < len(row) else None for k in places]
-            if cells == [header.names[k] for k in places]:
-                remarks.add(REPEATED_HEADER, count=1)
-            elif not _is_blank(row):
-                numbers.append(number)
-                kept.append(cells)
-    columns = {name: Column.of_cells([row[k] for row in kept]) for k, name in enumerate(positions)}
-    yield Batch(part.name, header.names, columns, np.array(numbers, int), remarks)
+    remarks, is_ods = Remarks(), part.name.lower().endswith(".ods")
+    try:
+        with CalamineWorkbook.from_filelike(mended(part)) as workbook:
+            chosen = _chosen(part, request, workbook)
+            if workbook.sheet_names[1:]:
+                remarks.add(Remark(f"The sheet that was read is {chosen!r}"))
+            sheet = workbook.get_sheet_by_name(chosen, load_merged_cells=not is_ods)
+            rows, merged = _rows(sheet), [] if is_ods else sheet.merged_cell_ranges
+    except CalamineError as error:
+        raise ValueError(
+            f"cannot read {part.name} as a workbook ({error}); check that it is whole"
+        ) from None
+    filled = _fill_down(rows, merged)
+    header = best_header(islice(rows, ROWS_SEARCHED), request.wanted)
+    note_title(header, part.name, remarks)
+    positions = request.positions(part, header.names)
+    places = [each[0] for each in positions.values()]
 
+    def is_kept(number: int, row: Sequence[Any]) -> bool:
+        if not all(isinstance(row[k], str | None) for k in places):
+            return True
+        texts = ["" if cell is None else str(cell) for cell in row]
+        return is_data(texts, number, header, positions, part.name, remarks)
 
-def _chosen(part: Part, request: Request, sheets: Mapping[str, _Sheet]) -> str:
-    tab = request.sheet
-    if not (names := [name for name in sheets if not tab or folded(name) == folded(tab)]):
-        raise ValueError(f"{part.name} has no sheet {tab!r}; choose from {quoted(list(sheets))}")
-    found = {
-        name: best_header(islice(sheets[name].rows(), ROWS_SEARCHED), request.wanted).found
-        for name in names
+    body = islice(enumerate(rows, 1), header.row, None)
+    kept = {
+        number: row for number, row in body if row.count(None) < len(row) and is_kept(number, row)
     }
+    firsts = [str(next((cell for cell in row if cell is not None), "")) for row in kept.values()]
+    if kept and is_totals(firsts[-1], firsts[:-1], max(kept), remarks):
+        kept.popitem()
+    if count := len(set().union(*(filled[k] for k in places))):
+        remarks.add(Remark("Rows that took a value from a merged cell above"), count=count)
+    columns = {
+        name: one_of(
+            [Column.of_cells([row[k] for row in kept.values()]) for k in twins], name, part.name
+        )
+        for name, twins in positions.items()
+    }
+    yield Batch(part.name, header.names, columns, np.array(list(kept), np.int64), remarks)
+
+
+def _rows(sheet: Any, most: int | None = None) -> Rows:
+    """From cell A1, with a formula's error as its text."""
+    rows = sheet.to_python(False, most, preserve_errors=True, empty_as_none=True)
+    return [
+        [c.value if type(c) is CellError else c for c in row]
+        if CellError in map(type, row)
+        else row
+        for row in rows
+    ]
+
+
+def _chosen(part: Part, request: Request, workbook: Any) -> str:
+    tab, sheets = request.dialect.sheet, workbook.sheet_names
+    if not (names := [name for name in sheets if not tab or folded(name) == folded(tab)]):
+        raise ValueError(f"{part.name} has no sheet {tab!r}; choose from {quoted(sheets)}")
+    if len(names) == 1:
+        return names[0]
+    tops = (
+        _rows(workbook.get_sheet_by_name(k, load_merged_cells=False), ROWS_SEARCHED) for k in names
+    )
+    found = {k: best_header(top, request.wanted).found for k, top in zip(names, tops, strict=True)}
     best = [name for name in names if found[name] == max(found.values())]
     if best[1:] and found[best[0]] + len(part.partition) >= len(request.wanted):
         raise OptionError(
@@ -92,89 +101,21 @@ def _chosen(part: Part, request: Request, sheets: Mapping[str, _Sheet]) -> str:
     return best[0]
 
 
-def _filled_down(sheet: _Sheet, merged: Merged, used: set[int], remarks: Remarks) -> Rows:
-    """A cell that is merged over several rows holds for each, but is stored only in the first."""
-    starting = defaultdict(list)
-    for column, first, last in merged:
-        starting[first].append((column, last))
-    reaching: dict[int, tuple[int, Any]] = {}
-    for number, row in enumerate(sheet.rows()):
-        reaching = {column: each for column, each in reaching.items() if each[0] >= number}
-        if reaching and not _is_blank(row):  # a row with nothing of its own is only there for looks
-            row = [*row, *[None] * (max(reaching) + 1 - len(row))]
-            for column, (_, value) in reaching.items():
-                row[column] = value
-            if used.intersection(reaching):
-                remarks.add(Remark("Rows that took a value from a merged cell above"), count=1)
-        reaching |= {k: (last, row[k]) for k, last in starting.get(number, ()) if k < len(row)}
-        yield row
+def _fill_down(rows: Rows, merged: Sequence[Any]) -> dict[int, set[int]]:
+    """A cell that is merged over several rows holds for each, but is stored only in the first.
 
-
-def _is_blank(row: Sequence[Any]) -> bool:
-    return all(cell is None or (isinstance(cell, str) and not cell.strip()) for cell in row)
-
-
-@contextmanager
-def _xlsx_sheets(part: Part) -> Iterator[dict[str, _Sheet]]:
-    import openpyxl
-    from openpyxl.utils import range_boundaries
-
-    def rows(sheet: Any) -> Rows:
-        sheet.reset_dimensions()  # or every row is padded to the width of the widest
-        return sheet.iter_rows(values_only=True)
-
-    def merged(sheet: Any) -> Merged:
-        with sheet._get_source() as xml:  # a read-only sheet has no public way to its merged cells
-            for cells in re.findall(rb"mergeCell\s+ref=.([A-Z]+\d+:[A-Z]+\d+)", xml.read()):
-                column, first, _, last = range_boundaries(cells.decode())
-                yield column - 1, first - 1, last - 1
-
-    warnings.filterwarnings("ignore", module="openpyxl")  # about styles and what it could not save
-    with (
-        part.path.open("rb") as file,
-        closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as workbook,
-    ):
-        yield {s.title: _Sheet(partial(rows, s), partial(merged, s)) for s in workbook.worksheets}
-
-
-@contextmanager
-def _other_sheets(part: Part) -> Iterator[dict[str, _Sheet]]:
-    from python_calamine import CalamineWorkbook, MergedCellsNotSupported
-
-    def rows(name: str) -> Rows:
-        return workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(
-            skip_empty_area=False
-        )
-
-    def merged(name: str) -> Merged:
-        try:
-            ranges = (
-                workbook.get_sheet_by_name(name, load_merged_cells=True).merged_cell_ranges or ()
-            )
-        except MergedCellsNotSupported:  # as for .ods
-            return []
-        return [(column, first, last) for (first, column), (last, _) in ranges]
-
-    with (
-        part.path.open("rb") as file,
-        CalamineWorkbook.from_filelike(_with_errors_as_text(file)) as workbook,
-    ):
-        yield {n: _Sheet(partial(rows, n), partial(merged, n)) for n in workbook.sheet_names}
-
-
-def _with_errors_as_text(file: BinaryIO) -> BinaryIO:
-    """In .ods, a formula's error has the value "" or 0, and only its text says what it is."""
-
-    def as_text(cell: re.Match[bytes]) -> bytes:
-        if _ODS_ERROR not in cell[0]:
-            return cell[0]
-        return _ODS_VALUE.sub(b"", cell[0]).replace(_ODS_ERROR, b' office:value-type="string"')
-
-    with suppress(zipfile.BadZipFile, KeyError), zipfile.ZipFile(file) as book:  # or it is no .ods
-        if _ODS_ERROR in (content := book.read("content.xml")):
-            with zipfile.ZipFile(file := io.BytesIO(), "w") as copy:
-                for name in ("mimetype", "META-INF/manifest.xml"):
-                    copy.writestr(name, book.read(name))
-                copy.writestr("content.xml", _ODS_CELL.sub(as_text, content))
-    file.seek(0)
-    return file
+    Return the rows that were filled in each column.
+    """
+    filled = defaultdict(set)
+    # A row with nothing of its own is only there for looks.
+    has_own = (
+        [any(str(cell).strip() for cell in row if cell is not None) for row in rows]
+        if merged
+        else []
+    )
+    for (first, column), (last, _) in merged:
+        for row in range(first + 1, min(last + 1, len(rows))):
+            if has_own[row] and column < len(rows[row]):
+                rows[row][column] = rows[first][column]
+                filled[column].add(row)
+    return filled

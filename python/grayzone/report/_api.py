@@ -13,10 +13,11 @@ from grayzone._inputs.scalars import Rng, as_choice, as_seed
 from grayzone._messages import OptionError
 from grayzone._stored import Stored
 from grayzone._writing import NO_INPUTS, Inputs
+from grayzone.files._dialect import QUOTES, Dialect
 from grayzone.inference._results import Evaluation, estimate_record
 from grayzone.report._results import Results
+from grayzone.report.study._describing import described
 from grayzone.report.study._roles import Roles
-from grayzone.report.study._study import described
 from grayzone.report.study._tests import MarkerDirectionError
 from grayzone.rules._rule import Rule
 from grayzone.stats._given import GivenStatistics, as_statistics
@@ -171,7 +172,11 @@ def make_report(
     drop_incomplete: bool = False,
     own_rows: bool = False,
     unverified: bool = False,
-    match_case: bool = False,
+    match_case: bool | None = None,
+    keep_codes: bool = False,
+    short_rows: bool = False,
+    row_names: bool | None = None,
+    quotes: str | None = None,
     decimal: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
@@ -183,7 +188,7 @@ def make_report(
     Parameters
     ----------
     data : DataFrame, dict of columns, or paths
-        Of pandas, polars or Arrow; or a file, a folder, a pattern or a list of files.
+        Of pandas, polars (lazy too) or Arrow; or a file, a folder, a pattern or a list of files.
     label : str
     score : str or list of str
     rules : Rule or Band, or a list of them
@@ -225,8 +230,10 @@ def make_report(
         As the command's options of the same names.
     test_value, tune_value, roc_bands, censored, drop_incomplete, own_rows, unverified
         Likewise.
-    match_case, decimal, sheet, encoding
+    keep_codes, short_rows, quotes, decimal, sheet, encoding
         Likewise.
+    match_case, row_names : bool, optional
+        False is as ``--ignore-case`` and ``--no-row-names``.
 
     Returns
     -------
@@ -270,10 +277,16 @@ def make_report(
             drop_incomplete=drop_incomplete,
             own_rows=own_rows,
             unverified=unverified,
-            match_case=match_case,
-            decimal=decimal and as_choice("decimal", decimal, (".", ",")),
-            sheet=given.word("sheet", sheet),
-            encoding=encoding,
+            dialect=Dialect(
+                sheet=given.word("sheet", sheet),
+                encoding=encoding,
+                decimal=decimal and as_choice("decimal", decimal, (".", ",")),
+                quotes=quotes and as_choice("quotes", quotes, QUOTES),
+                row_names=row_names,
+                short_rows=short_rows,
+                keep_codes=keep_codes,
+                match_case=match_case,
+            ),
         )
         study = described(
             roles,

@@ -17,9 +17,20 @@ from grayzone.report.study._roles import Roles
 from grayzone.report.study._tests import Choice, MarkerDirectionError
 from grayzone.rules._rule import Rule
 
-_FLAGS = "censored", "drop_incomplete", "match_case", "own_rows", "unverified"
+_FLAGS = (
+    "censored",
+    "drop_incomplete",
+    "match_case",
+    "own_rows",
+    "unverified",
+    "keep_codes",
+    "short_rows",
+)
 _TERMS = {
     **{name: f"`{name}=True`" for name in _FLAGS},
+    "ignore_case": "`match_case=False`",
+    "has_row_names": "`row_names=True`",
+    "no_row_names": "`row_names=False`",
     "point": '`decimal="."`',
     "comma": '`decimal=","`',
     "tune_prevalence": "the rule's own `prevalence`",
@@ -106,7 +117,7 @@ def _tests(test: Any) -> dict[str, Any]:
     """The validation cohorts by name."""
 
     def is_data(each: Any) -> bool:
-        return isinstance(each, str | os.PathLike | Mapping) or hasattr(each, "columns")
+        return isinstance(each, str | os.PathLike | Mapping) or _is_frame(each)
 
     def name_of(each: Any, otherwise: str) -> str:
         return os.fspath(each) if isinstance(each, str | os.PathLike) else otherwise
@@ -120,8 +131,13 @@ def _tests(test: Any) -> dict[str, Any]:
     return {name_of(test, "test"): test}
 
 
+def _is_frame(data: Any) -> bool:
+    """The type is asked, as a lazy frame would work out its columns."""
+    return hasattr(type(data), "columns")
+
+
 def _source(name: str, data: Any, scratch: Path) -> Source:
-    if isinstance(data, Mapping) or (hasattr(data, "columns") and not hasattr(data, "dask")):
+    if isinstance(data, Mapping) or (_is_frame(data) and not hasattr(data, "dask")):
         return Source(name, [Part(name, Path(), frame=data)], Remarks())
     paths = data if isinstance(data, list | tuple) else [data]
     if not paths or not all(isinstance(each, str | os.PathLike) for each in paths):

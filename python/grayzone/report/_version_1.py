@@ -41,7 +41,7 @@ from grayzone.rules._rule import Rule, traits_of
 _RELEASE = "0.1.0"
 
 
-def results_of(outputs: Any) -> Results:
+def migrated(outputs: Any) -> Results:
     analysis, plan = outputs.analysis, outputs.analysis.study.plan
     tests = {arm: _test(plan, arm) for arm in plan.arms}
     study, rosters = _study(analysis.study, list(tests.values())), analysis.study.rosters

@@ -21,7 +21,9 @@ Columns = Mapping[str, Any]
 def count_chunks(chunks: Any, names: Columns, grid: Grid | None) -> Contents:
     if is_dask(chunks) or isinstance(chunks, Mapping):
         return count_columns(_columns_of(chunks, names, "chunks"), grid)
-    if hasattr(chunks, "to_batches"):  # an Arrow table or dataset
+    if hasattr(chunks, "scanner") and set(names.values()) <= set(chunks.schema.names):
+        chunks = chunks.to_batches(columns=list(set(names.values())))  # an Arrow dataset
+    elif hasattr(chunks, "to_batches"):
         chunks = chunks.to_batches()
     elif hasattr(chunks, "columns"):  # one DataFrame, which would iterate over its columns
         chunks = [chunks]

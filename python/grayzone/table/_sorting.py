@@ -9,7 +9,7 @@ from grayzone._types import Array
 _LEAST_PIECE = 2**17
 """Fewer rows than this do not repay a thread."""
 _MOST_PIECE = 2**24
-"""After Ctrl-C a thread still finishes its piece, so none is long."""
+"""After Ctrl-C a thread still finishes its step, and halving is quicker than sorting."""
 
 
 class SortedClasses(NamedTuple):
@@ -41,10 +41,10 @@ def _sort_on_threads(arrays: list[Array], piece: int, threads: int) -> None:
             done, running = wait(running, timeout=0.05, return_when=FIRST_COMPLETED)
             halves = [half for task in done for half in task.result()]
             running |= {pool.submit(_sort_or_halve, half, piece) for half in halves}
-    except RuntimeError as error:  # this is how Python says that it has no room for a thread
-        raise MemoryError(
-            f"could not start {threads} threads ({error}); see grayzone.set_num_threads"
-        ) from None
+    except RuntimeError:  # Python starts no thread while it exits, or if memory is short
+        pool.shutdown(cancel_futures=True)
+        for each in arrays:
+            each.sort()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 

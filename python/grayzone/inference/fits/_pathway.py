@@ -61,6 +61,10 @@ class Pathway(Model):
         fits = {name: fit for name, fit in super().fits(prevalence).items() if name != "auroc"}
         return fits | {"referred": self.share("referred")}
 
+    def thresholds(self) -> dict[str, Fit]:
+        """They belong to the first test, whose own result has their intervals."""
+        return {}
+
     def share(self, name: str) -> Fit:
         """`name` is one of `PATHWAY_LABELS`."""
         share = RATIOS["indet_frac"].share

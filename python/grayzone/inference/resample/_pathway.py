@@ -13,7 +13,7 @@ from grayzone.inference.sample._sample import Sample, sum_by
 from grayzone.rules._rule import Rule
 from grayzone.rules._select import chosen_by
 
-NEGATIVE, POSITIVE, INDETERMINATE = range(3)
+CALLED_NEGATIVE, CALLED_POSITIVE, CALLED_INDETERMINATE = range(3)
 """The calls, as `Band.decide` numbers them."""
 
 
@@ -29,11 +29,11 @@ class Steps:
     def cells(self, sample: Sample, band: Band) -> dict[str, Array]:
         """Each row's cell in three tables, whose indeterminate cases are: those with no final
         answer, those that were referred, and those that were invalid."""
-        first = np.where(self.is_invalid, INDETERMINATE, band.decide(sample.scores))
+        first = np.where(self.is_invalid, CALLED_INDETERMINATE, band.decide(sample.scores))
         calls = {
-            "cells": np.where(first == INDETERMINATE, self.second_calls, first),
+            "cells": np.where(first == CALLED_INDETERMINATE, self.second_calls, first),
             "referred": first,
-            "invalid_rate": INDETERMINATE * self.is_invalid,
+            "invalid_rate": CALLED_INDETERMINATE * self.is_invalid,
         }
         return {name: (3 * sample.labels + each).astype(np.uint8) for name, each in calls.items()}
 

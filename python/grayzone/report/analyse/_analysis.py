@@ -1,12 +1,14 @@
 """The figures of each index test in each cohort and subgroup."""
 
+import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from grayzone import _core
-from grayzone._band import Band
+from grayzone._band import Band, in_own_units
 from grayzone._messages import OptionError
 from grayzone.inference.resample._engine import require_several_units
 from grayzone.report._results import Curves, Participants, Reading, Result, Results
@@ -18,15 +20,26 @@ from grayzone.report.analyse._measured import Measured
 from grayzone.report.analyse._thresholds import short_thresholds
 from grayzone.report.load._cases import Cases, Cohort
 from grayzone.report.load._counted import CountedCases
+from grayzone.report.load._verification import UnverifiedZoneError, weighted_by_zone
 from grayzone.report.study._study import Study
 from grayzone.report.study._tests import IndexTest, Marker
 
 
 def analyse(evaluator: Evaluator, cohorts: Sequence[Cohort], reading: Reading) -> Results:
-    study, evaluated = evaluator.study, cohorts[1:] or cohorts
+    study, as_read = evaluator.study, cohorts
+    if study.roles.unverified:
+        cohorts = [replace(each, cases=_verified(study, each)) for each in as_read]
+    evaluated = cohorts[1:] or cohorts
     # All the bands come first, so that a rule that cannot be met fails before the long work.
     tuned = _tuned_bands(study, cohorts[0].cases)
-    groups = {each: {by: each.cases.groups(by) for by in study.roles.by} for each in evaluated}
+    for test in study.tests:
+        band = tuned.get(test) or test.given_band(cohorts[-1].cases.score_type(test.marker))
+        if band and test.marker.name in reading.limits:
+            _require_within(reading.limits[test.marker.name], band, test)
+    groups = {
+        cohort: {column: _groups(study, read.cases, column) for column in study.roles.by}
+        for cohort, read in zip(evaluated, as_read[-len(evaluated) :], strict=True)
+    }
     participants = {each: participants_of(each) for each in cohorts}
     for cohort in evaluated:
         for marker in study.markers:
@@ -77,6 +90,29 @@ def analyse(evaluator: Evaluator, cohorts: Sequence[Cohort], reading: Reading) -
     )
 
 
+def _verified(study: Study, cohort: Cohort) -> Cases:
+    try:
+        return weighted_by_zone(cohort.cases, study.tests[0])
+    except UnverifiedZoneError as zone:
+        raise OptionError(
+            "in {cohort}, no row has a label where the result is {zone}, so {unverified} has "
+            "nothing to go by there; verify some of those rows",
+            cohort=cohort.name,
+            zone=zone,
+        ) from None
+
+
+def _groups(study: Study, cases: Cases, column: str) -> Mapping[str, Cases]:
+    """Each group's labelled rows stand for its own unlabelled ones, or else it has no result."""
+    if not study.roles.unverified:
+        return cases.groups(column)
+    weighted = {}
+    for name, group in cases.groups(column).items():
+        with suppress(UnverifiedZoneError):
+            weighted[name] = weighted_by_zone(group, study.tests[0])
+    return weighted
+
+
 def _tuned_bands(study: Study, tuning: Cases) -> Mapping[IndexTest, Band]:
     bands, tests = {}, [each for each in study.tests if each.rule]
     for marker in dict.fromkeys(each.marker for each in tests):
@@ -89,6 +125,21 @@ def _tuned_bands(study: Study, tuning: Cases) -> Mapping[IndexTest, Band]:
                 )
             bands[test] = test.tuned_band(table)
     return bands
+
+
+def _require_within(limits: tuple[float, float], band: Band, test: IndexTest) -> None:
+    """A censored value is known only to lie beyond its limit, so no threshold may lie there."""
+    (low, high), own = limits, in_own_units(band, test.marker.low_is_positive)
+    if not test.rule:  # an included end is the next float, which is not truly beyond
+        low, high = math.nextafter(low, -math.inf), math.nextafter(high, math.inf)
+    for threshold in (t for t in (own.lower, own.upper) if math.isfinite(t)):
+        if not low <= threshold <= high:
+            cell = f"<{limits[0]:g}" if threshold < low else f">{limits[1]:g}"
+            raise ValueError(
+                f"the threshold {threshold:g} lies beyond a limit of detection of "
+                f"{test.marker.name}, so it is unknown on which side of it {cell} falls; use "
+                "thresholds within the limits, or write every such value with the widest limit"
+            )
 
 
 def participants_of(cohort: Cohort) -> Participants:

@@ -11,14 +11,16 @@ import numpy as np
 from grayzone.inference._evaluate import evaluation_of
 from grayzone.inference._groups import compare_groups, holm
 from grayzone.inference._paired import delong_test_of, differences_of
-from grayzone.inference._results import Evaluation, without_scores
+from grayzone.inference._results import Estimate, Evaluation, without_scores
 from grayzone.inference.fits._model import Model
+from grayzone.inference.sample._from_table import BETWEEN_CALLS
 from grayzone.report._results import EMPTY_GROUP, Contrast, Family, Result
 from grayzone.report.analyse._evaluating import Evaluator
 from grayzone.report.analyse._measured import Measured, by_cohort, first_of_each_marker
+from grayzone.report.study._tests import Marker
 
 _COUNT_INVALID = "sn_itd", "sp_itd"
-"""Markers are compared on their valid results, which would give these another meaning."""
+"""These are compared on the invalid results too, and all the others on the valid ones."""
 
 
 def families_of(
@@ -72,12 +74,16 @@ def _among_markers(evaluator: Evaluator, of_cohort: Sequence[Measured]) -> Itera
             for each in tests
         ]
         own = list(map(evaluation_of, models)) if shared_rows else [r.sampled for r in results]
+        is_fixed = has_bands and not any(each.is_tuned for each in results)
+        as_calls = _models_of_calls(evaluator, tests) if study.roles.invalid and is_fixed else []
+        if as_calls:
+            own = [_with(each, evaluation_of(m)) for each, m in zip(own, as_calls, strict=True)]
         contrasts = []
         for a, b in pairs_of(results):
             difference = differences_of(models[a], models[b])
             if study.roles.invalid:
-                kept = {k: each for k, each in difference.items() if k not in _COUNT_INVALID}
-                difference = replace(difference, _estimates=kept)
+                counted = differences_of(as_calls[a], as_calls[b]) if as_calls else {}
+                difference = _with(difference, counted)
             has_aurocs = all(sizes) and not study.roles.calls
             contrasts.append(
                 Contrast(
@@ -108,6 +114,19 @@ def _among_markers(evaluator: Evaluator, of_cohort: Sequence[Measured]) -> Itera
     for tests in alike.values():
         if pairs_of([each.result for each in tests]):
             yield compared(tests, has_bands=True)
+
+
+def _models_of_calls(evaluator: Evaluator, tests: Sequence[Measured]) -> list[Model]:
+    cases = tests[0].cases.as_calls({each.result.test: each.band for each in tests})
+    markers = [Marker(str(number)) for number in range(len(tests))]
+    settings = evaluator.bootstrap_settings
+    return [Model(sample, BETWEEN_CALLS, {}, settings) for sample in cases.samples(markers)]
+
+
+def _with(of_valid: Evaluation, of_all: Mapping[str, Estimate]) -> Evaluation:
+    kept = {name: each for name, each in of_valid.items() if name not in _COUNT_INVALID}
+    counted = {name: of_all[name] for name in _COUNT_INVALID if name in of_all}
+    return replace(of_valid, _estimates=kept | counted)
 
 
 def _among_cohorts(results: Sequence[Result]) -> Family:

@@ -14,7 +14,7 @@ from grayzone.inference._curve import Curve
 from grayzone.inference.curves._bootstrap import curve_of
 from grayzone.inference.resample._engine import Settings
 from grayzone.inference.sample._from_table import sample_of_table
-from grayzone.report._results import Calibration, Curves, Dots, Roc
+from grayzone.report._results import INVALID, UNLABELLED, Calibration, Curves, Dots, Roc
 from grayzone.report.analyse._evaluating import Evaluator
 from grayzone.report.analyse._measured import Measured, by_cohort, first_of_each_marker
 from grayzone.report.load._cases import zones_of
@@ -29,19 +29,24 @@ from grayzone.thresholds._arrays import IndetSnEqSpGraph, IndetSnSpArray
 MOST_ROWS_FOR_A_BAND = 200_000
 """Beyond this a curve's confidence band is as thin as its line, and would double the time."""
 _MOST_DOTS, _LEVELS_OF_DOTS = 400, 48
+_FEWEST_IN_A_BIN = 10
+"""A smaller bin says little, and could show one patient's risk and outcome."""
 _MOST_POINTS = 2000
 """A curve uses at most this many thresholds. More would not show."""
 
 
 def calibrations_of(evaluator: Evaluator, evaluated: Sequence[Measured]) -> Iterator[Calibration]:
     study, settings = evaluator.study, evaluator.bootstrap_settings
-    options: dict[str, Any] = {"num_bins": study.num_bins, "strategy": study.bin_strategy}
-    options["confidence_level"] = settings.level
+    options: dict[str, Any] = {"strategy": study.bin_strategy, "confidence_level": settings.level}
     firsts = [each for some in by_cohort(evaluated).values() for each in first_of_each_marker(some)]
     for each in sorted(firsts, key=lambda each: study.markers.index(each.result.test.marker)):
         marker = each.result.test.marker
         if marker.name not in study.roles.risks or marker.role == "baseline":
             continue
+        options["num_bins"] = study.num_bins
+        if study.bin_strategy == "quantile":
+            room = each.result.zones.rows[:UNLABELLED, :INVALID].sum() // _FEWEST_IN_A_BIN
+            options["num_bins"] = int(np.clip(room, 1, study.num_bins))
         rows, clusters = each.cases.forecasts(marker)
         intervals = bootstrap_calibration(
             **rows,

@@ -1,6 +1,5 @@
 """One index test on one set of cases."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,7 +8,7 @@ import numpy as np
 
 from grayzone._band import Band
 from grayzone.inference._evaluate import evaluation_of
-from grayzone.inference._results import Evaluation, result_in_own_units, without_scores
+from grayzone.inference._results import Estimate, Evaluation, result_in_own_units, without_scores
 from grayzone.inference._summary import with_intervals
 from grayzone.inference.fits._model import Model
 from grayzone.inference.fits._pathway import Pathway
@@ -17,6 +16,7 @@ from grayzone.inference.resample._engine import Settings
 from grayzone.report.load._cases import Cases
 from grayzone.report.study._study import Study
 from grayzone.report.study._tests import IndexTest
+from grayzone.rules._rule import Rule
 from grayzone.stats._at_prevalence import restated
 
 _ANY_BAND = Band(0, 0)
@@ -63,20 +63,30 @@ class Evaluator:
                 )
             found[prevalence] = self._in_users_terms(test, evaluation_of(model, prevalence))
         if self.study.roles.invalid and not test.then:
-            alone = Pathway(*cases.sample_with_steps(test), choice or _ANY_BAND, {}, settings, band)
-            changed = _with_invalid(alone, ["sn_itd", "sp_itd"] if band else [])
+            changed = self._with_invalid(test, cases, choice or _ANY_BAND, band, settings)
             found = {p: replace(e, _estimates={**e, **changed}) for p, e in found.items()}
         return found
+
+    def _with_invalid(
+        self,
+        test: IndexTest,
+        cases: Cases,
+        choice: Band | Rule,
+        band: Band | None,
+        settings: Settings,
+    ) -> dict[str, Estimate]:
+        """The statistics that count invalid results. With no second test, those get no answer."""
+        alone = everyone = Pathway(*cases.sample_with_steps(test), choice, {}, settings, band)
+        if cases.num_unlabelled and not self.study.roles.unverified:  # the share needs no labels
+            any_labels = np.zeros(len(cases.unlabelled(test, band).zones), bool)
+            rows = cases.labelled_as(test.marker, any_labels).sample_with_steps(test)
+            everyone = Pathway(*rows, _ANY_BAND, {}, settings)
+        fits = {k: fit for k, fit in alone.fits().items() if band and k in ("sn_itd", "sp_itd")}
+        fits["invalid_rate"] = everyone.share("invalid_rate")
+        return dict(with_intervals(fits, [alone.resamples], list))
 
     @staticmethod
     def _in_users_terms(test: IndexTest, result: Evaluation) -> Evaluation:
         if test.marker.calls:
             return without_scores(result)
         return result_in_own_units(result, test.marker.low_is_positive)
-
-
-def _with_invalid(model: Pathway, names: Sequence[str]) -> Evaluation:
-    """The statistics that count invalid results. With no second test, those get no answer."""
-    fits = {name: fit for name, fit in model.fits().items() if name in names}
-    fits["invalid_rate"] = model.share("invalid_rate")
-    return with_intervals(fits, [model.resamples], list)

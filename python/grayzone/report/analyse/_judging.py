@@ -13,8 +13,9 @@ from grayzone.report._results import UNLABELLED, Family, Result, Verdict
 from grayzone.report.analyse._evaluating import Evaluator
 from grayzone.report.analyse._measured import Measured
 from grayzone.report.load._cases import Unlabelled
-from grayzone.report.study._goals import DIFFERENCE, Goal
-from grayzone.stats._at_prevalence import follows_prevalence
+from grayzone.report.study._goal_checks import is_restated
+from grayzone.report.study._goals import OF_DIFFERENCE, Goal
+from grayzone.stats._statistic import Statistic, follows_from_cells
 from grayzone.table._contents import Contents
 
 Evaluations = Mapping[float | None, Evaluation]
@@ -54,11 +55,11 @@ def _on_result(evaluator: Evaluator, goals: Sequence[Goal], whole: Measured) -> 
             sets |= {(column, name): whole.subgroups[column].get(name) for name in names}
     worst = {group: _with_any_labels(evaluator, each) for group, each in sets.items() if each}
     for goal in goals:
-        name, added = goal.statistic, evaluator.study.added_to(result.test)
-        is_restated = name in ("ppv", "npv") or name.endswith("_at_prevalence")
-        is_restated |= name in added and follows_prevalence(added[name])
-        stated = result.test.prevalences if is_restated else ()
-        prevalences: Sequence[float | None] = stated if stated else (None,)
+        name, prevalences = goal.statistic, list[float | None]([None])
+        if is_restated(name, result.test, evaluator.study):
+            prevalences = list(result.test.prevalences)
+        if any(worst.values()):
+            _require_known_worst(goal, evaluator.study.added_to(result.test).get(name))
         for at, group in product(prevalences, [None] if goal.is_overall else sets):
             if (each := sets[group]) is None:
                 yield Verdict(goal, result, math.nan, group, at)
@@ -68,6 +69,16 @@ def _on_result(evaluator: Evaluator, goals: Sequence[Goal], whole: Measured) -> 
             )
             unlabelled = int(each.result.zones.rows[UNLABELLED].sum()) if worst[group] else 0
             yield Verdict(goal, result, limit, group, at, unlabelled=unlabelled)
+
+
+def _require_known_worst(goal: Goal, added: Statistic | None) -> None:
+    is_of_ranks = added is not None and not follows_from_cells(added)
+    if is_of_ranks or goal.is_on_difference or (goal.statistic == "auroc" and not goal.is_floor):
+        raise OptionError(
+            "the goal {goal!r} cannot be judged while rows have no label; fill those in, or add "
+            "{unverified}",
+            goal=str(goal),
+        )
 
 
 def _limit(goal: Goal, own: Estimate, others: Sequence[Estimate]) -> float:
@@ -115,7 +126,7 @@ def _worst_for_ranking(table: Contents, rows: Unlabelled) -> Array:
 
 
 def _on_differences(evaluator: Evaluator, goal: Goal, families: Sequence[Family]) -> list[Verdict]:
-    roles, name = evaluator.study.roles, goal.statistic.removesuffix(DIFFERENCE)
+    roles, name = evaluator.study.roles, goal.statistic.removesuffix(OF_DIFFERENCE)
     subtracted, verdicts = roles.compare, dict[tuple[object, ...], Verdict]()
     for family in (each for each in families if each.among == "markers"):
         for contrast in family.contrasts:
@@ -125,18 +136,16 @@ def _on_differences(evaluator: Evaluator, goal: Goal, families: Sequence[Family]
                 continue
             result = next(r for r in family.results if r.test.marker.name == first)
             if result.cohort.unlabelled and not roles.unverified:
-                raise OptionError(
-                    "the goal {goal!r} cannot be judged while rows have no label; fill those in, "
-                    "or add {unverified}",
-                    goal=str(goal),
-                )
+                _require_known_worst(goal, None)
             limit = each.low if goal.is_floor else each.high
             rule = None if name == "auroc" else result.test  # the AUROC is the same under each
             key = contrast.names, result.cohort, rule
             verdicts.setdefault(key, Verdict(goal, result, limit, minus=second))
-    if not verdicts:
-        raise ValueError(
-            f"the goal {str(goal)!r} is on a difference that these scores do not have; give them "
-            "the same rule, or each its cut-offs"
+    tuned = any(r.is_tuned for each in families if each.among == "markers" for r in each.results)
+    if roles.invalid and tuned and name.endswith("_itd"):
+        raise OptionError(
+            "the goal {goal!r} cannot be judged, as invalid results are compared only under bands "
+            "that were not tuned on the same rows; give {cutoffs}, {test} or {split}",
+            goal=str(goal),
         )
     return list(verdicts.values())

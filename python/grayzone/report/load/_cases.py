@@ -57,7 +57,7 @@ class Cases(ABC):
 
     @abstractmethod
     def has_own(self, markers: Sequence[Marker]) -> bool:
-        """Whether any case with weight is among the own ones of all these markers."""
+        """Whether some case has weight, a label, and a valid result of each of these markers."""
 
     @abstractmethod
     def groups(self, column: str) -> Mapping[str, "Cases"]:
@@ -95,6 +95,10 @@ class Cases(ABC):
 
     def sample_with_steps(self, test: IndexTest) -> tuple[Sample, Steps]:
         """The marker's own cases and its invalid ones, with any second test's calls."""
+        raise NotImplementedError("a study that needs this has its rows held")
+
+    def as_calls(self, bands: Mapping[IndexTest, Band | None]) -> "Cases":
+        """With the tests' calls as the scores "0", "1" and so on. Invalid is indeterminate."""
         raise NotImplementedError("a study that needs this has its rows held")
 
     def sample(self, marker: Marker) -> Sample:

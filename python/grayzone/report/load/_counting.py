@@ -41,7 +41,7 @@ class Key(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Tally:
+class Totals:
     findings: Findings
     counts: dict[Key, Contents]
     sizes: dict[Group, Array]
@@ -60,15 +60,15 @@ class Pass(ABC):
         """The same pass, with whatever a few rows show that makes the others quicker."""
         return self
 
-    def count(self, part: Part, number: int, stop: threading.Event | None = None) -> Tally:
+    def count(self, part: Part, number: int, stop: threading.Event | None = None) -> Totals:
         """`number` tells this part's rows from those of the others."""
-        tallies = self._running_totals(part, number)
-        total = next(tallies)
-        while not (stop and stop.is_set()) and (later := next(tallies, None)):
+        running = self._running_totals(part, number)
+        total = next(running)
+        while not (stop and stop.is_set()) and (later := next(running, None)):
             total = later
         return total
 
-    def add(self, first: Tally, second: Tally) -> Tally:
+    def add(self, first: Totals, second: Totals) -> Totals:
         findings = first.findings + second.findings
         counts, sizes, ids = dict(first.counts), dict(first.sizes), None
         for key, each in second.counts.items():
@@ -77,10 +77,10 @@ class Pass(ABC):
             sizes[group] = sizes.get(group, 0) + rows
         if first.lowest_ids is not None:
             ids = distinct(np.r_[first.lowest_ids, second.lowest_ids])[:IDS_KEPT]
-        return Tally(findings, counts, sizes, ids)
+        return Totals(findings, counts, sizes, ids)
 
     @abstractmethod
-    def _counted(self, key: Key, cases: HeldCases, so_far: Tally | None) -> Contents: ...
+    def _counted(self, key: Key, cases: HeldCases, so_far: Totals | None) -> Contents: ...
 
     @abstractmethod
     def _sum(self, key: Key, first: Contents, second: Contents) -> Contents: ...
@@ -88,23 +88,23 @@ class Pass(ABC):
     def _prepared(self, cases: HeldCases, first_place: int) -> HeldCases:
         return cases
 
-    def _running_totals(self, part: Part, number: int) -> Iterator[Tally]:
+    def _running_totals(self, part: Part, number: int) -> Iterator[Totals]:
         total, place = None, number << 40
         for batch in batches_of(part, self.roles, _ROWS_AT_A_TIME):
             cases, findings = read_cases(batch, self.roles)
             if self.side and cases.split:
                 cases = cases[self.side(cases.split, self.roles)]
             ids = None if cases.cluster is None else distinct(cases.cluster)[:IDS_KEPT].copy()
-            tally = Tally(findings, {}, {}, ids)
+            of_batch = Totals(findings, {}, {}, ids)
             for group, some in self._groups(self._prepared(cases, place)):
-                tally.sizes[group] = np.array(some.sizes)
+                of_batch.sizes[group] = np.array(some.sizes)
                 kinds = {True: some.own()}
                 if some.num_unlabelled:
                     kinds[False] = some[some.is_unlabelled]
                 for marker, (is_labelled, rows) in product(self.markers, kinds.items()):
                     key = Key(marker, group, is_labelled)
-                    tally.counts[key] = self._counted(key, rows, total)
-            total, place = self.add(total, tally) if total else tally, place + len(batch.rows)
+                    of_batch.counts[key] = self._counted(key, rows, total)
+            total, place = self.add(total, of_batch) if total else of_batch, place + len(batch.rows)
             yield total
 
     def _groups(self, cases: HeldCases) -> Iterator[tuple[Group, HeldCases]]:
@@ -125,7 +125,7 @@ class TablePass(Pass):
         tables = next(self._running_totals(part, 0)).counts
         return replace(self, needed={key: table.grid for key, table in tables.items()})
 
-    def _counted(self, key: Key, cases: HeldCases, so_far: Tally | None) -> Contents:
+    def _counted(self, key: Key, cases: HeldCases, so_far: Totals | None) -> Contents:
         earlier = so_far.counts.get(key) if so_far else None
         grid = earlier.grid if earlier else self.needed.get(key)
         if cases.count is None:
@@ -151,7 +151,7 @@ class BucketPass(Pass):
         places = np.arange(first_place, first_place + len(cases.y_true), dtype=np.uint64)
         return replace(cases, cluster=places)  # for pairing, each row is a cluster
 
-    def _counted(self, key: Key, cases: HeldCases, so_far: Tally | None) -> Contents:
+    def _counted(self, key: Key, cases: HeldCases, so_far: Totals | None) -> Contents:
         assert cases.cluster is not None
         edges = self.edges.get(key, np.zeros(1))
         return count_in_buckets(cases.rows(key.marker), cases.cluster, edges)

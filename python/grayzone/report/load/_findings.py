@@ -13,7 +13,7 @@ from grayzone.files._names import folded, quoted
 from grayzone.files._numbers import Form, check_forms
 from grayzone.files._parts import Source
 from grayzone.files._remarks import Remark, Remarks
-from grayzone.files._words import Vocabulary, merged_spellings
+from grayzone.files._words import Vocabulary, case_in_doubt, may_differ_by_case, merged_spellings
 from grayzone.report._results import EMPTY_GROUP
 from grayzone.report.load._labels import check_labels, check_split
 from grayzone.report.study._roles import Roles
@@ -129,11 +129,14 @@ class Findings:
         if "split" in self.words:
             check_split(self.words["split"], roles, remarks)
         for name, forms in self.forms.items():
-            check_forms(name, forms, source.name, remarks)
+            check_forms(name, forms, source.name)
+        for name, each in self.groups.items() if roles.dialect.match_case is None else ():
+            for spellings in filter(may_differ_by_case, each.spellings.values()):
+                raise case_in_doubt(f"in {name!r}, the groups {quoted(sorted(spellings))}")
         named = [(getattr(roles, role), each) for role, each in self.words.items()]
         for name, each in [*named, *self.groups.items()]:
             if merged := each.merged():
-                remarks.add(merged_spellings(name, is_warning=name in self.groups), *merged)
+                remarks.add(merged_spellings(name), *merged)
         for reason in dict.fromkeys(each.reason for each in self.left_out):
             if not (reason.lacks_only_label and roles.unverified):
                 self._note(reason, source.name, remarks)

@@ -30,7 +30,12 @@ if TYPE_CHECKING:
     from grayzone.files._words import Words
 
 _CALL_OF_ZONE = np.array(
-    [calls.NEGATIVE, calls.INDETERMINATE, calls.POSITIVE, *[calls.INDETERMINATE] * 2]
+    [
+        calls.CALLED_NEGATIVE,
+        calls.CALLED_INDETERMINATE,
+        calls.CALLED_POSITIVE,
+        *[calls.CALLED_INDETERMINATE] * 2,
+    ]
 )
 
 
@@ -141,7 +146,7 @@ class HeldCases(Cases):
 
     def sample_with_steps(self, test: IndexTest) -> tuple[Sample, calls.Steps]:
         marker, labelled = test.marker, self.own()
-        done = labelled[labelled._zone_of_rows(marker, None) != NOT_DONE]
+        done = labelled[labelled._own_zones(marker, None) != NOT_DONE]
         scores = done.scores[marker.name]
         is_invalid = np.isnan(scores)
         rows = replace(done, scores={marker.name: np.where(is_invalid, 0, scores)}).rows(marker)
@@ -150,16 +155,16 @@ class HeldCases(Cases):
             rows, steps, done._cluster_numbers, None, is_low=marker.low_is_positive
         )
 
-    def zone_of_rows(self, test: IndexTest, band: Band | None) -> Array:
+    def final_zones(self, test: IndexTest, band: Band | None) -> Array:
         """For a pathway, the zone of the final call."""
-        zones = self._zone_of_rows(test.marker, band)
+        zones = self._own_zones(test.marker, band)
         if test.then is None:
             return zones
         second = self._second_zones(test)
         is_referred = (zones == INDETERMINATE) | (zones == INVALID)
         return np.where(is_referred, np.where(second < INVALID, second, INDETERMINATE), zones)
 
-    def _zone_of_rows(self, marker: Marker, band: Band | None) -> Array:
+    def _own_zones(self, marker: Marker, band: Band | None) -> Array:
         scores = self.scores[marker.name]
         zones = zones_of(marker.oriented(scores), band)
         if marker.name in self.is_invalid:
@@ -170,26 +175,33 @@ class HeldCases(Cases):
     def _second_zones(self, test: IndexTest) -> Array:
         if (second := test.then) is None:
             return np.full(len(self.y_true), NOT_DONE, np.uint8)
-        return self._zone_of_rows(second.marker, second.given_band(self.score_type(second.marker)))
+        return self._own_zones(second.marker, second.given_band(self.score_type(second.marker)))
 
     def zones(self, test: IndexTest, band: Band | None) -> Zones:
         labels = self.y_true.astype(np.uint8)
         if self.is_unlabelled is not None:
             labels[self.is_unlabelled] = UNLABELLED
-        cells = 5 * labels + self.zone_of_rows(test, band)
+        cells = 5 * labels + self.final_zones(test, band)
         rows = np.bincount(cells, minlength=15)
-        weights = rows * 1.0 if self.weight is None else sum_by(cells, self.weight, 15)
+        weights = rows.astype(np.float64) if self.weight is None else sum_by(cells, self.weight, 15)
         return Zones(rows.reshape(3, 5)[:, :NOT_DONE], weights.reshape(3, 5)[:, :NOT_DONE])
+
+    def as_calls(self, bands: Mapping[IndexTest, Band | None]) -> "HeldCases":
+        score_of_zone = np.array([0, 1, 2, 1, np.nan])
+        zones = (self.final_zones(test, band) for test, band in bands.items())
+        scores = {str(number): score_of_zone[each] for number, each in enumerate(zones)}
+        is_invalid = dict.fromkeys(scores, np.zeros(len(self.y_true), bool))
+        return replace(self, scores=scores, is_invalid=is_invalid)
 
     def _lacks_only_label(self, marker: Marker) -> Array:
         assert self.is_unlabelled is not None
-        return self.is_unlabelled & (self._zone_of_rows(marker, None) != NOT_DONE)
+        return self.is_unlabelled & (self._own_zones(marker, None) != NOT_DONE)
 
     def unlabelled(self, test: IndexTest, band: Band | None) -> Unlabelled:
         some = self[self._lacks_only_label(test.marker)]
         weights = np.ones(len(some.y_true)) if some.weight is None else some.weight
         scores = test.marker.oriented(some.scores[test.marker.name])
-        return Unlabelled(scores, some.zone_of_rows(test, band), weights)
+        return Unlabelled(scores, some.final_zones(test, band), weights)
 
     def labelled_as(self, marker: Marker, is_positive: Array) -> "HeldCases":
         assert self.is_unlabelled is not None

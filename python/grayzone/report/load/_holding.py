@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
@@ -12,14 +11,12 @@ from grayzone._messages import OptionError
 from grayzone.files._batch import Batch, regrouped, release_memory
 from grayzone.files._formats import stated_rows
 from grayzone.files._parts import Part, Source
-from grayzone.report._results import ZONES
 from grayzone.report.load._findings import Findings
 from grayzone.report.load._held import HeldCases
 from grayzone.report.load._reading import batches_of, read_cases
 from grayzone.report.load._workers import Workers
 from grayzone.report.study._roles import Roles
 from grayzone.report.study._study import Study
-from grayzone.report.study._tests import IndexTest
 from grayzone.table._sums import tree_sum
 
 MOST_ROWS_HELD = 20_000_000
@@ -78,21 +75,3 @@ def _batches(part: Part, roles: Roles, bar: Any) -> Iterator[Batch]:
     for batch in batches_of(part, roles, 1):
         bar.update(len(batch.rows))
         yield batch
-
-
-def weighted_by_zone(cases: HeldCases, test: IndexTest, cohort: str) -> HeldCases:
-    """Each labelled row stands for the unlabelled ones of its zone too (Begg and Greenes, 1983)."""
-    assert cases.is_unlabelled is not None
-    band = test.given_band(cases.score_type(test.marker))
-    zones = cases.zone_of_rows(test, band)
-    weights = np.ones(len(zones)) if cases.weight is None else cases.weight
-    everyone, verified = (np.bincount(zones, weights * k, 5) for k in (1, ~cases.is_unlabelled))
-    if (lacking := np.flatnonzero((everyone > 0) & (verified == 0))).size:
-        raise OptionError(
-            "in {cohort}, no row has a label where the result is {zone}, so {unverified} has "
-            "nothing to go by there; verify some of those rows",
-            cohort=cohort,
-            zone=(*ZONES, "missing")[lacking[0]],
-        )
-    factors = everyone / np.where(verified > 0, verified, 1)
-    return replace(cases, weight=weights * np.where(cases.is_unlabelled, 1, factors[zones]))

@@ -51,7 +51,7 @@ def check_labels(labels: Vocabulary, roles: Roles, source: str, remarks: Remarks
             "{holds}, and no {typed}; correct " + option, holds=holds, typed=quoted(typed)
         )
     others = [name for key, name in present.items() if key not in positive | negative]
-    if positive and len(others) > (0 if negative else 1):
+    if (positive or negative) and len(others) > (0 if positive and negative else 1):
         raise OptionError(
             "{holds}, and one may be a typing error; correct it, or name each of {others} with "
             "{positive}, {negative} or {exclude}",
@@ -60,8 +60,8 @@ def check_labels(labels: Vocabulary, roles: Roles, source: str, remarks: Remarks
         )
     if not positive and (negative or labels.value_labels):
         names = [name for key, name in present.items() if key in _positive_keys(labels, roles)]
-        subject = f"The labels that count as positive are {quoted(names, 50) or 'absent'}"
-        remarks.add(Remark(subject, is_warning=len(names) > 1))
+        subject = f"The label that counts as positive is {quoted(names) or 'absent'}"
+        remarks.add(Remark(subject))
 
 
 def test_rows(split: Words, roles: Roles) -> Array:

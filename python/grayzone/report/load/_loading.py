@@ -13,7 +13,7 @@ from grayzone.report.load._cases import Cases, Cohort
 from grayzone.report.load._counting import Side
 from grayzone.report.load._findings import Findings, narrowest
 from grayzone.report.load._held import HeldCases
-from grayzone.report.load._holding import held, weighted_by_zone
+from grayzone.report.load._holding import held
 from grayzone.report.load._labels import negative_names, split_keys, test_rows, tuning_rows
 from grayzone.report.load._streaming import Bands, Stream
 from grayzone.report.load._workers import Workers
@@ -55,27 +55,27 @@ def _derivation(
     if rows:
         return _side_of(rows[0], stream), rows[1]
     given = _given_bands(study)
-    tally = stream.tables(given, has_groups=is_evaluated and not study.has_rule)
-    cases = stream.cases(tally, {})
+    totals = stream.tables(given, has_groups=is_evaluated and not study.has_rule)
+    cases = stream.cases(totals, {})
     _require_cases(study, cases, stream.source.name)
     tuned = _tuned_bands(study, cases)
     if tuned and ((is_evaluated and study.roles.by) or cases.num_unlabelled):
         # A band lies on the grid that it was chosen on, so those tables stay.
         again = stream.tables([*given, *tuned], has_groups=is_evaluated)
-        kept = {key: table for key, table in tally.counts.items() if key.is_labelled}
-        tally = replace(again, counts=again.counts | kept)
+        kept = {key: table for key, table in totals.counts.items() if key.is_labelled}
+        totals = replace(again, counts=again.counts | kept)
     is_compared = is_evaluated and bool(study.compared_markers)
-    buckets = stream.buckets(tally, [*given, *tuned], tuned, is_compared=is_compared)
-    return stream.cases(tally, buckets), tally.findings
+    buckets = stream.buckets(totals, [*given, *tuned], tuned, is_compared=is_compared)
+    return stream.cases(totals, buckets), totals.findings
 
 
 def _validation(study: Study, stream: Stream, rows: Held, tuning: Cases) -> tuple[Cases, Findings]:
     if rows:
         return _side_of(rows[0], stream), rows[1]
     bands = [*_given_bands(study), *_tuned_bands(study, tuning)]
-    tally = stream.tables(bands, has_groups=True)
-    buckets = stream.buckets(tally, bands, [], is_compared=bool(study.compared_markers))
-    return stream.cases(tally, buckets), tally.findings
+    totals = stream.tables(bands, has_groups=True)
+    buckets = stream.buckets(totals, bands, [], is_compared=bool(study.compared_markers))
+    return stream.cases(totals, buckets), totals.findings
 
 
 def _side_of(cases: HeldCases, stream: Stream) -> HeldCases:
@@ -112,8 +112,6 @@ def _cohort_names(study: Study, sources: Sequence[Source]) -> list[str]:
 
 def _cohort(study: Study, name: str, cases: Cases, findings: Findings, side: Side) -> Cohort:
     _require_cases(study, cases, name)
-    if study.roles.unverified and isinstance(cases, HeldCases):
-        cases = weighted_by_zone(cases, study.tests[0], name)
     splits = None
     if side:
         tuning, test = split_keys(findings.words["split"], study.roles)

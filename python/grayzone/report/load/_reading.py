@@ -13,12 +13,13 @@ import numpy as np
 
 from grayzone._messages import OptionError
 from grayzone._types import Array
-from grayzone.files._batch import Batch, Request, regrouped
+from grayzone.files._batch import Batch, regrouped
 from grayzone.files._formats import read_batches
 from grayzone.files._names import folded, quoted
 from grayzone.files._numbers import Censored, read_numbers
 from grayzone.files._parts import Part
 from grayzone.files._remarks import Remark
+from grayzone.files._request import Request
 from grayzone.files._words import FORMULA_ERRORS, MISSING, Vocabulary, Words, read_ids, read_words
 from grayzone.report.load._findings import Findings, LeftOut, Reason, could_be_chance
 from grayzone.report.load._held import HeldCases
@@ -31,12 +32,14 @@ _NUMBERED_CALLS = "0", "2", "1"
 
 
 def batches_of(part: Part, roles: Roles, size: int) -> Iterator[Batch]:
-    return regrouped(read_batches(part, Request(roles.wanted(), roles.sheet, roles.encoding)), size)
+    has_own_weights = roles.weight is not None or roles.count is not None
+    request = Request(roles.wanted(), roles.dialect, has_own_weights)
+    return regrouped(read_batches(part, request), size)
 
 
 def read_cases(batch: Batch, roles: Roles) -> tuple[HeldCases, Findings]:
     rows = _Rows(batch, roles)
-    scores = {name: rows.results(name) for name in roles.results}
+    scores = {name: rows.results(name) for name in roles.test_columns}
     if roles.own_rows:
         rows.lose_those_without_results(scores)
     weight = None if roles.weight is None else rows.weights(roles.weight)
@@ -86,11 +89,13 @@ class _Rows:
         self.y_true = outcomes(self.labels, roles)
         for typed in roles.exclude:
             reason = Reason(name, f"is {typed!r}, which is excluded", is_exclusion=True)
-            self._strike(reason, self.labels.among(self.labels.vocabulary.keys_of([typed])))
+            words = self.words(name, with_reasons=True)
+            self._strike(reason, words.among(words.vocabulary.keys_of([typed])))
         self.present(name, self.labels)
 
-    def words(self, name: str) -> Words:
-        return read_words(self.batch, name, match_case=self.roles.match_case)
+    def words(self, name: str, *, with_reasons: bool = False) -> Words:
+        match_case = bool(self.roles.dialect.match_case)
+        return read_words(self.batch, name, match_case=match_case, with_reasons=with_reasons)
 
     def present(self, name: str, words: Words) -> Words:
         self._lose_errors(name, words.like(FORMULA_ERRORS))
@@ -111,10 +116,14 @@ class _Rows:
 
     def all_groups(self, name: str, words: Words, split: Words | None) -> Vocabulary:
         """Those of the rows to evaluate, whether they are kept or not."""
+        if name in self.roles.cut:  # each range was asked for, even one with no rows
+            rows = np.arange(len(words.codes)) if split is None else test_rows(split, self.roles)
+            codes = np.r_[words.codes[rows], : len(words.value_labels)]
+            return replace(words, codes=codes).vocabulary
         if split is not None:
             return words[test_rows(split, self.roles)].vocabulary
         if (value := self.batch.partition.get(name)) is not None and not len(words.codes):
-            key = folded(value, match_case=self.roles.match_case)
+            key = folded(value, match_case=words.match_case)
             return replace(words.vocabulary, spellings={key: frozenset([value.strip()])})
         return (words if self.count is None else words[self.count > 0]).vocabulary
 
@@ -123,7 +132,7 @@ class _Rows:
         is_optional = self.roles.own_rows or name not in (*self.roles.scores, self.roles.compare)
         is_invalid = is_void = np.zeros(len(self.kept), bool)
         if self.roles.invalid or is_optional:
-            words = self.words(name)
+            words = self.words(name, with_reasons=True)
             is_invalid = self.is_invalid[name] = words.among(
                 words.vocabulary.keys_of(self.roles.invalid)
             )
@@ -133,10 +142,15 @@ class _Rows:
         return np.where(is_void, np.nan, values) if is_void.any() else values
 
     def _calls(self, name: str, typed: Sequence[str], is_void: Array) -> Array:
-        words, spellings = self.words(name), [[each] for each in typed]
+        words, spellings = self.words(name, with_reasons=True), [[each] for each in typed]
         if name not in (*self.roles.scores, self.roles.compare) and typed == PLAIN_CALLS:
-            spellings = list(map(list, zip(typed, _NUMBERED_CALLS, strict=True)))
-            if words.among(_NUMBERED_CALLS).any():
+            # The first test's spellings serve too, and count before the numbers.
+            own = self.roles.calls or PLAIN_CALLS
+            are_numbered = not set(own) & set(_NUMBERED_CALLS)
+            spellings = list(
+                map(list, zip(typed, own, _NUMBERED_CALLS if are_numbered else own, strict=True))
+            )
+            if are_numbered and words.among(_NUMBERED_CALLS).any():
                 subject = (
                     f"In {name!r}, 0 was read as negative, 1 as positive, and 2 as indeterminate"
                 )
@@ -153,7 +167,7 @@ class _Rows:
         return called[1] + 2.0 * called[2]
 
     def _scores(self, name: str, is_void: Array) -> Array:
-        numbers = read_numbers(self.batch, name, self.roles.decimal)
+        numbers = read_numbers(self.batch, name, self.roles.dialect)
         self.findings.forms[name], values = numbers.forms, numbers.values
         if (censored := numbers.censored) and self.roles.censored:
             values[censored.rows] = censored.values
@@ -194,12 +208,12 @@ class _Rows:
         return values.astype(np.int64)
 
     def _numbers(self, name: str) -> Array:
-        numbers = read_numbers(self.batch, name, self.roles.decimal)
+        numbers = read_numbers(self.batch, name, self.roles.dialect)
         self.findings.forms[name] = numbers.forms
         return numbers.values
 
     def ids(self, name: str) -> Array:
-        ids, is_missing = read_ids(self.batch, name, match_case=self.roles.match_case)
+        ids, is_missing = read_ids(self.batch, name, match_case=self.roles.dialect.match_case)
         bias = "If an id stands only in its cluster's first row, that biases the results."
         remedy = "give every row its cluster's id, and rename one that reads as missing, such as NA"
         self._lose(Reason(name, "is no id", bias), is_missing, remedy)
@@ -226,7 +240,7 @@ class _Rows:
     def _require_numbers(self, name: str, is_no_number: Array, remedy: str) -> None:
         if not len(rows := np.flatnonzero(is_no_number & self.kept)):
             return
-        words = read_words(self.batch.only(name, rows), name, match_case=False)
+        words = read_words(self.batch.only(name, rows), name, match_case=False, with_reasons=True)
         is_missing, is_error, is_text = np.zeros((3, len(self.kept)), bool)
         is_missing[rows], is_error[rows] = words.among(MISSING), words.among(FORMULA_ERRORS)
         is_text[rows] = ~(is_missing | is_error)[rows]
@@ -275,9 +289,12 @@ class _Rows:
             self.kept[rows] = False
 
     def _note_limits(self, name: str, censored: Censored) -> None:
-        is_kept = self.kept[censored.rows]
+        is_kept, has_side = self.kept[censored.rows], ~np.isnan(censored.limits)
+        if count := np.count_nonzero(is_kept & ~has_side):
+            remark = Remark(f"Values of {name!r} with a star that were read as their number")
+            self.batch.remarks.add(remark, count=int(count))
         below, above = (
-            censored.limits[is_kept & (censored.is_above == up)] for up in (False, True)
+            censored.limits[is_kept & has_side & (censored.is_above == up)] for up in (False, True)
         )
         self.findings.limits[name] = below.max(initial=-np.inf), above.min(initial=np.inf)
         for side, limits in (("below", below), ("above", above)):

@@ -22,7 +22,7 @@ from grayzone.inference.sample._buckets import (
 )
 from grayzone.report._results import EMPTY_GROUP
 from grayzone.report.load._counted import CountedCases
-from grayzone.report.load._counting import BucketPass, Group, Key, Side, TablePass, Tally
+from grayzone.report.load._counting import BucketPass, Group, Key, Side, TablePass, Totals
 from grayzone.report.load._workers import Workers
 from grayzone.report.study._roles import Roles
 from grayzone.report.study._tests import Marker
@@ -42,43 +42,43 @@ class Stream:
     def _pieces(self) -> list[Part]:
         return in_pieces(self.source.parts)
 
-    def tables(self, exact: Bands, *, has_groups: bool) -> Tally:
+    def tables(self, exact: Bands, *, has_groups: bool) -> Totals:
         kept = {marker: _thresholds(exact, marker) for marker in self.markers}
         job = TablePass(self.roles, self.markers, self.side, has_groups, kept)
-        tally = self.workers.run(job, self._pieces, "Counting")
-        tally = replace(tally, findings=tally.findings.concluded(self.source, self.roles))
-        return tally
+        totals = self.workers.run(job, self._pieces, "Counting")
+        totals = replace(totals, findings=totals.findings.concluded(self.source, self.roles))
+        return totals
 
     def buckets(
-        self, tally: Tally, exact: Bands, tuned: Bands, *, is_compared: bool
+        self, totals: Totals, exact: Bands, tuned: Bands, *, is_compared: bool
     ) -> dict[Key, Bucketed]:
         """`tuned` has the bands that were chosen on these very rows."""
         is_clustered = self.roles.cluster is not None
         if not (is_clustered or is_compared):
             return {}
         edges = {}
-        for key, table in tally.counts.items():
+        for key, table in totals.counts.items():
             if len(table.scores) and key.is_labelled and (is_clustered or key.group is None):
                 bins = BINS_IN_A_GROUP if key.group else BINS_TO_COMPARE if is_compared else BINS
                 moving = () if key.group else _thresholds(tuned, key.marker)
                 edges[key] = bin_edges(table, bins, _thresholds(exact, key.marker), moving)
         job = BucketPass(self.roles, self.markers, self.side, any(k.group for k in edges), edges)
         counts = self.workers.run(job, self._pieces, "Counting by bucket").counts
-        return {key: Bucketed(tally.counts[key], edges[key], counts[key]) for key in edges}
+        return {key: Bucketed(totals.counts[key], edges[key], counts[key]) for key in edges}
 
-    def cases(self, tally: Tally, buckets: Mapping[Key, Bucketed]) -> CountedCases:
+    def cases(self, totals: Totals, buckets: Mapping[Key, Bucketed]) -> CountedCases:
         def of(group: Group) -> CountedCases:
-            negatives, positives = tally.sizes[group].tolist()
+            negatives, positives = totals.sizes[group].tolist()
             keys = [Key(marker, group) for marker in self.markers]
             return CountedCases(
                 rows=(negatives, positives),
-                tables={key.marker: tally.counts[key] for key in keys},
-                types=tally.findings.types,
-                lowest_ids=tally.lowest_ids,
+                tables={key.marker: totals.counts[key] for key in keys},
+                types=totals.findings.types,
+                lowest_ids=totals.lowest_ids,
                 buckets={key.marker: buckets[key] for key in keys if key in buckets},
                 without_labels={
                     key.marker: table
-                    for key, table in tally.counts.items()
+                    for key, table in totals.counts.items()
                     if key.group == group and not key.is_labelled
                 },
             )
@@ -87,9 +87,9 @@ class Stream:
             column: {
                 name or EMPTY_GROUP: of((column, key))
                 for key, name in words.names().items()
-                if (column, key) in tally.sizes
+                if (column, key) in totals.sizes
             }
-            for column, words in tally.findings.groups.items()
+            for column, words in totals.findings.groups.items()
         }
         return replace(of(None), subgroups=subgroups)
 

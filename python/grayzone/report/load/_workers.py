@@ -19,7 +19,7 @@ from grayzone.files._parts import Part
 from grayzone.table._sums import tree_sum
 
 if TYPE_CHECKING:
-    from grayzone.report.load._counting import Pass, Tally
+    from grayzone.report.load._counting import Pass, Totals
 
 _MOST_THREADS = 8
 """Each holds a batch of rows."""
@@ -36,7 +36,7 @@ class Workers:
         is_hidden = not self.shows_progress
         return tqdm(desc=what, total=total, unit=unit, disable=is_hidden, leave=False, delay=0.5)
 
-    def run(self, job: "Pass", parts: Sequence[Part], what: str) -> "Tally":
+    def run(self, job: "Pass", parts: Sequence[Part], what: str) -> "Totals":
         """Both ways add the parts in one tree, and so give the same bits."""
         is_dask = hasattr(self.executor, "scheduler_info")
         with self.progress(what, " parts", len(parts)) as bar:
@@ -44,12 +44,12 @@ class Workers:
         assert total is not None
         return total
 
-    def _on_threads(self, job: "Pass", parts: Sequence[Part], bar: Any) -> "Tally | None":
+    def _on_threads(self, job: "Pass", parts: Sequence[Part], bar: Any) -> "Totals | None":
         threads, stop = min(gz.get_num_threads(), _MOST_THREADS), threading.Event()
 
-        def in_order() -> Iterator["Tally"]:
+        def in_order() -> Iterator["Totals"]:
             """Only a few parts run ahead of the sum, or their tables would pile up."""
-            ahead: deque[Future[Tally]] = deque()
+            ahead: deque[Future[Totals]] = deque()
             for number, part in enumerate(parts):
                 ahead.append(pool.submit(job.count, part, number, stop))
                 while len(ahead) > (threads if number + 1 < len(parts) else 0):
@@ -64,7 +64,7 @@ class Workers:
             finally:
                 stop.set()
 
-    def _on_cluster(self, job: "Pass", parts: Sequence[Part], bar: Any) -> "Tally":
+    def _on_cluster(self, job: "Pass", parts: Sequence[Part], bar: Any) -> "Totals":
         from distributed import as_completed
 
         kind, counting = type(job), as_completed()
@@ -89,7 +89,7 @@ def _checked(version: str, job: "Pass", first: Part) -> "Pass":
     return job.after_first_rows(first)
 
 
-def _count(version: str, job: "Pass", part: Part, number: int) -> "Tally":
+def _count(version: str, job: "Pass", part: Part, number: int) -> "Totals":
     _require_version(version, gz.__version__, "a worker")  # one may have joined since the start
     return job.count(part, number)
 

@@ -1,12 +1,10 @@
 """Draws subgroups as a forest plot, with a column for each statistic."""
 
 import math
-from typing import Any
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from grayzone.plot._style import BLUE, GREY, LIGHT_GREY
 from grayzone.report._charts import Forest, ForestBlock
@@ -23,14 +21,8 @@ def draw_forest(chart: Forest, figure: Figure) -> None:
     figure.set_size_inches(min(2 + 2.2 * len(chart.columns), FULL_WIDTH), 0.55 + _ROW_HEIGHT * rows)
     panels = list(figure.subplots(1, len(chart.columns), squeeze=False)[0])
     for column, (title, ax) in enumerate(zip(chart.columns, panels, strict=True)):
-        ends = _range_of(chart, column)
-        ax.set(
-            xlim=ends,
-            xticks=np.linspace(*ends, 3),
-            ylim=(rows - 0.4, -0.6),
-            yticks=[],
-            axisbelow=True,
-        )
+        ax.set(xlim=_range_of(chart, column), ylim=(rows - 0.4, -0.6), yticks=[], axisbelow=True)
+        ax.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
         ax.set_title(title, size=8, weight="bold")
         ax.spines[["top", "left", "right"]].set_visible(False)
         ax.tick_params(labelsize=7)
@@ -39,10 +31,12 @@ def draw_forest(chart: Forest, figure: Figure) -> None:
             ax.xaxis.set_major_formatter(PercentFormatter(1, 0))
         for block, top in zip(chart.blocks, tops, strict=True):
             _draw_estimates(ax, block, column, top)
-    for block, top in zip(chart.blocks, tops, strict=True):
-        _label(panels[0], block.title, top - 1, weight="bold")
-        for place, row in enumerate(block.rows, top):
-            _label(panels[0], row.name, place)
+    titles = [top - 1 for block, top in zip(chart.blocks, tops, strict=True) if block.title]
+    names = [name for b in chart.blocks for name in (b.title, *(r.name for r in b.rows)) if name]
+    panels[0].set_yticks(range(rows), list(map(_shortened, names)), size=7.5)
+    panels[0].tick_params(axis="y", length=0, pad=6)
+    for place in titles:
+        panels[0].get_yticklabels()[place].set_fontweight("bold")
 
 
 def _range_of(chart: Forest, column: int) -> tuple[float, float]:
@@ -67,7 +61,5 @@ def _draw_estimates(ax: Axes, block: ForestBlock, column: int, top: int) -> None
         ax.text(1.08, place, row.texts[column], transform=beside, va="center", size=6.5)
 
 
-def _label(ax: Axes, name: str, place: int, **style: Any) -> None:
-    shown = name if len(name) <= _LONGEST_NAME else f"{name[:10]}…{name[-15:]}"
-    beside = ax.get_yaxis_transform()
-    ax.text(-0.08, place, shown, transform=beside, ha="right", va="center", size=7.5, **style)
+def _shortened(name: str) -> str:
+    return name if len(name) <= _LONGEST_NAME else f"{name[:10]}…{name[-15:]}"

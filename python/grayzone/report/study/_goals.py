@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from grayzone.stats._ratios import advice_on
 
-DIFFERENCE = "_difference"
+OF_DIFFERENCE = "_difference"
 """It ends the name of a paired difference, as in "sn_difference"."""
 _FORM = re.compile(r"(?s)(.+)([<>]=?)\s*+(-?(?:\d++\.?\d*+|\.\d++))([eE][-+]?\d{1,3})?\s*+(%?)")
 _COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
@@ -53,7 +53,7 @@ class Goal:
 
     @property
     def is_on_difference(self) -> bool:
-        return self.statistic.endswith(DIFFERENCE)
+        return self.statistic.endswith(OF_DIFFERENCE)
 
     def is_met_by(self, limit: float) -> bool:
         """NaN, where there is no interval, meets nothing."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from grayzone._messages import OptionError
+from grayzone.files._dialect import Dialect
 
 PLAIN_CALLS = "negative", "indeterminate", "positive"
 """The calls of a published table, and by default those of a second test."""
@@ -39,10 +40,7 @@ class Roles:
     drop_incomplete: bool = False
     own_rows: bool = False
     unverified: bool = False
-    match_case: bool = False
-    decimal: str | None = None
-    sheet: str | None = None
-    encoding: str | None = None
+    dialect: Dialect = field(default_factory=Dialect)
 
     def __post_init__(self) -> None:
         if self.cluster is not None and self.cluster in self.by:
@@ -56,7 +54,7 @@ class Roles:
             raise OptionError("{test_value} and {tune_value} need {split}")
         if self.then_calls and self.then is None:
             raise OptionError("{then_calls} needs {then}")
-        if self.count is not None and self.count in (self.weight, self.label, *self.results):
+        if self.count is not None and self.count in (self.weight, self.label, *self.test_columns):
             raise OptionError("{name!r} is the {count} and something else too", name=self.count)
         self._check_calls()
         self._check_edges()
@@ -64,11 +62,11 @@ class Roles:
     def _check_calls(self) -> None:
         for option, calls in ("calls", self.calls), ("then_calls", self.then_calls):
             spellings = [*(calls or ()), *self.invalid]
-            keys = {each if self.match_case else each.casefold() for each in spellings}
+            keys = {each if self.dialect.match_case else each.casefold() for each in spellings}
             if calls and (len(calls) != 3 or len(keys) < len(spellings)):
                 raise OptionError(
                     f"{{{option}}} takes three different words, for negative, indeterminate and "
-                    "positive, and none that is {invalid}; for a call that never occurs, any"
+                    "positive, and none that is {invalid}; make one up for a call that never occurs"
                 )
 
     def _check_edges(self) -> None:
@@ -83,7 +81,7 @@ class Roles:
                 )
 
     @property
-    def results(self) -> list[str]:
+    def test_columns(self) -> list[str]:
         """The columns that hold a test's results."""
         names = *self.scores, self.compare, self.then
         return [name for name in dict.fromkeys(names) if name is not None]
@@ -93,7 +91,7 @@ class Roles:
         return self.calls if column in (*self.scores, self.compare) else self.then_calls
 
     def wanted(self) -> list[str]:
-        names = self.label, *self.results, self.weight, self.count, self.cluster, *self.by
+        names = self.label, *self.test_columns, self.weight, self.count, self.cluster, *self.by
         return [name for name in dict.fromkeys([*names, self.split]) if name is not None]
 
     def condition(self, shown: Mapping[str, str]) -> str:

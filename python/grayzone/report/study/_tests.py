@@ -1,5 +1,6 @@
 """The index tests of a study: each marker, with each way to its band."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -55,7 +56,7 @@ class IndexTest:
     source: Rule | Cutoffs | Band | None
     title: str = ""
     number: int = 0
-    """Its place among the tests of its marker."""
+    """Its place among the tests of its column."""
     costs: Mapping[str, Statistic] = field(default_factory=dict)
     prevalences: Sequence[float] = ()
     then: "IndexTest | None" = None
@@ -117,8 +118,8 @@ def markers_of(
 
 
 def require_result(name: str, roles: Roles) -> None:
-    if name not in roles.results:
-        choices = ", ".join(map(repr, roles.results))
+    if name not in roles.test_columns:
+        choices = ", ".join(map(repr, roles.test_columns))
         raise ValueError(f"{name!r} is not a score; choose from {choices}")
 
 
@@ -129,10 +130,11 @@ def index_tests(
     prices: Costs | None,
 ) -> list[IndexTest]:
     """Those of one marker stand together. `prices` has the costs of given bands."""
-    rules = sum(name is None for _, name in choices)
-    if len(markers) > MOST_MARKERS or rules > MOST_CHOICES or len(choices) > 10 * MOST_CHOICES:
+    given = Counter(name for _, name in choices)
+    most = given.pop(None, 0) + max(given.values(), default=0)
+    if len(markers) > MOST_MARKERS or most > MOST_CHOICES:
         raise ValueError(f"a report takes {MOST_MARKERS} scores and {MOST_CHOICES} rules; split it")
-    tests, owners = [], {each.name: each for each in reversed(markers)}
+    tests, owners = list[IndexTest](), {each.name: each for each in reversed(markers)}
     for marker in markers:
         sources = [
             _fitted(source, marker, prevalences)
@@ -153,10 +155,10 @@ def index_tests(
             title = titles[-1] + f" ({uses})" * (uses > 1)
             stated = list(dict.fromkeys(filter(None, [*prevalences, traits.prevalence])))
             tests.append(
-                IndexTest(marker, source, title, len(titles) - 1, traits.statistics, stated)
+                IndexTest(marker, source, title, _count(tests, marker), traits.statistics, stated)
             )
         if not titles:
-            tests.append(IndexTest(marker, None))
+            tests.append(IndexTest(marker, None, number=_count(tests, marker)))
     if tests[0].source is None and (prevalences or choices):
         raise ValueError(
             f"{markers[0].name} has no band; give it a rule or cut-offs, or put it after a score "
@@ -184,7 +186,7 @@ def pathways(tests: Sequence[IndexTest], then: str) -> list[IndexTest]:
 
 
 def _count(tests: Sequence[IndexTest], marker: Marker) -> int:
-    return sum(each.marker == marker for each in tests)
+    return sum(each.marker.name == marker.name for each in tests)
 
 
 def _fitted(

@@ -7,7 +7,7 @@ from grayzone.inference._printing import is_least_p_value, stored_out_of_bag
 from grayzone.inference._results import Estimate
 from grayzone.report._document import Block, Table
 from grayzone.report._results import Contrast, Family, Results
-from grayzone.report.study._goals import DIFFERENCE
+from grayzone.report.study._goals import OF_DIFFERENCE
 from grayzone.report.write import _remarks
 from grayzone.report.write._tables import footnote, without_empty_columns
 from grayzone.report.write._wording import HEADLINE, MAIN, TITLES, Wording, applies
@@ -22,7 +22,9 @@ def shown_in(results: Results, family: Family) -> list[str]:
         names = [*HEADLINE] if first in results.leading(first.cohort) else []
     else:
         goals = (
-            g.statistic.removesuffix(DIFFERENCE) for g in results.study.goals if g.is_on_difference
+            g.statistic.removesuffix(OF_DIFFERENCE)
+            for g in results.study.goals
+            if g.is_on_difference
         )
         names = ["auroc", *MAIN, *first.added, *(goals if family.among == "markers" else ())]
     in_all = family.contrasts[0].difference
@@ -58,7 +60,7 @@ def among_markers(wording: Wording) -> Iterator[Block]:
         has_bands = "sn" in family.contrasts[0].difference
         rule = f" with {first.test.title}" * (has_bands and not first.test.marker.calls)
         shared = (
-            f"{family.shared_rows:,} cases that all have a result for"
+            f"{family.shared_rows:,} cases with a valid result of each"
             if family.shared_rows
             else "same cases"
         )
@@ -150,6 +152,6 @@ def _legend(wording: Wording, families: Sequence[Family]) -> str:
 
 
 def _compared(own: Estimate, difference: Estimate) -> float:
-    """Two rules are compared by their apparent values, which stand for their ideal bands'."""
+    """A difference between two rules is of their apparent values, so those are shown."""
     is_uncorrected = difference.apparent == difference.estimate
     return own.apparent if is_uncorrected and own.apparent is not None else own.estimate

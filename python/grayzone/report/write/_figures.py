@@ -28,6 +28,7 @@ from grayzone.report.write._differences import p_clause
 from grayzone.report.write._wording import TITLES, Wording, applies
 from grayzone.rules._budget import Budget
 
+_SECOND_RESULTS = "negative", "indeterminate or no result", "positive"
 _MOST_PANELS = 3
 _MOST_FOREST_ROWS = 36
 """More would not fit on a page, so they go on in another figure."""
@@ -66,7 +67,7 @@ def flow(wording: Wording, cohort: Participants) -> Iterator[Picture]:
         second, settled = wording.marker(pathway.test.then), rows * [1, 0, 1, 0]
         later = pathway.zones.rows - settled
         onward = [
-            box(f"{second}: {ZONES[zone]}", later[:, zone])
+            box(f"{second}: {_SECOND_RESULTS[zone]}", later[:, zone])
             for zone in (NEGATIVE, INDETERMINATE, POSITIVE)
             if zone != INDETERMINATE or later[:, zone].any()
         ]
@@ -108,8 +109,7 @@ def distributions(wording: Wording) -> Iterator[Picture]:
 
 
 def _of_first_rules(wording: Wording) -> str:
-    has_more = any(test.number and not test.then for test in wording.study.tests)
-    return " of each marker's first rule" * has_more
+    return " of each marker's first rule" if wording.has_further_rules else ""
 
 
 def _shading(wording: Wording, curves: Sequence[Curve | None]) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from grayzone._text import figure, hundredths, percent
 from grayzone.report._document import Alert, Block, Table
 from grayzone.report._results import Verdict
-from grayzone.report.study._goals import DIFFERENCE
+from grayzone.report.study._goals import OF_DIFFERENCE
 from grayzone.report.write._wording import TITLES, Wording
 from grayzone.stats._ratios import SHARES
 
@@ -51,12 +51,12 @@ def table_of_goals(wording: Wording) -> Iterator[Block]:
 
 
 def _is_in_percent(wording: Wording, verdict: Verdict) -> bool:
-    return wording.in_percent and verdict.goal.statistic.removesuffix(DIFFERENCE) in SHARES
+    return wording.in_percent and verdict.goal.statistic.removesuffix(OF_DIFFERENCE) in SHARES
 
 
 def _goal_text(wording: Wording, verdict: Verdict) -> str:
     """As it was typed, or for a paper in words."""
-    goal, name = verdict.goal, verdict.goal.statistic.removesuffix(DIFFERENCE)
+    goal, name = verdict.goal, verdict.goal.statistic.removesuffix(OF_DIFFERENCE)
     if not wording.in_percent:
         return str(goal)
     title = TITLES.get(name) or verdict.result.stated[name].label

@@ -20,7 +20,7 @@ def methods(wording: Wording) -> list[str]:
     return [*map(" ".join, parts), *cited_in([*parts[0], *parts[1]], wording.results.version)]
 
 
-def described(cohort: Participants) -> str:
+def _cases_in(cohort: Participants) -> str:
     text = (
         f"{cohort.labelled:,} cases ({cohort.positives:,} positive, {cohort.negatives:,} negative)"
     )
@@ -33,7 +33,7 @@ def described(cohort: Participants) -> str:
 
 def origin(wording: Wording, result: Result) -> Iterator[str]:
     """Where the band came from, and the cases that it was evaluated on."""
-    results, test, cases = wording.results, result.test, described(result.cohort)
+    results, test, cases = wording.results, result.test, _cases_in(result.cohort)
     if test.marker.calls:
         yield f"The test's own calls were evaluated on {cases}."
     elif test.source is None:
@@ -41,7 +41,7 @@ def origin(wording: Wording, result: Result) -> Iterator[str]:
     elif test.rule is None:
         yield f"The thresholds were given, and evaluated on {cases}."
     elif results.is_held_out:
-        tuning = described(results.cohorts[0])
+        tuning = _cases_in(results.cohorts[0])
         yield f"The band was tuned on {tuning}, and evaluated on held-out data: {cases}."
     else:
         yield f"The band was tuned and evaluated on the same {cases}."
@@ -68,7 +68,7 @@ def _on_tests(wording: Wording) -> Iterator[str]:
         yield f"Those are for {wording.test(first.test)}; the main table has the other thresholds."
     told = [first.cohort, *results.cohorts[: first.test.rule is not None]]
     for cohort in (each for each in results.cohorts if each not in told):
-        yield f"The cohort {cohort.name} had {described(cohort)}."
+        yield f"The cohort {cohort.name} had {_cases_in(cohort)}."
     for title, rule in {test.title: test.rule for test in study.tests}.items():
         if rule and title != first.test.title:
             yield f'For the rule "{title}": {rule.describe()}'

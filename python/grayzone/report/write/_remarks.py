@@ -1,6 +1,5 @@
 """What a report tells its reader beside the figures: warnings and notes."""
 
-import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
@@ -35,22 +34,7 @@ def warnings(wording: Wording) -> list[str]:
 
 
 def _on_result(wording: Wording, result: Result) -> Iterator[str]:
-    test, band = result.test, result.sampled.band
     yield from (n.text(_TERMS) for n in notes_of(result.stated) if n.code in _WARNING_CODES)
-    low, high = wording.results.reading.limits.get(test.marker.name, (-math.inf, math.inf))
-    for threshold in sorted({band.lower, band.upper}) if band else ():
-        # An included end is the next float, which is not truly beyond.
-        is_within = (
-            low <= math.nextafter(threshold, math.inf)
-            and math.nextafter(threshold, -math.inf) <= high
-        )
-        if math.isfinite(threshold) and not (low <= threshold <= high if test.rule else is_within):
-            cell = f"<{low:g}" if threshold < low else f">{high:g}"
-            yield (
-                f"The threshold {threshold:g} lies beyond a limit of detection of "
-                f"{test.marker.name}, so it is unknown on which side of it a value such as {cell} "
-                "falls."
-            )
     if wording.study.is_textbook and result.is_tuned and not wording.results.is_held_out:
         yield (
             "The band was tuned on these rows, which flatters its figures, and the intervals of "

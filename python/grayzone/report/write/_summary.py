@@ -25,7 +25,7 @@ def summary(wording: Wording) -> Iterator[str]:
     )
     if first.is_tuned:
         text += f" The thresholds were chosen on these same cases. {on_tuning(first.stated)}"
-    if any(test.number and not test.then for test in wording.study.tests):
+    if wording.has_further_rules:
         text += " Other ways to set the thresholds are under Results."
     yield text
     yield from _on_missed_targets(wording)
@@ -50,11 +50,13 @@ def _on_cases(wording: Wording, cohort: Participants) -> str:
         "" if names.classes or wording.condition in names.having(1) else f" ({wording.condition})"
     )
     text += f" and {cohort.negatives:,} {names.having(0)}."
+    if is_held_out and wording.results.first.test.rule:
+        text += " They played no part in choosing the thresholds."
     if cohort.unlabelled:
         fate = "are allowed for by weights" if wording.study.roles.unverified else "are left out"
         text += f" A further {cohort.unlabelled:,} have no reference result, and {fate}."
-    if is_held_out and wording.results.first.test.rule:
-        text += " They played no part in choosing the thresholds."
+    if wording.study.roles.weight is not None:
+        text += " The cases are weighted, so the counts beside the figures are sums of weights."
     return text
 
 

@@ -76,6 +76,8 @@ def main(wording: Wording) -> Table:
             rows += _figures(wording, of_test)
     shown = (each.sampled[name] for each in results.by_test for name in _main_names(each))
     caption = f"Main results: each figure with its {wording.level} interval, and its counts."
+    if wording.study.roles.weight is not None:
+        caption += " The counts are sums of weights."
     if wording.study.roles.unverified:
         caption = (
             f"Main results, with {wording.level} intervals, corrected for partial verification."

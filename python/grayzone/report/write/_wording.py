@@ -71,6 +71,11 @@ class Wording:
     def condition(self) -> str:
         return self.study.roles.condition(self.names.shown)
 
+    @property
+    def has_further_rules(self) -> bool:
+        """Whether some marker has more than the one band that the summary and the figures show."""
+        return sum(not test.then for test in self.study.tests) > len(self.study.markers)
+
     def with_label(self, label: int) -> str:
         """Such as "With cancer"."""
         return f"W{self.names.having(label)[1:]}"
@@ -146,7 +151,8 @@ class Wording:
             left_open = "indeterminate" + " or invalid" * bool(self.study.roles.invalid)
             return f"Where {name} is {left_open}, {self.marker(test.then)} decides."
         if not result.has_calls:
-            return f"It has no thresholds. {'Low' if is_low else 'High'} values count as positive."
+            side = "low" if is_low else "high"
+            return f"No thresholds are set, and {side} values count as positive."
         if test.marker.calls == PLAIN_CALLS:
             return "Each case is called negative, indeterminate or positive."
         if band and (band.upper == -math.inf or band.lower == math.inf):
