@@ -97,7 +97,45 @@ def whole_paper() -> Contest:
     )
 
 
+def read_csv() -> Contest:
+    import pyarrow as pa
+    import pyarrow.csv
+
+    from grayzone.files._batch import regrouped
+    from grayzone.files._formats import read_batches
+    from grayzone.files._numbers import read_numbers
+    from grayzone.files._parts import Part
+    from grayzone.files._request import Request
+    from grayzone.files._words import read_words
+
+    def read() -> tuple[np.ndarray, np.ndarray]:
+        """As a report does, with every check of the cells."""
+        request = Request(list(data))
+        (rows,) = regrouped(read_batches(Part("s.csv", path()), request), np.inf)
+        labels = read_words(rows, "y_true", match_case=False)
+        return labels.among(["1"]), read_numbers(rows, "y_score", request.dialect).values
+
+    def check(columns: tuple[np.ndarray, np.ndarray], table: Any) -> None:
+        for ours, theirs in zip(columns, table.columns, strict=True):
+            assert_close(ours, theirs, tolerance=0)
+
+    def path() -> Path:
+        return Path(folder.name, "s.csv")
+
+    data, folder = scores(10_000_000), tempfile.TemporaryDirectory()
+    pyarrow.csv.write_csv(pa.table(data), path())
+    return Contest(
+        "Labels and scores from 10,000,000 rows of CSV",
+        read,
+        "`pyarrow.csv.read_csv`",
+        lambda: pyarrow.csv.read_csv(path(), pyarrow.csv.ReadOptions(use_threads=False)),
+        check,
+        threads=1,
+    )
+
+
 CONTESTS = {
+    "read-csv": read_csv,
     "report-paper": whole_paper,
     "report": ten_million_rows,
     "report-html": partial(ten_million_rows, "--html"),

@@ -345,9 +345,7 @@ def test_an_encoding_is_named_and_can_be_given():
     assert "--encoding" in error(text("y,分数", "{y},{s}", encoding="gbk"), "--score 分数")
 
 
-@pytest.mark.parametrize(
-    "name", ["Aβ42", "µg/L", "Ñ", "²", "°C", "≥", "😀", "charset=latin1 é"]
-)
+@pytest.mark.parametrize("name", ["Aβ42", "µg/L", "Ñ", "²", "°C", "≥", "😀", "charset=latin1 é"])
 def test_utf_8_is_never_taken_for_another_encoding(name):
     found = run(text("y,s,g", "{y},{s}," + name), f"{BAND} --by g")
     assert (list(found["subgroups"]), found["reading"]) == ([name], [])

@@ -136,7 +136,7 @@ def _of_typed(typed: Any) -> Array:
 def _if_plain(text: Any) -> Numbers | None:
     """The quick way, for cells that all are numbers whose point cannot be for thousands."""
     are_vague = _matching(text[:1000], _LIKE_THOUSANDS).all()
-    if are_vague and _matching(text, r"\.").any():
+    if are_vague and pc.match_substring(text, ".").true_count:
         return None
     try:
         values = text.cast(pa.float64()).to_numpy(zero_copy_only=False)

@@ -1,6 +1,7 @@
 """A table's scores in bins that suit a picture."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ class Histogram(NamedTuple):
 
 def histogram_of(table: Contents, cuts: Sequence[float], *, is_log: bool) -> Histogram:
     """The bins reach any of the `cuts` that lie among the scores."""
-    scores, rows = table.scores, table.tallies.rows.sum(axis=1)
+    scores, rows = table.scores, np.add(*table.tallies.rows.T)
     if not is_log:
         edges = _bin_edges(scores, rows, cuts)
     elif (is_drawable := scores > 0).any():
@@ -31,9 +32,11 @@ def histogram_of(table: Contents, cuts: Sequence[float], *, is_log: bool) -> His
         edges = np.exp(_bin_edges(logs, rows[is_drawable], of_cuts)).clip(0, FARTHEST)
     else:
         raise ValueError("log_scale needs a score above 0; leave it out")
-    inside = scores.clip(edges[0], edges[-1])
-    weights = [np.histogram(inside, edges, weights=each)[0] for each in table.weights.T]
-    is_clipped = not np.allclose(inside, scores, rtol=1e-12, atol=0)
+    # The scores rise, so a bin is a run of them, and the outermost bins take the rest.
+    ends = np.r_[0, scores.searchsorted(edges[1:-1]), len(scores)]
+    weights = [[each[a:z].sum() for a, z in pairwise(ends)] for each in table.weights.T]
+    extremes = scores[[0, -1]]
+    is_clipped = not np.allclose(extremes.clip(edges[0], edges[-1]), extremes, rtol=1e-12, atol=0)
     return Histogram(edges, np.array(weights), is_log, is_clipped)
 
 
@@ -42,7 +45,7 @@ def _bin_edges(scores: Floats, rows: Floats, cuts: Sequence[float]) -> Floats:
     ranks = np.rint((rows.sum() - 1) * np.array([0.02, 0.98]))
     low, high = scores[np.cumsum(rows).searchsorted(ranks, "right")].clip(-FARTHEST, FARTHEST)
     reach = (high - low) / 2 or FARTHEST
-    least, greatest = np.clip([scores.min(), scores.max()], -FARTHEST, FARTHEST)
+    least, greatest = np.clip(scores[[0, -1]], -FARTHEST, FARTHEST)
     ends = [max(least, low - reach), min(greatest, high + reach)]
     ends += [cut for cut in cuts if least <= cut <= greatest]
     first, last = min(ends), max(ends)
