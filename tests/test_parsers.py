@@ -199,20 +199,36 @@ def test_a_table_above_a_wider_one_is_not_passed_over_as_a_title(tmp_path):
         report_on(path)
 
 
-@pytest.mark.parametrize("value", ['"string" office:string-value=""', '"float" office:value="0"'])
-def test_a_formulas_error_in_ods_is_neither_empty_nor_zero(tmp_path, value):
-    def cell(kind, text):
-        return f"<table:table-cell {kind}><text:p>{text}</text:p></table:table-cell>"
+def ods_cell(kind, text="#"):
+    return f"<table:table-cell {kind}><text:p>{text}</text:p></table:table-cell>"
 
-    error = f'table:formula="of:=1/0" office:value-type={value} calcext:value-type="error"'
-    names = [cell('office:value-type="string"', name) for name in "ys"]
-    zero, one, three = (cell(f'office:value-type="float" office:value="{k}"', "#") for k in "013")
-    rows = names, [zero, zero], [one, cell(error, "#DIV/0!")], [one, three]
-    body = "".join(f"<table:table-row>{''.join(row)}</table:table-row>" for row in rows)
-    with zipfile.ZipFile(path := tmp_path / "a.ods", "w") as book:
+
+ZERO, ONE, THREE = (ods_cell(f'office:value-type="float" office:value="{k}"') for k in "013")
+
+
+def ods(path, *rows):
+    names = [ods_cell('office:value-type="string"', name) for name in "ys"]
+    body = "".join(f"<table:table-row>{''.join(row)}</table:table-row>" for row in [names, *rows])
+    with zipfile.ZipFile(path, "w") as book:
         book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
         book.writestr("content.xml", f'<table:table table:name="one">{body}</table:table>')
+    return path
+
+
+def test_merged_cells_in_ods_are_not_taken_for_empty(tmp_path):
+    merged = ONE.replace(" ", ' table:number-rows-spanned="2" ', 1)
+    path = ods(
+        tmp_path / "a.ods", [ZERO, ZERO], [merged, ONE], ["<table:covered-table-cell/>", THREE]
+    )
+    with pytest.raises(ValueError, match="may be merged"):
+        report_on(path, drop_incomplete=True)
+
+
+@pytest.mark.parametrize("value", ['"string" office:string-value=""', '"float" office:value="0"'])
+def test_a_formulas_error_in_ods_is_neither_empty_nor_zero(tmp_path, value):
+    error = f'table:formula="of:=1/0" office:value-type={value} calcext:value-type="error"'
+    path = ods(tmp_path / "a.ods", [ZERO, ZERO], [ONE, ods_cell(error, "#DIV/0!")], [ONE, THREE])
     with pytest.raises(ValueError, match="row 3: '#DIV/0!' is a formula's error"):
         report_on(path)
     table = json.loads(report_on(path, drop_incomplete=True).to_json())["table"]

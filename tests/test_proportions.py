@@ -42,17 +42,29 @@ def test_rare_misses_mirror_them(level):
 
 
 @every_level
-def test_large_counts_have_the_limits_of_a_skewed_normal_curve(level):
+def test_the_limits_of_large_counts_leave_their_tails(level):
     shares = np.array([[0.01], [0.1], [0.17], [0.3], [0.5], [0.7], [0.94], [0.99]])
     cases = np.round(10 ** np.arange(10, 15.1, 0.25))
     # One case more or less makes a beta law's two parameters equal.
     shares = np.r_[shares + 0 * cases, [0.5 + 0.5 / cases], [0.5 - 0.5 / cases]]
-    z, total = -special.ndtri((1 - level) / 2), cases + 1
+    tail = (1 - level) / 2
+    nodes, weights = np.polynomial.legendre.leggauss(200)
     for found, side in zip(clopper_pearson(shares, cases, level), (-1, 1), strict=True):
-        mean = (shares * cases + (side > 0)) / total
-        spread = np.sqrt(mean * (1 - mean) / total)
-        expected = mean + side * z * spread + (z * z - 1) * (1 - 2 * mean) / (3 * total)
-        assert np.abs((found - expected) / spread).max() < 1e-5
+        # The beta density is x^a (1 - x)^b. It is integrated in steps from its mode.
+        a, b = (
+            each[..., None]
+            for each in (shares * cases - (side < 0), (1 - shares) * cases - (side > 0))
+        )
+        mode = a / (a + b)
+        reach = 12 * np.sqrt(mode * (1 - mode) / (a + b))
+
+        def mass(start, end, a=a, b=b, mode=mode):
+            step = (start + end + (end - start) * nodes) / 2
+            density = np.exp(a * np.log1p(step / mode) + b * np.log1p(-step / (1 - mode)))
+            return (density * np.abs(end - start)) @ weights
+
+        beyond = mass(found[..., None] - mode, side * reach) / mass(-reach, reach)
+        assert np.abs(special.ndtri(beyond) - special.ndtri(tail)).max() < 1e-5
 
 
 @pytest.mark.parametrize(("hits", "cases"), [(1, 2), (3, 10), (29, 30), (40, 200)])

@@ -9,6 +9,9 @@ import numpy as np
 
 from grayzone._types import Floats
 
+_NEARLY_NORMAL = 1e9
+"""Hits and misses. Above this, an expansion is more exact than SciPy's releases before 1.17."""
+
 
 @lru_cache(16)
 def normal_quantile(confidence_level: float) -> float:
@@ -29,7 +32,7 @@ def wilson_at(share: Any, cases: Any, z: float) -> tuple[Floats, Floats]:
 
 
 def clopper_pearson(share: Any, cases: Any, confidence_level: float) -> tuple[Floats, Floats]:
-    from scipy.special import betainc, betaincc, betainccinv, betaincinv
+    from scipy.special import betainc, betaincc, betainccinv, betaincinv, ndtri
 
     tail, hits, misses = (1 - confidence_level) / 2, share * cases, (1 - share) * cases
 
@@ -45,7 +48,9 @@ def clopper_pearson(share: Any, cases: Any, confidence_level: float) -> tuple[Fl
         x = betainccinv(a, b, tail) if is_upper else betaincinv(a, b, tail)
         if isinstance(cases, float | int) and cases < 1e5:
             return x
-        is_right = abs(excess(a, b, x, is_upper)) <= 1e-6 * tail
+        is_normal = np.minimum(a, b) > _NEARLY_NORMAL
+        x = np.where(is_normal, _skewed_normal(a, b, ndtri(tail) * (-1 if is_upper else 1)), x)
+        is_right = is_normal | (abs(excess(a, b, x, is_upper)) <= 1e-6 * tail)
         doubted = ~is_right & (a > 0) & (b > 0)
         if not doubted.any():
             return x
@@ -63,6 +68,14 @@ def clopper_pearson(share: Any, cases: Any, confidence_level: float) -> tuple[Fl
 
     low, high = limit(hits, misses + 1, False), limit(hits + 1, misses, True)
     return np.where(share == 0, 0.0, low), np.where(share == 1, 1.0, high)
+
+
+def _skewed_normal(a: Any, b: Any, z: float) -> Any:
+    """Cornish and Fisher's quantile of a beta distribution."""
+    mean, total = a / (a + b), a + b + 1
+    return (
+        mean + z * np.sqrt(mean * (1 - mean) / total) + (z * z - 1) * (1 - 2 * mean) / (3 * total)
+    )
 
 
 def koopman(

@@ -162,6 +162,6 @@ def test_a_test_file_may_have_one_class_but_no_new_label(report, text):
 def test_a_polars_column_keeps_its_precision(is_lazy):
     frame = pytest.importorskip("polars").DataFrame({"y": [0, 1], "s": np.float32([0.1, 0.7])})
     made = gz.make_report(
-        frame.lazy() if is_lazy else frame, label="y", score="s", rules=gz.Band(0.7, 0.7)
+        frame.lazy() if is_lazy else frame, label="y", score="s", cutoffs={"s": ("<0.7", ">=0.7")}
     )
     assert json.loads(made.to_json())["table"]["tp"] == 1

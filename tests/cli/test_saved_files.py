@@ -112,6 +112,7 @@ def test_a_header_that_is_a_cell_short_is_asked_about(header, row, answer):
 
 def test_a_row_with_another_number_of_cells_is_named():
     assert "row 2 has 3 cells, and the header has 2" in error(text("y,s", "{y},{s},5"))
+    assert "row 2 has 4 cells" in error(text("id,y,s", "P{k},{y},{s},5"), "--no-row-names")
     Path("s.csv").write_text("y,s,age,\n0,1,50\n1,62\n1,7,55\n")
     assert "row 3 has 2 cells, and the header has 4" in error("s.csv")
     assert run("s.csv", "--youden --short-rows")["rows"] == 3
@@ -136,6 +137,42 @@ def test_joined_tables_are_refused(second):
     workbook(line.split(",") for line in Path("s.csv").read_text().splitlines())
     for file in ("s.csv", "s.xlsx"):
         assert "row 4 is a second header" in error(file)
+
+
+@pytest.mark.parametrize(
+    "content", ["y,score\n0,1\n1,5\ny,s\n1,7\n", "y,s,t\n0,1,2\n1,5,2\ny,t,u\n1,7,2\n"]
+)
+def test_joined_tables_with_a_renamed_column_are_refused(content):
+    Path("s.csv").write_text(content)
+    assert "row 4 is a second header" in error("s.csv", f"{BAND} --drop-incomplete")
+
+
+@pytest.mark.parametrize("word", ["Max", "MEDIAN:", "Sum"])
+def test_a_last_row_that_may_be_a_summary_is_asked_about(word):
+    rows = [["id", "y", "s"], *zip(range(10), Y, S, strict=True), [word, 1, 90], ["Total", 5, 1]]
+    Path("s.csv").write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+    for file in ("s.csv", workbook(rows)):
+        assert f"row 12 starts with {word!r}" in error(file)
+
+
+def test_a_stray_quote_among_text_ids_and_a_note_in_the_first_column():
+    Path("s.csv").write_text('id,y,s,note\nP1,0,1,\nP2,1,2,"big\nP3,0,NA,\nP4,1,4,\n')
+    assert 'row 3 has a quote (")' in error("s.csv", f"{BAND} --cluster id")
+    assert figures(run(text("note,y,s", '"two\nlines",{y},{s}'))) == CLEAN
+
+
+@pytest.mark.parametrize("cell", ["1.500", "3,2"])
+def test_doubtful_text_among_typed_numbers(cell):
+    rows = [{"y": y, "s": s} for y, s in zip(Y, [cell, *S[1:]], strict=True)]
+    Path("s.json").write_text(json.dumps(rows))
+    for file in ("s.json", workbook([["y", "s"], *([*row.values()] for row in rows)])):
+        assert "--decimal" in error(file)
+
+
+def test_stray_cells_go_and_a_sparse_column_stays():
+    rows = [["y", "s", "g"], *zip(Y * 100, S * 100, ["a", *[None] * 999], strict=True)]
+    found = run(workbook(rows, XFD5000=" ", A1048576=" "), f"{BAND} --by g")
+    assert (found["rows"], list(found["subgroups"])) == (1000, ["(empty)", "a"])
 
 
 def test_twin_columns_must_agree():
@@ -173,7 +210,7 @@ def test_a_compressed_file_is_read_whole_or_not_at_all(kind, ending, codec):
         assert f"cannot read {file}" in error(file)
 
 
-@pytest.mark.parametrize("orient", ["columns", "records", "split", "table"])
+@pytest.mark.parametrize("orient", ["columns", "index", "records", "split", "table"])
 def test_json_as_pandas_writes_it(orient):
     pytest.importorskip("pandas").DataFrame({"y": Y, "s": S}).to_json("s.json", orient=orient)
     assert figures(run("s.json")) == CLEAN
@@ -371,6 +408,10 @@ def test_doubtful_marks():
     assert run("s.csv", "--youden --decimal ,")["band"]["lower"] == 1050
     assert "--decimal" in error(text("y,s", "{y},{s}", [0, 1, 0, 1], cells))
     assert "row 2: '3,2' has a comma" in error(text("y,s", '{y},"{s}"', s=["3,2", *S[1:]]))
+    assert "has a comma" in error("s.csv", f"{BAND} --decimal .")
+    assert "has a comma" in error(text("y;s", "{y};{s}", s=["3,2", 2.5, *S[2:]]))
+    file = text("y,s", "{y},{s}", s=["NaN", "1.500", *S[2:]])
+    assert "--decimal" in error(file, f"{BAND} --drop-incomplete")
 
 
 def test_a_name_prints_where_the_output_lacks_its_letters():
@@ -402,6 +443,13 @@ def test_labels_in_spss_and_stata_that_change_what_a_code_means():
         encoded, "s.dta", variable_value_labels={"s": dict(enumerate(map(str, S)))}
     )
     assert figures(run("s.dta")) == CLEAN
+    for scores, labels, said in [
+        (S, {10: "<10"}, "--censored"),
+        ([1, 2, 3] * 3 + [9], {1: "low", 2: "mid", 3: "high", 9: "keine Angabe"}, "--keep-codes"),
+    ]:
+        frame = pandas.DataFrame({"y": Y, "s": scores})
+        pyreadstat.write_sav(frame, "s.sav", variable_value_labels={"s": labels})
+        assert said in error("s.sav")
     pyreadstat.write_dta(
         pandas.DataFrame({"y": [*Y, 0], "s": [*S, "a"]}),
         "s.dta",
@@ -480,6 +528,7 @@ def test_a_folder_counts_each_whole_part_once():
     assert (figures(found), "_b.csv" in found["reading"][0]) == (CLEAN, True)
     for name, other, said in [
         ("a.csv.gz", gzip.compress(content), "would count twice"),
+        ("a - Copy.csv", content, "would count twice"),
         ("c.csv", content[:-2], "stops in the middle of a line"),
     ]:
         Path("parts", name).write_bytes(other)

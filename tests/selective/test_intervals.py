@@ -80,6 +80,7 @@ def test_the_named_methods_agree_with_scipy(method):
     def aurc(s, e):
         return risk_coverage(score=s, loss=e).aurc
 
+    options["random_state"] = options.pop("rng")  # which every SciPy knows
     theirs = stats.bootstrap((score, loss), aurc, paired=True, n_resamples=8000, **options)
     assert (ours.low, ours.high) == pytest.approx(tuple(theirs.confidence_interval), abs=0.004)
     assert ours.method == method.lower()

@@ -307,8 +307,8 @@ _READING = [
     option("--short-rows", None, "Read a row with too few cells as if its last cells were empty."),
     either(
         "--row-names/--no-row-names",
-        "The header is a cell short because each row starts with its name, or because the last "
-        "column has none.",
+        "The header is a cell short because each row starts with its name, or because a "
+        "delimiter ends each row.",
     ),
     option(
         "--quotes",

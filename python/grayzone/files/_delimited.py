@@ -21,16 +21,15 @@ from grayzone._messages import OptionError
 from grayzone._types import Array
 from grayzone.files._batch import TEXT, Batch, Column, one_of
 from grayzone.files._layout import LONGEST_ROW, Layout, layout_of
-from grayzone.files._names import folded, is_data, is_totals
+from grayzone.files._names import folded, is_data, may_sum_up, rows_before_totals
 from grayzone.files._parts import Part
 from grayzone.files._remarks import Remarks
 from grayzone.files._request import Request
 from grayzone.files._text import WESTERN, Text, opened_as_text
 
 _PADDED_ROWS_AT_A_TIME = 4000
-"""Few, so that memory runs out in an array: with no room for an int, CPython can loop forever."""
+"""Few, as CPython can hang if small objects, and not an array, use up the last of the memory."""
 _STARTS_A_NUMBER = np.isin(np.arange(256), list(b"0123456789-."))
-_NUMBER = re.compile(r"\s*[-+<>]?[\d.,]*\d\S*\s*")
 
 
 class _Grid(NamedTuple):
@@ -117,7 +116,7 @@ class _Reader:
                 yield self._grid_of_odd(passed, shift)
                 yield _Grid(batch.columns, rows)
         except pa.ArrowInvalid:  # the handler takes every other fault of a row
-            raise self._too_long(number) from None
+            raise self._unreadable(number) from None
         yield self._grid_of_odd(odd, shift)
 
     def _grid_of_odd(self, odd: Sequence[Any], shift: int) -> _Grid:
@@ -135,13 +134,16 @@ class _Reader:
                 number = some[-1][0]
                 yield self.grid_of(some)
         except csv.Error:
-            raise self._too_long(number + 1) from None
+            raise self._unreadable(number + 1) from None
 
-    def _too_long(self, row: int) -> ValueError:
-        return ValueError(
-            f"{self.source} has a row of over {LONGEST_ROW:,} bytes, at row {row} or later; "
-            "shorten its longest cell, or if that cell has swallowed the rows after it, close its "
-            "quote"
+    def _unreadable(self, row: int) -> OptionError:
+        return OptionError(
+            "{source}, row {row} or a later one has over {most:,} bytes, or is in another "
+            "{encoding}; shorten its longest cell, or if that cell has swallowed the rows after "
+            "it, close its quote",
+            source=self.source,
+            row=row,
+            most=LONGEST_ROW,
         )
 
     def grid_of(self, rows: Sequence[tuple[int, list[str]]]) -> _Grid:
@@ -159,10 +161,10 @@ class _Reader:
     def _fits(self, cells: Sequence[str], number: int) -> bool:
         layout, dialect = self.layout, self.request.dialect
         named = len(layout.header.names) + layout.has_row_names
-        is_long = "".join(cells[named + (dialect.row_names is False) :]).strip() != ""
+        is_long = "".join(cells[named:]).strip() != ""
         if not is_long and (len(cells) >= layout.needed or dialect.short_rows):
             return True
-        if layout.quotes is None and any("\\" in each for each in cells):
+        if layout.quotes is None and layout.has_backslashed_quotes:
             remedy = 'if a quote within quotes is \\", as Spark writes it, give {quotes} backslash'
         elif "\n" in cells[-1] or "\r" in cells[-1]:
             remedy = "close the quote that opens its last cell, or give {quotes} none"
@@ -191,7 +193,9 @@ class _Reader:
         if self.layout.quotes is None:
             self._refuse_swallowed_rows(grid)
         doubted = self._without_numbers(grid)
-        return grid.without([k for k in doubted if not self._is_data(grid.row(k), grid.rows[k])])
+        is_empty = np.all([_lengths(column, doubted) == 0 for column in grid.columns], axis=0)
+        others = [k for k in doubted[~is_empty] if not self._is_data(grid.row(k), grid.rows[k])]
+        return grid.without([*doubted[is_empty], *others])
 
     def _without_numbers(self, grid: _Grid) -> Array:
         """The rows whose wanted cells are all empty, or include a wanted column's name."""
@@ -208,41 +212,27 @@ class _Reader:
 
     def _refuse_swallowed_rows(self, grid: _Grid) -> None:
         """Between two ditto marks, or after a stray quote, rows become the lines of one cell."""
-        places = [each[0] for each in self.places.values()]
-        for place, column in enumerate(grid.columns):
+        delimiter, width = self.layout.delimiter, self.layout.width
+        for column in grid.columns:
             if _content(column).min(initial=255) > ord("\r"):
                 continue
-            known = {
-                k: {w.decode(errors="replace") for w in grid.columns[k].unique().to_pylist()}
-                for k in places
-            }
             for index in np.flatnonzero(pc.match_substring_regex(column, "[\r\n]")):
-                cells = grid.row(index)
-                lines = [
-                    line.split(self.layout.delimiter)
-                    for line in re.split(r"\r\n|\r|\n", cells[place])[1:]
-                ]
-                lines[-1] += cells[place + 1 :]  # which follow the closing quote
-                for line in (each for each in lines if len(each) == self.layout.width):
-                    if all(
-                        k == place or line[k] in known[k] or _NUMBER.fullmatch(line[k])
-                        for k in places
-                    ):
-                        raise OptionError(
-                            '{source}, row {row} has a quote (") that makes one cell of lines '
-                            "which look like rows; remove it, or give {quotes} none, or if that is "
-                            "one cell, {quotes} double",
-                            source=self.source,
-                            row=grid.rows[index],
-                        )
+                lines = re.split(r"[\r\n]", delimiter.join(grid.row(index)))
+                if sum(line.count(delimiter) + 1 == width for line in lines) > 1:
+                    raise OptionError(
+                        '{source}, row {row} has a quote (") that makes one cell of lines which '
+                        "look like rows; remove it, or give {quotes} none, or if that is one "
+                        "cell, {quotes} double",
+                        source=self.source,
+                        row=grid.rows[index],
+                    )
 
     def without_totals(self, grid: _Grid) -> _Grid:
-        if not len(grid.rows):
+        if not (len(grid.rows) and may_sum_up(grid.row(-1)[0])):
             return grid
-        first, last = grid.row(-1)[0], len(grid.rows) - 1
-        is_repeated = pc.index(grid.columns[0], first.encode()).as_py() < last
-        is_left_out = is_totals(first, [first] * is_repeated, grid.rows[last], self.remarks)
-        return grid.without([last] * is_left_out)
+        firsts = [each.decode(errors="replace") for each in grid.columns[0].to_pylist()]
+        count = rows_before_totals(firsts, list(grid.rows), self.source, self.remarks)
+        return grid.without(range(count, len(firsts)))
 
     def batch(self, grid: _Grid, text: Text, remarks: Remarks) -> Batch:
         def column(place: int) -> Column:
@@ -264,6 +254,10 @@ class _Reader:
 
 def _offsets(column: Any) -> Array:
     return np.frombuffer(column.buffers()[1], np.int64, len(column) + 1, 8 * column.offset)
+
+
+def _lengths(column: Any, rows: Array) -> Array:
+    return _offsets(column)[rows + 1] - _offsets(column)[rows]
 
 
 def _content(column: Any) -> Array:

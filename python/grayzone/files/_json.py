@@ -27,7 +27,7 @@ def read_json(part: Part, request: Request) -> Iterator[Batch]:
         while some := list(islice(rows, _ROWS_IN_A_BATCH)):
             if not all(isinstance(each, dict) for each in some):
                 raise ValueError(
-                    f"{part.name} holds other things than objects; give each row as one"
+                    f"{part.name} holds other things than rows; give each row as an object"
                 )
             seen |= dict.fromkeys(key for keys in set(map(tuple, some)) for key in keys)
             columns = {
@@ -71,11 +71,18 @@ def _rows(value: Any, request: Request) -> Sequence[Any]:
     if not all(isinstance(each, dict | list) for each in value.values()):
         return [value]
     if value.keys() >= {"columns", "data"}:
-        return [dict(zip(map(str, value["columns"]), row, strict=False)) for row in value["data"]]
+        names = list(map(str, value["columns"]))
+        return [
+            dict(zip(names, row, strict=True))
+            if type(row) is list and len(row) == len(names)
+            else None
+            for row in value["data"]
+        ]
     if value.keys() == {"schema", "data"}:
-        return value["data"]
+        return list(value["data"])
     if not value.keys() >= set(request.wanted):
-        return [value]
+        are_rows = all(type(k) is dict and k.keys() >= set(request.wanted) for k in value.values())
+        return list(value.values()) if are_rows and value else [value]
     columns = {
         k: each if isinstance(each, dict) else dict(enumerate(each)) for k, each in value.items()
     }

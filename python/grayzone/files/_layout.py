@@ -10,7 +10,15 @@ from itertools import islice
 from typing import Any
 
 from grayzone._messages import OptionError
-from grayzone.files._names import ROWS_SEARCHED, Header, best_header, folded, note_title, quoted
+from grayzone.files._names import (
+    ROWS_SEARCHED,
+    Header,
+    best_header,
+    folded,
+    note_title,
+    quoted,
+    without_trailing_empties,
+)
 from grayzone.files._remarks import Remark, Remarks
 from grayzone.files._request import Request
 
@@ -34,11 +42,12 @@ class Layout:
     """The number of cells in most rows, with any row name and any empty ones at the end."""
     is_padded: bool
     """Whether spaces line the columns up, or stand before quotes."""
+    has_backslashed_quotes: bool
 
     @property
     def needed(self) -> int:
         """The number of cells up to the last one that has a name."""
-        return self.has_row_names + len("\0".join(self.header.names).rstrip("\0 ").split("\0"))
+        return self.has_row_names + len(without_trailing_empties(self.header.names))
 
     def records(self, lines: Iterable[str]) -> Any:
         return _records(lines, self.delimiter, self.quotes)
@@ -87,7 +96,9 @@ def layout_of(source: str, head: str, request: Request, remarks: Remarks) -> Lay
     usual = max(Counter(map(len, body)).most_common(1), default=(0, 0))[0]
     width = max(usual, len(header.names) + has_row_names)
     is_padded = delimiter == " " or f'{delimiter} "' in head or f'{delimiter}  "' in head
-    return Layout(header, header_lines, delimiter, quotes, has_row_names, width, is_padded)
+    return Layout(
+        header, header_lines, delimiter, quotes, has_row_names, width, is_padded, '\\"' in head
+    )
 
 
 def _has_row_names(

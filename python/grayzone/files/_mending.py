@@ -1,4 +1,4 @@
-"""Mends the two things in a zipped workbook that calamine would get wrong."""
+"""Mends the things in a zipped workbook that calamine would get wrong."""
 
 import io
 import re
@@ -10,7 +10,9 @@ from grayzone.files._parts import Part
 
 _SMALL_BOX, _LARGEST_BOX = 10_000_000, 200_000_000
 """In cells, of which calamine takes 32 bytes for each, empty or not."""
-_XLSX_PLACE = re.compile(rb'<(?:\w+:)?c\s(?=[^>]*?\br="([A-Z]+)(\d+)")[^>]*[^/]>')
+_XLSX_CELL = re.compile(
+    rb'(?s)<(?:\w+:)?c\s(?=[^>]*?\br="([A-Z]+)(\d+)")[^>]*[^/]>.*?</(?:\w+:)?c>'
+)
 _ODS_ERROR = b' calcext:value-type="error"'
 _ODS_CELL = re.compile(rb"<table:table-cell\s[^<]*?>(?=\s*<)")
 _ODS_VALUE = re.compile(rb'\soffice:(?:[a-z]+-)?value(?:-type)?="[^"]*"')
@@ -26,28 +28,46 @@ def mended(part: Part) -> BinaryIO:
             if name == "content.xml":
                 content = _with_errors_as_text(content)
             elif name.startswith("xl/worksheets/"):
-                content = _without_stray_columns(content, part.name)
+                content = _without_stray_cells(content, part.name)
             changed.writestr(name, content)
     copy.seek(0)
     return copy
 
 
-def _without_stray_columns(sheet: bytes, source: str) -> bytes:
-    """calamine stores a sheet's whole bounding box, which one far cell can make gigabytes."""
-    cells, last_row = Counter[bytes](), 0
-    for match in _XLSX_PLACE.finditer(sheet):
-        cells[match[1]] += 1
-        last_row = int(match[2])
-    if last_row * max(map(_number_of, cells), default=0) <= _SMALL_BOX:
+def refuse_merged_rows(part: Part) -> None:
+    """calamine does not tell which cells of an .ods file are merged, so they read as empty."""
+    with zipfile.ZipFile(part.path) as book:
+        if re.search(rb'number-rows-spanned="(?!1")', book.read("content.xml")):
+            raise ValueError(
+                f"{part.name} has empty cells, which may be merged with those above; unmerge and "
+                "fill them, or save it as .xlsx"
+            )
+
+
+def _without_stray_cells(sheet: bytes, source: str) -> bytes:
+    """calamine stores a sheet's whole bounding box, which one far cell can make gigabytes.
+
+    A cell is stray if it is alone in its column, or below every row that has several cells.
+    """
+    in_column, last_row, last_full_row = Counter[bytes](), 0, 0
+    for cell in _XLSX_CELL.finditer(sheet):
+        in_column[cell[1]] += 1
+        if int(cell[2]) == last_row:
+            last_full_row = last_row
+        last_row = int(cell[2])
+    if last_row * max(map(_number_of, in_column), default=0) <= _SMALL_BOX:
         return sheet
-    strays = [name for name, count in cells.items() if count <= max(max(cells.values()) / 100, 1)]
-    if last_row * max(map(_number_of, cells.keys() - strays), default=0) > _LARGEST_BOX:
+    last_column = max((k for k, n in in_column.items() if n > 1), key=_number_of, default=b"A")
+    if last_full_row * _number_of(last_column) > _LARGEST_BOX:
         raise ValueError(
-            f"{source} has a sheet that spans over {_LARGEST_BOX:,} cells, down to row {last_row}; "
-            "clear any stray cells, or save it as CSV"
+            f"{source} has a sheet that spans over {_LARGEST_BOX:,} cells, as far as "
+            f"{last_column.decode()}{last_full_row}; clear any stray cells, or save it as CSV"
         )
-    in_a_stray = rb'<(?:\w+:)?c\s(?=[^>]*?\br="(?:%b)\d+")[^>]*[^/]>.*?</(?:\w+:)?c>'
-    return re.sub(in_a_stray % b"|".join(strays), b"", sheet, flags=re.DOTALL) if strays else sheet
+
+    def unless_stray(cell: re.Match[bytes]) -> bytes:
+        return b"" if in_column[cell[1]] == 1 or int(cell[2]) > last_full_row else cell[0]
+
+    return _XLSX_CELL.sub(unless_stray, sheet)
 
 
 def _number_of(column: bytes) -> int:

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 from grayzone.files._remarks import Remark, Remarks
 
 ROWS_SEARCHED = 200
-_TOTALS = re.compile(r"((grand )?totals?|sum):?")
+_TOTALS = re.compile(r"(grand )?totals?:?")
+_SUMMARY = re.compile(r"(sum|mean|average|median|(min|max)(imum)?|sd|std|sem|iqr|count)[.:]?")
+_NUMBER = re.compile(r"\s*-?[\d.,]*\d\s*")
 _MOST_COLUMNS = 20_000
 
 
@@ -32,8 +34,7 @@ class Header(NamedTuple):
     names: list[str]
     row: int
     """Counted from 1."""
-    first_alike: int = 0
-    """The first row that has as many of the wanted columns."""
+    follows_a_table: bool = False
 
 
 def best_header(rows: Iterable[Sequence[Any]], wanted: Collection[str]) -> Header:
@@ -46,14 +47,27 @@ def best_header(rows: Iterable[Sequence[Any]], wanted: Collection[str]) -> Heade
         found = sum(folded(name) in present for name in wanted)
         candidates.append(Header(found, words, names, number))
     best = max(candidates, key=lambda each: (each.found, each.words))
-    return best._replace(first_alike=next(c.row for c in candidates if c.found == best.found))
+    above = [each for each in candidates[: best.row] if "".join(each.names).strip()]
+    return best._replace(follows_a_table=_hold_a_table(above, best))
+
+
+def _hold_a_table(rows: Sequence[Header], header: Header) -> bool:
+    """Whether one has as many wanted names and rows under it, or fewer and rows of numbers."""
+    start = next((k for k, row in enumerate(rows) if row.found), len(rows))
+    body = rows[start + 1 :]
+    are_numbers = len(body) > 1 and all(any(map(_NUMBER.fullmatch, row.names)) for row in body)
+    return are_numbers or any(row.found == header.found > 0 for row in rows[:-1])
 
 
 def note_title(header: Header, source: str, remarks: Remarks) -> None:
-    if header.found and header.first_alike < header.row - 1:
+    if header.follows_a_table:
         raise second_header(source, header.row)
     if header.row > 1:
         remarks.add(Remark(f"The header is row {header.row}, and the rows above it were left out"))
+
+
+def without_trailing_empties(cells: Sequence[str]) -> Sequence[str]:
+    return cells[: max((k + 1 for k, cell in enumerate(cells) if cell.strip()), default=0)]
 
 
 def second_header(source: str, row: int) -> ValueError:
@@ -72,21 +86,37 @@ def is_data(
     remarks: Remarks,
 ) -> bool:
     """False for an empty row, and for a repeat of the header."""
+    if not "".join(cells).strip():
+        return False
     keys, names = ([folded(each) for each in some] for some in (cells, header.names))
-    if not all(folded(name) in keys for name in wanted):
-        return any(keys)
-    if "\0".join(keys).rstrip("\0") != "\0".join(names).rstrip("\0"):
+    found = sum(folded(name) in keys for name in wanted)
+    shared = [name for name in set(keys) & set(names) if name and not _NUMBER.fullmatch(name)]
+    if found < len(wanted) and not (found and len(shared) > 1):
+        return True
+    if without_trailing_empties(keys) != without_trailing_empties(names):
         raise second_header(source, row)
     remarks.add(Remark("Rows that repeat the header were left out"), count=1)
     return False
 
 
-def is_totals(first_cell: str, earlier: Collection[str], row: int, remarks: Remarks) -> bool:
-    """Whether the last row sums the others up. `earlier` has the first cells of those."""
-    if not _TOTALS.fullmatch(folded(first_cell)) or first_cell in earlier:
-        return False
-    remarks.add(Remark(f"Row {row} was left out, as it holds totals"))
-    return True
+def may_sum_up(first_cell: str) -> bool:
+    return any(each.fullmatch(folded(first_cell)) for each in (_TOTALS, _SUMMARY))
+
+
+def rows_before_totals(
+    firsts: Sequence[str], rows: Sequence[int], source: str, remarks: Remarks
+) -> int:
+    """How many of the rows are cases, given each one's first cell. Max and Sum are names too."""
+    count = len(firsts)
+    while count and may_sum_up(first := firsts[count - 1]) and firsts.index(first) == count - 1:
+        count -= 1
+        if not _TOTALS.fullmatch(folded(first)):
+            raise ValueError(
+                f"{source}, row {rows[count]} starts with {first!r}, so it may sum up the others; "
+                "remove it, or if it is a case, move it up"
+            )
+        remarks.add(Remark(f"Row {rows[count]} was left out, as it holds totals"))
+    return count
 
 
 def positions_of(name: str, names: Sequence[str], source: str) -> list[int]:

@@ -1,7 +1,7 @@
 """A column's cells as numbers."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Flag, auto
 from typing import Any, NamedTuple
 
@@ -16,11 +16,13 @@ from grayzone.files._dialect import Dialect
 from grayzone.files._remarks import Remark
 
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
-_LIKE_THOUSANDS = r"^[+-]?([1-9]\d{0,2}\.\d{3}|\d+)$"
+_LIKE_THOUSANDS = r"(?i)^[+-]?([1-9]\d{0,2}\.\d{3}|\d+|nan|inf|infinity)$"
 _LIMIT = r"^(<=|>=|[<>≤≥])\pZ*"
 _STARS = r"^\*+\pZ*|\pZ*\*+$"
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
-_SAYS_MISSING = re.compile(r"(?i)missing|unknown|not (done|known|avail|appl)|refus|^n/?a$")
+_SAYS_MISSING = re.compile(
+    r"(?i)missing|unknown|(not|n.t) (done|know|avail|appl)|refus|no answer|^n/?a$"
+)
 
 
 class Form(Flag):
@@ -62,12 +64,8 @@ def read_numbers(batch: Batch, name: str, dialect: Dialect) -> Numbers:
     typed = None if column.typed is None else _of_typed(column.typed)
     if typed is not None and (column.text is None or column.text.null_count == len(typed)):
         return Numbers(typed)
-    found = decimal != "," and _if_plain(column.text)
-    found = found or _of_text(batch, name, _tidied(column.text), decimal)
-    if typed is None:
-        return found
-    values = np.where(np.isnan(typed), found.values, typed)
-    return replace(found, values=values, forms=found.forms | _if(np.abs(typed) > 1, Form.OVER_ONE))
+    found = typed is None and decimal != "," and _if_plain(column.text)
+    return found or _of_text(batch, name, _tidied(column.text), typed, decimal)
 
 
 def check_forms(name: str, forms: Form, source: str) -> None:
@@ -89,21 +87,22 @@ def check_forms(name: str, forms: Form, source: str) -> None:
 
 def _with_labels_read(batch: Batch, name: str) -> Column:
     """Text that was encoded has its numbers in its labels. Other labels are in doubt if they are
-    few, as 999 for "not done" is among measurements, or if they say that the value is missing."""
+    few, as 999 for "not done" is among measurements, or lie apart, or say that a value is missing.
+    """
     column = batch.columns[name]
     codes = spelled(column.typed)
     present = codes.drop_null().unique().to_pylist()
     labels = {code: column.value_labels[code] for code in present if code in column.value_labels}
     numbers = {
-        code: re.fullmatch(r"\s*[<>]?=?\s*(-?[\d.,]*\d)\s*", each) for code, each in labels.items()
+        code: re.fullmatch(r"\s*([<>]?=?\s*-?[\d.,]*\d)\s*", each) for code, each in labels.items()
     }
     if any(each and each[1] != code for code, each in numbers.items()):
         texts = pa.array([labels.get(code, code) for code in codes.to_pylist()], TEXT)
         batch.remarks.add(Remark(f"The numbers in {name!r} were read from its value labels"))
         return Column(text=pc.coalesce(texts, column.text))
-    are_few = len(labels) < len(present) / 2
+    are_few, apart = len(labels) < len(present) / 2, _far_from_the_rest(present)
     for code, label in labels.items():
-        if (are_few and not numbers[code]) or _SAYS_MISSING.search(label):
+        if ((are_few or code in apart) and not numbers[code]) or _SAYS_MISSING.search(label):
             raise OptionError(
                 "{cell} has the label {label!r}, so it may be no measurement; declare it missing, "
                 "or if it is one, add {keep_codes}",
@@ -111,6 +110,14 @@ def _with_labels_read(batch: Batch, name: str) -> Column:
                 label=label,
             )
     return column
+
+
+def _far_from_the_rest(codes: list[str]) -> list[str]:
+    """Such as the 9 among 1, 2, 3 and 9."""
+    ordered = sorted(codes, key=float)
+    if len(gaps := np.diff(list(map(float, ordered)))) < 2:
+        return []
+    return [ordered[end] for end in (0, -1) if gaps[end] > 1 and 2 * gaps[end] >= gaps.sum()]
 
 
 def _tidied(text: Any) -> Any:
@@ -146,14 +153,19 @@ def _if_plain(text: Any) -> Numbers | None:
     return Numbers(values, _if(not are_vague, Form.POINT) | _if(is_over_one, Form.OVER_ONE))
 
 
-def _of_text(batch: Batch, name: str, text: Any, decimal: str | None) -> Numbers:
+def _of_text(
+    batch: Batch, name: str, text: Any, typed: Array | None, decimal: str | None
+) -> Numbers:
+    """`typed` has the cells that are numbers already, which show what the others may mean."""
     bare = pc.replace_substring_regex(text, rf"{_LIMIT}|{_STARS}|\pZ*%$", "")
     is_percent = _matching(text, "%$")
-    by_mark = {".": _under(bare, ".", ",", is_percent), ",": _under(bare, ",", ".", is_percent)}
+    by_point, by_comma = _under(bare, ".", ",", is_percent), _under(bare, ",", ".", is_percent)
+    if typed is not None:
+        by_point, by_comma = (np.where(np.isnan(typed), k, typed) for k in (by_point, by_comma))
     mark, forms = decimal, Form(0)
     if mark is None:
-        mark, forms = _decimal_mark(batch, name, bare, by_mark["."], by_mark[","])
-    values, others = by_mark.pop(mark), by_mark.popitem()[1]
+        mark, forms = _decimal_mark(batch, name, bare, by_point, by_comma)
+    values, others = (by_point, by_comma) if mark == "." else (by_comma, by_point)
     is_other = np.isnan(values) & ~np.isnan(others)
     values = np.where(is_other, others, values)
     is_read = ~np.isnan(values)
@@ -189,10 +201,8 @@ def _decimal_mark(
     batch: Batch, name: str, text: Any, by_point: Floats, by_comma: Floats
 ) -> tuple[str, Form]:
     """The mark matters only in cells such as 1,250, so the other cells decide it."""
-    only_point, only_comma = (
-        np.isnan(by_comma) > np.isnan(by_point),
-        np.isnan(by_point) > np.isnan(by_comma),
-    )
+    only_point = np.isnan(by_comma) & ~np.isnan(by_point)
+    only_comma = np.isnan(by_point) & ~np.isnan(by_comma)
     points, commas = only_point.any(), only_comma.any()
     mark = "," if commas or (not points and batch.delimiter == ";") else "."
     is_unclear = (by_point != by_comma) & ~np.isnan(by_point) & ~np.isnan(by_comma)
@@ -232,10 +242,12 @@ def _note_marks(
     if not (rows := np.flatnonzero(has_comma & is_by_comma)).size:
         return
     # A few commas among other numbers may be lists, such as two readings in one cell.
-    if stated is None and batch.delimiter != ";" and 2 * len(rows) < np.count_nonzero(is_read):
+    is_usual = batch.delimiter == ";" and not np.any(has_point & ~is_by_comma)
+    are_few = 2 * len(rows) < np.count_nonzero(is_read)
+    if stated == "." or (stated is None and are_few and not is_usual):
         raise OptionError(
-            "{cell} has a comma, though most cells have none; correct it, or if that is a decimal "
-            "mark, give {comma}",
+            "{cell} has a comma, which is not the column's decimal mark; correct it, or if it is, "
+            "give {comma}",
             cell=batch.describe(name, int(rows[0])),
         )
     batch.remarks.add(Remark(f"In {name!r}, the decimal mark is a comma"))

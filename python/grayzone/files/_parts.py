@@ -1,5 +1,6 @@
 """From what was typed (files, folders, patterns, or - for standard input) to the files to read."""
 
+import filecmp
 import glob
 import os
 import re
@@ -9,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from enum import Enum
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -160,8 +162,9 @@ def _files(typed: str, remarks: Remarks, *, is_alone: bool) -> Iterator[str]:
         return
     for match in map(Path, _matches(typed)):
         wild = set(match.parts) - set(Path(typed).parts)
-        is_marker = not is_alone and (match.is_dir() or not _ending(match.name))
-        if any(map(_is_bookkeeping, [*wild, *[match.name] * is_marker])):
+        if not is_alone and (match.is_dir() or not _ending(match.name)):
+            wild.add(match.name)
+        if any(map(_is_bookkeeping, wild)):
             _note_hidden(match, remarks)
             continue
         for folder in match.parents:
@@ -208,14 +211,18 @@ def _files_under(folder: Path, remarks: Remarks) -> Iterator[str]:
 
 
 def _refuse_copies(parts: Sequence[Part]) -> None:
-    """Such as a.csv beside a.csv.gz or a.parquet."""
-    stems: dict[Path, str] = {}
-    for part in (each for each in parts if _ending(each.name) in _BY_ENDING):
-        stem = Path(_COMPRESSED_ENDING.sub("", part.name)).with_suffix("")
-        if (other := stems.setdefault(stem, part.name)) != part.name:
+    """Such as a.csv beside a.csv.gz or a.parquet, or beside an equal "a - Copy.csv"."""
+    stems = sorted(
+        (str(Path(_COMPRESSED_ENDING.sub("", part.name)).with_suffix("")), part.name)
+        for part in parts
+        if _ending(part.name) in _BY_ENDING
+    )
+    for (stem, name), (next_stem, other) in pairwise(stems):
+        is_named_after = next_stem.startswith((f"{stem} ", f"{stem}(", f"{stem}_", f"{stem}-"))
+        if stem == next_stem or (is_named_after and filecmp.cmp(name, other, shallow=False)):
             raise ValueError(
-                f"{other} and {part.name} look like the same rows, which would count twice; move "
-                "one away, or if they are not, rename it"
+                f"{name} and {other} look like the same rows, which would count twice; move one "
+                "away, or if they are not, rename it"
             )
 
 

@@ -43,24 +43,30 @@ def opened_as_text(part: Part, stated: str | None, remarks: Remarks) -> Iterator
     with part.opened() as stream:
         head = stream.read(_HEAD)
     is_whole = len(head) < _HEAD
-    head = head if is_whole else head[: max(head.rfind(b"\n"), head.rfind(b"\r"), 0) or None]
+    head = head if is_whole else _whole_lines(head)
     encoding = codecs.lookup(stated or _encoding_of(head)).name.removesuffix("-sig")
     if encoding != "utf-8":
         remarks.add(Remark(f"Read as {encoding}, not UTF-8"), part.name)
+    if "\0" in head[:10_000].decode(encoding, "replace"):
+        raise OptionError(
+            "{part} is not text; unpack it, or end its name as its type does, such as .parquet, or "
+            "for UTF-16 give utf-16-le as {encoding}",
+            part=part.name,
+        )
     try:
         start = codecs.getincrementaldecoder(encoding)().decode(head).removeprefix("\ufeff")
-        if "\0" in start[:10_000]:
-            raise OptionError(
-                "{part} is not text; end its name as its type does, such as .parquet, or for "
-                "UTF-16 give utf-16-le as {encoding}",
-                part=part.name,
-            )
         with part.opened() as stream:
             yield Text(
                 part.name, stream, encoding, not stated and encoding == WESTERN, start, is_whole
             )
     except UnicodeError:
         raise _undecodable(part.name, encoding) from None
+
+
+def _whole_lines(head: bytes) -> bytes:
+    end = max(head.rfind(b"\n"), head.rfind(b"\r"), 0) or len(head)
+    is_in_pairs = head.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE))
+    return head[: end - end % 2 if is_in_pairs else end]
 
 
 def _encoding_of(head: bytes) -> str:

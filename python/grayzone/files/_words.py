@@ -145,7 +145,7 @@ def read_words(batch: Batch, name: str, *, match_case: bool, with_reasons: bool 
 
 
 def _refuse_garbled(words: Iterable[str], name: str, source: str) -> None:
-    for word in filter(_GARBLED.search, words):
+    if word := next(filter(_GARBLED.search, words), None):
         raise OptionError(
             "{source}, column {name!r} has {word!r}, which looks garbled; give the file's "
             "{encoding}, such as gbk or cp1251, or cp1252 if that is right",
@@ -241,8 +241,8 @@ def _note_merged_ids(
     places = [
         f"{batch.source}, rows {batch.rows[a]} and {batch.rows[b]}" for a, b, *_ in twins.values()
     ]
-    for place, rows in zip(places, twins.values(), strict=True) if not is_stated else ():
-        if may_differ_by_case([spelled[row].as_py() for row in rows]):
+    for place, rows in zip(places, twins.values(), strict=True):
+        if not is_stated and may_differ_by_case([spelled[row].as_py() for row in rows]):
             raise case_in_doubt(f"the ids in {place}")
     if places:
         batch.remarks.add(merged_spellings(name), *places)

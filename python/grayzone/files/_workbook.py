@@ -10,15 +10,15 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from grayzone._messages import OptionError
 from grayzone.files._batch import Batch, Column, one_of
-from grayzone.files._mending import mended
+from grayzone.files._mending import mended, refuse_merged_rows
 from grayzone.files._names import (
     ROWS_SEARCHED,
     best_header,
     folded,
     is_data,
-    is_totals,
     note_title,
     quoted,
+    rows_before_totals,
 )
 from grayzone.files._parts import Part
 from grayzone.files._remarks import Remark, Remarks
@@ -38,7 +38,9 @@ def read_workbook(part: Part, request: Request) -> Iterator[Batch]:
             rows, merged = _rows(sheet), [] if is_ods else sheet.merged_cell_ranges
     except CalamineError as error:
         raise ValueError(
-            f"cannot read {part.name} as a workbook ({error}); check that it is whole"
+            f"cannot read {part.name} as a workbook ({error}); check that it is whole, or if it is "
+            "a "
+            "zip archive, unpack it"
         ) from None
     filled = _fill_down(rows, merged)
     header = best_header(islice(rows, ROWS_SEARCHED), request.wanted)
@@ -57,8 +59,9 @@ def read_workbook(part: Part, request: Request) -> Iterator[Batch]:
         number: row for number, row in body if row.count(None) < len(row) and is_kept(number, row)
     }
     firsts = [str(next((cell for cell in row if cell is not None), "")) for row in kept.values()]
-    if kept and is_totals(firsts[-1], firsts[:-1], max(kept), remarks):
-        kept.popitem()
+    kept = dict(islice(kept.items(), rows_before_totals(firsts, list(kept), part.name, remarks)))
+    if is_ods and any(row[k] is None for row in kept.values() for k in places):
+        refuse_merged_rows(part)
     if count := len(set().union(*(filled[k] for k in places))):
         remarks.add(Remark("Rows that took a value from a merged cell above"), count=count)
     columns = {
