@@ -9,6 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import bootstrap_jobs
 import calibration_jobs
+import grade_jobs
 import grayzone as gz
 import report_jobs
 import rule_jobs
@@ -25,6 +26,7 @@ CONTESTS = (
     | calibration_jobs.CONTESTS
     | bootstrap_jobs.CONTESTS
     | rule_jobs.CONTESTS
+    | grade_jobs.CONTESTS
     | sklearn_jobs.CONTESTS
     | torch_jobs.CONTESTS
     | report_jobs.CONTESTS

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 os.environ["KERAS_BACKEND"] = "torch"
-SUBMODULES = "stats", "selective", "plot", "sklearn", "torch", "keras"
+SUBMODULES = "stats", "selective", "ordinal", "plot", "sklearn", "torch", "keras"
 MODULES = ["grayzone", *(f"grayzone.{name}" for name in SUBMODULES)]
 RESULTS = "Curve", "Estimate", "Evaluation", "Reliability", "Report", "RiskCoverage", "ScoreTable"
 """The library makes these, so their constructors are not part of the API."""

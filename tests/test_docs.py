@@ -26,6 +26,7 @@ NEEDS = {
     "statistics.md": "sklearn",
     "selective.md": "sklearn",
     "sklearn": "sklearn",
+    "grades.md": "torchmetrics",
     "serving.md": "torchmetrics",
 }
 PAGES = [
@@ -67,9 +68,9 @@ def test_docstring_examples(name):
     assert examples_pass(name)
 
 
-@pytest.mark.parametrize("module", [gz, gz.stats, gz.selective])
+@pytest.mark.parametrize("module", [gz, gz.stats, gz.selective, gz.ordinal])
 def test_public_names_have_examples(module):
-    names = set(module.__all__) - {"stats", "selective"}
+    names = set(module.__all__) - {"stats", "selective", "ordinal"}
     assert [name for name in names if ">>>" not in getattr(module, name).__doc__] == []
 
 

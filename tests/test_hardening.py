@@ -15,6 +15,7 @@ SETUP = """
         band, data = gz.Band(0, 1), binormal(200_000)
         y, many = data["y_true"], dict(num_bootstrap=10**6)
         alternating = dict(y_true=np.arange(2_000_000) % 2, y_score=np.arange(2_000_000.0))
+        fifty_grades = dict(y_true=np.arange(10**5) % 50, y_score=np.arange(10**5))
         def still_works():
             return gz.IndetRocCurve.build(y_true=[0, 1, 0, 1], y_score=[1, 2, 3, 4]).auc() == 0.75
 """
@@ -37,6 +38,7 @@ ENDLESS = {
     "sweep": "gz.IndetSnSpArray.build(**binormal(19_000)).sn",
     "sort": "gz.IndetSnEqSpGraph.build(**large, weights=large['y_score'] ** 2)",
     "evaluate": "gz.evaluate(band, **large)",
+    "grades": "gz.ordinal.tune(**fifty_grades, criterion='macro_precision')",
     "decomposition": "gz.brier_decomposition(np.arange(12_000), np.zeros((12_000, 12_000), 'f4'))",
 }
 

@@ -4,7 +4,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from grayzone import selective, stats
+from grayzone import ordinal, selective, stats
 from grayzone._band import Band
 from grayzone._bands import Bands
 from grayzone._core import VERSION as _VERSION
@@ -81,6 +81,7 @@ __all__ = [
     "get_num_threads",
     "make_report",
     "midpoints_with_infs",
+    "ordinal",
     "pareto_2d_indices",
     "reliability",
     "running_argmax_indices",

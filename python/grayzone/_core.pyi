@@ -17,6 +17,7 @@ __all__ = [
     "area_of_classes",
     "auroc",
     "batch_sums",
+    "best_grade_cuts",
     "brier_decomposition",
     "brier_scores",
     "calibration_error",
@@ -71,6 +72,14 @@ def floor_to_grid(
 def split_classes(scores: _Reals, labels: _Bytes) -> tuple[_Reals, int]: ...
 def tabulate_classes(scores: _Reals, negatives: int) -> list[_Floats]: ...
 def area_of_classes(scores: _Reals, negatives: int) -> float: ...
+def best_grade_cuts(
+    scores: _Floats,
+    grades: NDArray[np.uint16],
+    weights: _Floats | None,
+    num_grades: int,
+    criterion: str | _Floats,
+    least_cut: int,
+) -> tuple[_Floats, list[int], _Floats]: ...
 def tabulate_weighted(
     scores: _Floats, negative: _Floats, positive: _Floats
 ) -> dict[str, _Floats]: ...

@@ -17,6 +17,16 @@ with _needs_extra("torch", "grayzone.torch"):
     from grayzone.torch._concat import MultiCatMetric, pad_cat
     from grayzone.torch._layer import BandLayer
     from grayzone.torch._module import IndetSnSpTensorModule
+    from grayzone.torch._ordinal import (
+        MaxAccuracyOrdinalThresholding,
+        MaxKappaOrdinalThresholding,
+        MaxMacroF1OrdinalThresholding,
+        MaxMacroPrecisionOrdinalThresholding,
+        MaxMacroRecallOrdinalThresholding,
+        MinAbsoluteErrorOrdinalThresholding,
+        OptimalOrdinalThresholdingViaDynamicProgramming,
+        OrdinalThresholding,
+    )
     from grayzone.torch._search import BandSearch
     from grayzone.torch._selective import SelectiveRisk
     from grayzone.torch._sums import BandStatistic, BrierScore, ExpectedCalibrationError
@@ -32,7 +42,15 @@ __all__ = [
     "IndetSnEqSpGraph",
     "IndetSnSpArray",
     "IndetSnSpTensorModule",
+    "MaxAccuracyOrdinalThresholding",
+    "MaxKappaOrdinalThresholding",
+    "MaxMacroF1OrdinalThresholding",
+    "MaxMacroPrecisionOrdinalThresholding",
+    "MaxMacroRecallOrdinalThresholding",
+    "MinAbsoluteErrorOrdinalThresholding",
     "MultiCatMetric",
+    "OptimalOrdinalThresholdingViaDynamicProgramming",
+    "OrdinalThresholding",
     "SelectiveRisk",
     "binary_indet_confusion_matrix",
     "bootstrap_confusion_matrix",

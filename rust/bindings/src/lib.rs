@@ -5,6 +5,7 @@ mod buffers;
 mod calibration;
 mod classes;
 mod formulas;
+mod ordinal;
 mod resampling;
 mod runtime;
 mod selective;
@@ -28,6 +29,8 @@ mod _core {
     use crate::classes::{area_of_classes, split_classes, tabulate_classes};
     #[pymodule_export]
     use crate::formulas::{choose_band, statistic_of_cells, statistics_of_table};
+    #[pymodule_export]
+    use crate::ordinal::best_grade_cuts;
     #[pymodule_export]
     use crate::resampling::resample_counts;
     #[pymodule_export]

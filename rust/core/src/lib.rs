@@ -14,6 +14,7 @@ pub mod classes;
 mod error;
 pub mod ids;
 pub mod memory;
+pub mod ordinal;
 pub mod pareto;
 mod radix;
 pub mod random;

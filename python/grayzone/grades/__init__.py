@@ -1,0 +1,1 @@
+"""The cuts between ordered grades. `grayzone.ordinal` has the public names."""
