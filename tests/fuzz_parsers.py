@@ -26,6 +26,7 @@ import numpy as np
 with atheris.instrument_imports(include=["grayzone"], enable_loader_override=False):
     import grayzone as gz
     from grayzone._messages import OptionError
+    from grayzone.files._batch import regrouped
     from grayzone.files._delimited import read_delimited
     from grayzone.files._parts import Part
     from grayzone.files._request import Request
@@ -141,7 +142,7 @@ def band(draw):
 
 def read_text(content):
     FILE.write_bytes(content)
-    (batch,) = read_delimited(Part("a.csv", FILE), Request(["y", "score"]))
+    (batch,) = regrouped(read_delimited(Part("a.csv", FILE), Request(["y", "score"])), np.inf)
     cells = zip(*(each.spelled().to_pylist() for each in batch.columns.values()), strict=True)
     return list(cells)
 

@@ -87,13 +87,29 @@ def test_neither_order_nor_scale_nor_weightless_rows_count(criterion):
     assert pickle.loads(pickle.dumps(fit)).value == fit.value
 
 
-def test_a_huge_cost_or_weight_hides_no_small_one():
+def test_a_forbidding_cost_or_a_huge_weight_hides_no_small_one():
     costs = [[0, 1, 1e30], [1, 0, 1], [1e30, 1, 0]]
     fit = tune(y_true=[0, 0, 1, 1, 2], y_score=range(5), criterion=costs)
     assert (fit.thresholds.tolist(), fit.value) == ([1.5, 3.5], 0)
     weights = [1e20, 0.3, 0.3, 0.1]
     fit = tune(y_true=[0, 1, 2, 1], y_score=range(4), weights=weights, criterion="macro_precision")
     assert fit.value == pytest.approx(2.75 / 3)
+    assert tune(y_true=[0, 1], y_score=[1, 2], weights=[1, 1e-15]).value == 1
+
+
+@pytest.mark.parametrize(("criterion", "ones"), [("macro_recall", 10_000), ("kappa", 30_000)])
+def test_rounding_breaks_no_tie(criterion, ones):
+    grades = np.r_[np.ones(ones), np.zeros(100_000)]
+    assert tune(y_true=grades, y_score=0 * grades, criterion=criterion).thresholds == -np.inf
+    fit = tune(y_true=[1, 0, 3, 2], y_score=[1, 2, 2, 0], weights=[1, 1e6, 10, 10])
+    assert fit.thresholds.tolist() == [-np.inf] * 3
+
+
+def test_a_frame_of_costs_in_another_order_is_refused():
+    costs, rows = pytest.importorskip("pandas").DataFrame(1 - np.eye(3)), graded(30, 3)
+    assert tune(**rows, criterion=costs).value == tune(**rows, criterion=costs.to_numpy()).value
+    with pytest.raises(ValueError, match="in the order of the grades"):
+        tune(**rows, criterion=costs[[2, 1, 0]])
 
 
 @pytest.mark.parametrize(
@@ -106,8 +122,8 @@ def test_a_huge_cost_or_weight_hides_no_small_one():
         ({"y_true": ["a", "b", "c"]}, "number the grades from 0"),
         ({"y_true": [], "y_score": []}, "y_true is empty"),
         ({"y_true": [1, 1, 1]}, "kappa is undefined"),
-        ({"y_true": [1, 2, 3], "criterion": "macro_f1"}, "no row of grade 0"),
-        ({"weights": [1, 0, 1], "criterion": "macro_recall"}, "no row of grade 1"),
+        ({"y_true": [1, 2, 3], "criterion": "macro_f1"}, "no weight, of grade 0"),
+        ({"weights": [1, 0, 1], "criterion": "macro_recall"}, "no weight, of grade 1"),
         ({"y_score": [1, np.nan, 3]}, r"y_score\[1\] = nan is missing"),
         ({"y_score": [1, 2]}, "has no partner"),
         ({"weights": [1, -1, 1]}, "is negative"),

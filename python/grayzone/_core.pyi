@@ -78,7 +78,7 @@ def best_grade_cuts(
     weights: _Floats | None,
     num_grades: int,
     criterion: str | _Floats,
-    least_cut: int,
+    first_cut: int,
 ) -> tuple[_Floats, list[int], _Floats]: ...
 def tabulate_weighted(
     scores: _Floats, negative: _Floats, positive: _Floats

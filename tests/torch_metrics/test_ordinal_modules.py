@@ -91,8 +91,9 @@ def test_the_base_tunes_nothing():
     [
         ({"labels": torch.tensor([0, 1, 3, 2])}, "is not a grade"),
         ({"labels": torch.tensor([0, 1, 0.5, 2])}, "is not a grade"),
-        ({"labels": torch.tensor([0, 0, 2, 2])}, "no row of grade 1"),
+        ({"labels": torch.tensor([0, 0, 2, 2])}, "no weight, of grade 1"),
         ({"scores": torch.tensor([0, 1, torch.nan, 2])}, "is missing"),
+        ({"scores": 2**53 + torch.arange(4)}, "float64 would round"),
         ({"scores": torch.arange(3.0)}, "has no partner"),
         ({"available_thresholds": torch.tensor([torch.nan])}, "is missing"),
     ],
@@ -108,3 +109,11 @@ def test_bad_input_leaves_the_thresholds(change, message):
 def test_a_missing_score_gets_no_grade():
     with pytest.raises(ValueError, match=r"scores\[1\] = nan"):
         gt.OrdinalThresholding(3)(torch.tensor([0, torch.nan]))
+
+
+@pytest.mark.parametrize("thresholds", [[2.0, 1.0], [torch.nan], [0, torch.nan]])
+def test_invalid_thresholds_give_no_grades(thresholds):
+    module = gt.OrdinalThresholding(len(thresholds) + 1)
+    module.load_state_dict({"thresholds": torch.tensor(thresholds)})
+    with pytest.raises(ValueError, match="tune them again"):
+        module(torch.zeros(1))

@@ -7,9 +7,7 @@ import numpy as np
 from grayzone import _core
 from grayzone._inputs.arrays import as_numbers, contiguous, extremes, refuse, require_rows
 from grayzone._types import Array, Floats
-from grayzone.grades._criteria import Criterion
-
-MOST_GRADES = 256
+from grayzone.grades._criteria import MOST_GRADES, Criterion
 
 
 class Cuts(NamedTuple):
@@ -25,7 +23,7 @@ def as_grades(name: str, values: Any, num_grades: int | None) -> Array:
     grades = as_numbers(name, values, "number the grades from 0, in their order")
     require_rows(name, grades)
     (least, greatest), end = extremes(name, grades), num_grades or MOST_GRADES
-    if least < 0 or int(min(greatest, 2 * end)) >= end or grades.dtype.kind == "f":
+    if grades.dtype.kind == "f" or least < 0 or int(greatest) >= end:
         wide = grades.astype(np.float64)
         is_other = (wide < 0) | (wide >= end) | (wide != np.floor(wide))
         refuse(name, grades, is_other, "is not a grade", f"pass whole numbers from 0 to {end - 1}")
@@ -39,12 +37,12 @@ def best_cuts(
     totals: Floats,
     *,
     weights: Floats | None = None,
-    least_cut: int = 0,
+    first_cut: int = 0,
 ) -> Cuts:
     """`totals` has the weight of each grade."""
     size = len(totals)
     asked = criterion.name if criterion.costs is None else contiguous(criterion.costs(totals))
-    distinct, places, cells = _core.best_grade_cuts(scores, grades, weights, size, asked, least_cut)
+    distinct, places, cells = _core.best_grade_cuts(scores, grades, weights, size, asked, first_cut)
     return Cuts(distinct, places, float(criterion.value(cells.reshape(size, size))))
 
 

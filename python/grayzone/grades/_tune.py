@@ -10,8 +10,8 @@ from grayzone._inputs.binary import as_row_weights, as_scores
 from grayzone._inputs.pairing import pairs_rows
 from grayzone._inputs.scalars import as_count
 from grayzone._types import Array
-from grayzone.grades._criteria import as_criterion
-from grayzone.grades._search import MOST_GRADES, as_grades, best_cuts, checked_totals
+from grayzone.grades._criteria import MOST_GRADES, Criterion, as_criterion
+from grayzone.grades._search import as_grades, best_cuts, checked_totals
 from grayzone.table._contents import midpoints
 
 
@@ -69,7 +69,7 @@ def tune(
 ) -> Grading:
     """Find the thresholds that best turn a score into ordered grades.
 
-    The search is exact. Of equally good answers, the one with the lowest thresholds wins.
+    The search is exact, to a relative 1e-12. Of equal answers, the lowest thresholds win.
 
     Parameters
     ----------
@@ -98,18 +98,25 @@ def tune(
     (array([2.5, 5.5]), 0.75)
     """
     chosen = as_criterion(criterion)
-    size = chosen.num_grades if num_grades is None else num_grades
-    size = None if size is None else as_count("num_grades", size, 2, MOST_GRADES)
-    if chosen.num_grades not in (None, size):
-        raise ValueError(
-            f"num_grades = {size}, but criterion has costs for {chosen.num_grades}; leave it out"
-        )
-    grades = as_grades("y_true", y_true, size)
+    stated = _stated_num_grades(chosen, num_grades)
+    grades = as_grades("y_true", y_true, stated)
     scores, score_type = as_scores("y_score", y_score, ranked=True)
     require_same_rows(y_true=grades, y_score=scores)
     if (row_weights := as_row_weights(weights, grades)) is not None:
         row_weights = row_weights / row_weights.max()  # so that no sum of costs overflows
-    size = size or max(int(grades.max()) + 1, 2)
+    size = stated or max(int(grades.max()) + 1, 2)
     totals = checked_totals(chosen, "y_true", grades, row_weights, size)
     cuts = best_cuts(chosen, scores, grades, totals, weights=row_weights)
     return Grading(midpoints(cuts.scores, score_type)[cuts.places], cuts.value, chosen.name)
+
+
+def _stated_num_grades(criterion: Criterion, num_grades: int | None) -> int | None:
+    if num_grades is None:
+        return criterion.num_grades
+    count = as_count("num_grades", num_grades, 2, MOST_GRADES)
+    if criterion.num_grades not in (None, count):
+        raise ValueError(
+            f"num_grades = {count}, but criterion has costs for {criterion.num_grades}; leave it "
+            "out"
+        )
+    return count

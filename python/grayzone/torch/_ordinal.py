@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from grayzone._inputs.arrays import as_ordered, contiguous, require_same_rows
+from grayzone._inputs.arrays import as_ordered, contiguous, fits_float64, require_same_rows
 from grayzone._inputs.scalars import as_count
 from grayzone._types import Array, Floats
-from grayzone.grades._criteria import CRITERIA, Criterion
-from grayzone.grades._search import MOST_GRADES, Cuts, as_grades, best_cuts, checked_totals
+from grayzone.grades._criteria import CRITERIA, MOST_GRADES, Criterion
+from grayzone.grades._search import Cuts, as_grades, best_cuts, checked_totals
 from grayzone.torch._tensors import as_tensor, float64_device, keeping_dtype
 
 
@@ -45,14 +45,14 @@ class OrdinalThresholding(torch.nn.Module):
         self.register_buffer("thresholds", torch.zeros(self.num_classes - 1))
 
     def is_valid(self) -> bool:
-        """Say whether the thresholds never decrease."""
-        return bool(torch.all(self.thresholds[1:] >= self.thresholds[:-1]))
+        """Say whether the thresholds never decrease, and none is NaN."""
+        return torch.equal(self.thresholds, self.thresholds.sort().values)
 
     def forward(self, scores: Tensor) -> Tensor:
         """Give each score's grade, as int64 on the scores' device."""
         scores = as_tensor("scores", scores)
-        if not torch.compiler.is_compiling() and scores.isnan().any():
-            as_ordered("scores", scores)  # which names the first NaN
+        if not torch.compiler.is_compiling():
+            self._require_usable(scores)
         is_narrow = scores.is_floating_point() and scores.dtype != torch.float64
         dtype = torch.promote_types(self.thresholds.dtype, torch.float32)
         dtype = dtype if is_narrow else torch.float64
@@ -65,6 +65,15 @@ class OrdinalThresholding(torch.nn.Module):
     ) -> Tensor | None:
         """Do nothing. A subclass sets the thresholds here."""
         return None
+
+    def _require_usable(self, scores: Tensor) -> None:
+        if scores.isnan().any():
+            as_ordered("scores", scores)  # which names the first NaN
+        if not self.is_valid():
+            raise ValueError(
+                f"the thresholds {self.thresholds.tolist()} decrease or are NaN; tune them again, "
+                "and leave them out of any averaging of weights"
+            )
 
     def _load_from_state_dict(self, state_dict: Mapping[str, Any], prefix: str, *args: Any) -> None:
         saved = state_dict.get(f"{prefix}thresholds")
@@ -83,6 +92,9 @@ class OrdinalThresholding(torch.nn.Module):
 
 class OptimalOrdinalThresholdingViaDynamicProgramming(OrdinalThresholding):
     """The base of the modules that find their criterion's best thresholds exactly.
+
+    Each has a search of its own, which does not call `mean_cost`. For another criterion, subclass
+    `OrdinalThresholding`.
 
     Attributes
     ----------
@@ -119,10 +131,10 @@ class OptimalOrdinalThresholdingViaDynamicProgramming(OrdinalThresholding):
         values = _as_floats("scores", scores)
         require_same_rows(labels=grades, scores=values)
         # No threshold lies below minus infinity, so that score always gets grade 0.
-        least_cut = int(values.min() == -np.inf)
+        first_cut = int(values.min() == -np.inf)
 
         def search(keys: Array) -> Cuts:
-            return best_cuts(self._criterion, contiguous(keys), grades, totals, least_cut=least_cut)
+            return best_cuts(self._criterion, contiguous(keys), grades, totals, first_cut=first_cut)
 
         if available_thresholds is None:
             cuts = search(values)
@@ -131,9 +143,10 @@ class OptimalOrdinalThresholdingViaDynamicProgramming(OrdinalThresholding):
             given = _as_floats("available_thresholds", available_thresholds)
             choices = np.union1d(given, np.array([-np.inf, np.inf], given.dtype))
             cuts = search(choices.searchsorted(values))  # the lowest choice at or above each score
-            thresholds = choices[np.r_[0, cuts.scores][cuts.places].astype(np.intp)]
+            # A cut takes the choice of the highest score below it, or else minus infinity.
+            thresholds = choices[[int(cuts.scores[k - 1]) if k else 0 for k in cuts.places]]
         self._store(torch.from_numpy(thresholds))
-        return _beside(scores, cuts.value)
+        return _on_device_of(scores, cuts.value)
 
     def mean_cost(self, *, labels: Tensor, preds: Tensor | int) -> Tensor:
         """Give the criterion for predicted grades, or for one grade that every row gets."""
@@ -143,7 +156,7 @@ class OptimalOrdinalThresholdingViaDynamicProgramming(OrdinalThresholding):
             require_same_rows(labels=grades, preds=predicted)
         cell_of_row = grades.ravel().astype(np.intp) * size + predicted.ravel()
         cells = np.bincount(cell_of_row, minlength=size**2).reshape(size, size)
-        return _beside(labels, float(self._criterion.value(contiguous(cells))))
+        return _on_device_of(labels, float(self._criterion.value(contiguous(cells))))
 
     def best_constant_output_classifier(self, labels: Tensor) -> tuple[Tensor, Tensor]:
         """Give the criterion of the best single grade for every row, and that grade."""
@@ -151,16 +164,22 @@ class OptimalOrdinalThresholdingViaDynamicProgramming(OrdinalThresholding):
         values = [float(criterion.value(np.outer(totals, each))) for each in np.eye(len(totals))]
         # Kappa is 0 for every grade, and rounding should not choose among those.
         best = (np.argmin if self.direction == "min" else np.argmax)(np.round(values, 12))
-        return _beside(labels, values[best]), _beside(labels, int(best))
+        return _on_device_of(labels, values[best]), _on_device_of(labels, int(best))
 
     def _grades(self, labels: Tensor) -> tuple[Array, Floats]:
+        if not hasattr(self, "_criterion"):
+            raise TypeError(
+                f"{type(self).__name__} has no criterion; use a module such as "
+                "MaxKappaOrdinalThresholding, or subclass OrdinalThresholding"
+            )
         grades = as_grades("labels", labels, self.num_classes)
         return grades, checked_totals(self._criterion, "labels", grades, None, self.num_classes)
 
 
 def _as_floats(name: str, values: Any) -> Array:
     """float32 if that holds every value of the type, and otherwise float64."""
-    array = as_ordered(name, values)
+    if not fits_float64(array := as_ordered(name, values)):
+        raise ValueError(f"{name} has values that float64 would round; convert them first")
     return array.astype(np.promote_types(array.dtype, np.float32), copy=False)
 
 
@@ -174,7 +193,7 @@ def _between_scores(cuts: Cuts, dtype: np.dtype[Any]) -> Array:
     return np.where(places == len(cuts.scores), np.inf, inside).astype(dtype)
 
 
-def _beside(other: Any, value: float) -> Tensor:
+def _on_device_of(other: Any, value: float) -> Tensor:
     return torch.tensor(value, device=other.device if isinstance(other, Tensor) else None)
 
 

@@ -22,7 +22,7 @@ pub fn best_grade_cuts<'py>(
     weights: Option<Input<f64>>,
     num_grades: usize,
     criterion: NameOrCosts,
-    least_cut: usize,
+    first_cut: usize,
 ) -> PyResult<(Output<'py, f64>, Vec<usize>, Output<'py, f64>)> {
     let (scores, grades, weights) = (slice(&scores)?, slice(&grades)?, optional_slice(&weights)?);
     let criterion = match &criterion {
@@ -36,7 +36,7 @@ pub fn best_grade_cuts<'py>(
     };
     let (distinct, cuts, confusion) = run(py, |stop| {
         let graded = Graded::new(scores, grades, weights, num_grades, stop)?;
-        let cuts = graded.best_cuts(criterion, least_cut, stop)?;
+        let cuts = graded.best_cuts(criterion, first_cut, stop)?;
         let confusion = graded.confusion(&cuts, stop)?;
         Ok((graded.scores, cuts, confusion))
     })?;

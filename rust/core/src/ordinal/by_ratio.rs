@@ -1,6 +1,6 @@
 //! Macro F1 and macro precision, in which a grade's term depends on both of its cuts.
 //!
-//! The term is `right / (offset + right + wrong)` of the rows between the two. The offset is 0 for
+//! The term is `correct / (offset + correct + wrong)` of the rows between the two. The offset is 0 for
 //! precision. With the grade's whole weight as its offset, the term is half of F1.
 //!
 //! Each cut keeps a list of the blocks of places where it may still lie. A term has an upper bound
@@ -49,8 +49,8 @@ struct Term<'a> {
 }
 
 impl Term<'_> {
-    /// The right rows of the widest choice with the wrong rows of the narrowest. For two single
-    /// places, this is the term itself.
+    /// An upper bound: the correct weight of the widest interval, with the wrong weight of the
+    /// narrowest. For two single places, this is the term itself.
     #[inline]
     fn bound(&self, start: Block, end: Block) -> f64 {
         if start.first > end.last {
@@ -59,11 +59,11 @@ impl Term<'_> {
         let between = |sums: &[PreciseSum], low: usize, high: usize| {
             (sums[high].value - sums[low].value) + (sums[high].residue - sums[low].residue)
         };
-        let right = between(&self.own, start.first, end.last);
+        let correct = between(&self.own, start.first, end.last);
         let (low, high) = (start.last, end.first.max(start.last));
         let wrong = between(self.all, low, high) - between(&self.own, low, high);
-        if right > 0.0 {
-            right / (self.offset + right + wrong.max(0.0))
+        if correct > 0.0 {
+            correct / (self.offset + correct + wrong.max(0.0))
         } else {
             0.0
         }
@@ -73,7 +73,7 @@ impl Term<'_> {
 pub fn highest(
     graded: &Graded,
     offsets: Vec<f64>,
-    least_cut: usize,
+    first_cut: usize,
     stop: &Stop,
 ) -> Result<Vec<usize>> {
     let all = &weight_below(graded, |_| true, stop)?;
@@ -86,7 +86,7 @@ pub fn highest(
 
     // Grade `g` lies between the cuts `live[g]` and `live[g + 1]`. The outermost two never move.
     let last = graded.scores.len();
-    let mut live = vec![vec![Block::spanning(least_cut, last)]; terms.len() + 1];
+    let mut live = vec![vec![Block::spanning(first_cut, last)]; terms.len() + 1];
     (live[0], live[terms.len()]) = (vec![Block::at(0)], vec![Block::at(last)]);
     let mut best: f64 = 0.0;
     while live.iter().flatten().any(|block| block.first < block.last) {
@@ -96,9 +96,11 @@ pub fn highest(
             sums_below(&terms, &live, stop)?,
             sums_above(&terms, &live, stop)?,
         );
-        for (blocks, (below, above)) in live.iter_mut().zip(below.iter().zip(&above)) {
-            let mut bounds = below.iter().zip(above).map(|(below, above)| below + above);
-            blocks.retain(|_| bounds.next() >= Some(best * (1.0 - 2.0 * TIE)));
+        // Cuts that tie with the best must stay, so the floor leaves room for rounding too.
+        let floor = best * (1.0 - 2.0 * TIE);
+        for (cut, blocks) in live.iter_mut().enumerate() {
+            let may_win = |&k: &usize| below[cut][k] + above[cut][k] >= floor;
+            *blocks = memory::collect((0..blocks.len()).filter(may_win).map(|k| blocks[k]))?;
         }
         live = mapped(&live, Block::pieces)?;
     }
@@ -213,15 +215,17 @@ impl Partners {
             let most = found.map_or(f64::NEG_INFINITY, |&(block, sum)| sum + bound(block));
             (child, most)
         });
-        for (child, most) in if high.1 > low.1 {
+        let order = if high.1 > low.1 {
             [high, low]
         } else {
             [low, high]
-        } {
-            if most > *best && level == 1 {
-                *best = most;
-            } else if most > *best {
-                self.search(level - 1, child, bound, best);
+        };
+        for (child, most) in order {
+            if most > *best {
+                match level {
+                    1 => *best = most,
+                    _ => self.search(level - 1, child, bound, best),
+                }
             }
         }
     }

@@ -16,7 +16,7 @@ const TIE: f64 = 1e-12;
 
 #[derive(Clone, Copy)]
 pub enum Criterion<'a> {
-    /// The cost of each true grade (by row) and predicted grade. None is negative.
+    /// The cost of each true grade (by row) and predicted grade.
     Costs(&'a [f64]),
     Kappa,
     MacroF1,
@@ -73,20 +73,20 @@ impl Graded {
         })
     }
 
-    /// No cut is below `least_cut`, so the scores below that get grade 0.
+    /// No cut is below `first_cut`, so lower scores get grade 0, as minus infinity must in torch.
     pub fn best_cuts(
         &self,
         criterion: Criterion,
-        least_cut: usize,
+        first_cut: usize,
         stop: &Stop,
     ) -> Result<Vec<usize>> {
-        require(least_cut <= self.scores.len(), "no such cut")?;
+        require(first_cut <= self.scores.len(), "no such cut")?;
         match criterion {
-            Criterion::Costs(costs) => by_cost::cheapest(self, costs, least_cut, stop),
-            Criterion::Kappa => by_cost::highest_kappa(self, least_cut, stop),
-            Criterion::MacroF1 => by_ratio::highest(self, self.totals(), least_cut, stop),
+            Criterion::Costs(costs) => by_cost::lowest_cost(self, costs, first_cut, stop),
+            Criterion::Kappa => by_cost::highest_kappa(self, first_cut, stop),
+            Criterion::MacroF1 => by_ratio::highest(self, self.totals(), first_cut, stop),
             Criterion::MacroPrecision => {
-                by_ratio::highest(self, vec![0.0; self.num_grades], least_cut, stop)
+                by_ratio::highest(self, vec![0.0; self.num_grades], first_cut, stop)
             }
         }
     }
