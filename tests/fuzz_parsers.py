@@ -2,9 +2,9 @@
 
     python tests/fuzz_parsers.py table -max_total_time=180 -artifact_prefix=/tmp/
 
-The others are band, header and require. Give a saved input in place of the options to repeat it.
-A fault is any error but a ValueError with a remedy, a warning, a hang, too much memory, or a wrong
-value. Keep each one in test_parsers.py.
+The others are band, cells, header and require. Give a saved input in place of the options to repeat
+it. A fault is any error but a ValueError with a remedy, a warning, a hang, too much memory, or a
+wrong value. Keep each one in test_parsers.py.
 """
 
 import csv
@@ -28,6 +28,8 @@ with atheris.instrument_imports(include=["grayzone"], enable_loader_override=Fal
     from grayzone._messages import OptionError
     from grayzone.files._batch import regrouped
     from grayzone.files._delimited import read_delimited
+    from grayzone.files._json import read_json
+    from grayzone.files._numbers import read_numbers
     from grayzone.files._parts import Part
     from grayzone.files._request import Request
     from grayzone.report.study._goals import Goal
@@ -177,6 +179,36 @@ def header(draw):
         read_text(spliced(content, draw, [b"", *map(str.encode, marks)]))
 
 
+def cells(draw):
+    """JSON in each of its layouts, whose cells are numbers or the text of numbers."""
+    marks = [*"-+.,%<>=*e 019'", "500", "nan", "\u2212", "\uff11"]
+
+    def text():
+        return "".join(draw.PickValueInList(marks) for _ in range(draw.ConsumeIntInRange(0, 5)))
+
+    def read(content):
+        FILE.write_bytes(content)
+        request = Request(["y", "s"])
+        batches = read_json(Part("a.json", FILE), request)
+        return [k for b in batches for k in read_numbers(b, "s", request.dialect).values]
+
+    given = [text() if draw.ConsumeBool() else draw.ConsumeProbability() for _ in range(3)]
+    rows = [{"y": 1, "s": each} for each in given]
+    tables = [[rows], [{"y": [1] * 3, "s": given}], [dict(enumerate(rows))], rows]
+    tables.append([{"columns": ["y", "s"], "data": [[1, each] for each in given]}])
+    indent = draw.PickValueInList([None, 1])
+    values = (json.dumps(each, indent=indent) for each in draw.PickValueInList(tables))
+    content = "\n".join(values).encode()
+    with refusal_allowed():
+        for cell, found in zip(given, read(content), strict=True):
+            is_plain = type(cell) is float or re.fullmatch(r"-?\d+(\.\d\d?)?", cell)
+            assert not is_plain or found == float(cell), (given, found)
+    with refusal_allowed():
+        read(
+            spliced(content, draw, [b"", *(k.encode() for k in '[]{}",:1\n'), b"null", b"[" * 2000])
+        )
+
+
 def require(draw):
     ranges = {"sn": (0, 1), "lr_pos": (0, np.inf), "mcc": (-1, 1), "AP": (0, 1), "top 5%": (0, 9)}
     name, sign = draw.PickValueInList(list(ranges)), draw.PickValueInList([">=", "<=", ">", "<"])
@@ -194,7 +226,9 @@ def require(draw):
 
 
 if __name__ == "__main__":
-    target = {each.__name__: each for each in (table, band, header, require)}[sys.argv.pop(1)]
+    target = {each.__name__: each for each in (table, band, cells, header, require)}[
+        sys.argv.pop(1)
+    ]
     sys.set_int_max_str_digits(0)
     warnings.simplefilter("error")
     warnings.simplefilter("ignore", UserWarning)

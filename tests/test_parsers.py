@@ -199,6 +199,17 @@ def test_a_table_above_a_wider_one_is_not_passed_over_as_a_title(tmp_path):
         report_on(path)
 
 
+@pytest.mark.parametrize(
+    "content",
+    ["[" * 100_000, '{"columns": ["y", "s"], "data": [[0, 1], 3]}'],
+    ids=["deep", "ragged"],
+)
+def test_json_that_is_no_table(tmp_path, content):
+    (path := tmp_path / "a.json").write_text(content)
+    with pytest.raises(ValueError, match="give each row as an object"):
+        report_on(path)
+
+
 def ods_cell(kind, text="#"):
     return f"<table:table-cell {kind}><text:p>{text}</text:p></table:table-cell>"
 

@@ -50,6 +50,8 @@ def _values(file: TextIO, source: str) -> Iterator[Any]:
                 space: Any = _SPACE.match(text, place)
                 value, place = decode(text, space.end())
                 yield value
+        except RecursionError:
+            raise ValueError(f"{source} is nested too deeply; give each row as an object") from None
         except json.JSONDecodeError as error:
             is_cut_short = not text[error.pos :].strip()
             size = max(_CHARACTERS_AT_A_TIME, len(text) - place)
@@ -70,7 +72,7 @@ def _rows(value: Any, request: Request) -> Sequence[Any]:
         return value if isinstance(value, list) else [value]
     if not all(isinstance(each, dict | list) for each in value.values()):
         return [value]
-    if value.keys() >= {"columns", "data"}:
+    if type(value.get("columns")) is type(value.get("data")) is list:
         names = list(map(str, value["columns"]))
         return [
             dict(zip(names, row, strict=True))
