@@ -94,3 +94,12 @@ def test_one_long_id_costs_only_its_own_length():
     assert peak < 5000 * 3000  # padded, they would take four times that
     for same in (ids.to_list(), np.array(ids.to_list())):
         assert gz.bootstrap_ci(**ROWS, clusters=same, num_bootstrap=2, rng=0) == result
+
+
+def test_a_dataset_is_read_for_the_named_columns_alone(tmp_path):
+    pa, pq, ds = map(pytest.importorskip, ["pyarrow", "pyarrow.parquet", "pyarrow.dataset"])
+    rows = {"y_true": [0, 1], "y_score": [1.0, 2.0]}
+    # The first part's `other` is a number, so the second's could not be read as one.
+    for name, other in ("a", [1, 2]), ("b", ["x", "y"]):
+        pq.write_table(pa.table(rows | {"other": other}), tmp_path / f"{name}.parquet")
+    assert gz.ScoreTable.from_chunks(ds.dataset(tmp_path)).num_rows == 4
