@@ -23,14 +23,17 @@ from grayzone.inference._groups import compare_groups
 from grayzone.inference._paired import bootstrap_difference, delong_test
 from grayzone.inference._results import Estimate, Evaluation
 from grayzone.inference._sample_size import sample_size
+from grayzone.inference._select import select_band, select_bands
 from grayzone.inference.curves._bootstrap import bootstrap_curve
 from grayzone.report._api import Report, make_report
 from grayzone.rules._budget import Budget
 from grayzone.rules._costs import Costs
 from grayzone.rules._rule import Rule
-from grayzone.rules._select import select_band, select_bands
 from grayzone.rules._targets import Targets
 from grayzone.rules._youden import Youden
+from grayzone.service._audit import Audit, plan_audit
+from grayzone.service._cascade import Cascade, cascade
+from grayzone.service._monitor import Monitor
 from grayzone.stats._ratios import cms_to_stats
 from grayzone.table._table import ScoreTable
 from grayzone.thresholds._arrays import IndetRocCurve, IndetSnEqSpGraph, IndetSnSpArray
@@ -46,10 +49,12 @@ from grayzone.thresholds._labeled_scores import BinaryLabeledScores
 __version__ = _VERSION
 
 __all__ = [
+    "Audit",
     "Band",
     "Bands",
     "BinaryLabeledScores",
     "Budget",
+    "Cascade",
     "Costs",
     "Curve",
     "Estimate",
@@ -57,6 +62,7 @@ __all__ = [
     "IndetRocCurve",
     "IndetSnEqSpGraph",
     "IndetSnSpArray",
+    "Monitor",
     "Reliability",
     "Report",
     "Rule",
@@ -71,6 +77,7 @@ __all__ = [
     "bootstrap_difference",
     "brier_decomposition",
     "brier_score",
+    "cascade",
     "cms_to_stats",
     "compare_groups",
     "delong_test",
@@ -83,6 +90,7 @@ __all__ = [
     "midpoints_with_infs",
     "ordinal",
     "pareto_2d_indices",
+    "plan_audit",
     "reliability",
     "running_argmax_indices",
     "sample_size",

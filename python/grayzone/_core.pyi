@@ -23,6 +23,7 @@ __all__ = [
     "calibration_error",
     "certified_threshold",
     "choose_band",
+    "clean_rows",
     "confusion_matrix",
     "floor_to_grid",
     "frontier_rows",
@@ -110,8 +111,14 @@ def batch_sums(
     probabilities: _Reals, ranked: _Reals, labels: _Ints, bins: int | None
 ) -> _Floats | None: ...
 def choose_band(
-    scores: _Floats, sums: _Floats, bits: int, rule: _Formula
+    scores: _Floats,
+    sums: _Floats,
+    bits: int,
+    rule: _Formula,
+    stakes: _Floats | None,
+    certified: tuple[NDArray[np.bool_] | None, NDArray[np.bool_] | None],
 ) -> list[float] | None: ...
+def clean_rows(risk: float, confidence: float) -> float: ...
 def hash_texts(content: _Bytes, offsets: NDArray[np.uint64]) -> NDArray[np.uint64]: ...
 def hash_words(words: NDArray[np.uint64]) -> NDArray[np.uint64]: ...
 def number_by_contents(

@@ -129,6 +129,21 @@ def write_whole(
             draft.unlink(missing_ok=True)
 
 
+@contextmanager
+def drafted(path: Path, file_type: FileType, inputs: Inputs) -> Iterator[Path]:
+    """For content that is too large to hold: a file to write, which replaces `path` at the end."""
+    require_folder_of(path)
+    draft = _beside(require_writable(path, file_type, inputs))
+    try:
+        yield draft
+        target = require_writable(path, file_type, inputs)
+        if target.exists():
+            shutil.copymode(target, draft)
+        _move_all({target: draft}, ())
+    finally:
+        draft.unlink(missing_ok=True)
+
+
 def _beside(path: Path) -> Path:
     return path.with_name(f".grayzone-{os.urandom(8).hex()}.tmp")
 

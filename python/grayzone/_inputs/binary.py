@@ -25,6 +25,7 @@ from grayzone._stored import former_names
 from grayzone._types import Array, Floats
 
 CELL_NAMES = "tn", "fp", "indet_neg", "fn", "tp", "indet_pos"
+MOST_AT_STAKE = 1e30
 
 
 @dataclass(frozen=True)
@@ -184,6 +185,13 @@ def as_row_weights(
     if total > 1e307:
         raise ValueError(f"weights add up to {total}, too much for float64; scale them down")
     return weights.ravel()
+
+
+def as_stakes(values: Any, rows: LabelledRows) -> Floats:
+    stakes = as_weights("stakes", values)
+    require_same_rows(y_true=rows.labels.reshape(rows.shape), stakes=stakes)
+    refuse("stakes", stakes, stakes > MOST_AT_STAKE, "is too large", "use a larger unit")
+    return stakes.ravel()
 
 
 def as_thresholds(name: str, values: Any) -> Array:

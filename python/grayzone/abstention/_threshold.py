@@ -15,7 +15,6 @@ from grayzone._text import figure
 from grayzone.abstention._curve import as_risk, curve_of, value_on
 
 _STEPS = 10_000
-_TESTED_SHARE = 0.9
 
 
 @pairs_rows
@@ -107,8 +106,7 @@ def _why_uncertified(rows: Losses, risk: float, confidence: float, seed: int) ->
             f"{text}. These rows fall short even without the confidence, so raise risk, or check "
             "that high scores mean low losses"
         )
-    clean = np.ceil(math.log1p(-confidence) / math.log1p(-risk) / _TESTED_SHARE)
     return (
-        f"{text}; raise risk, or add rows. Even with no loss it takes {clean:,.10g} answered rows, "
-        "and in practice several times as many"
+        f"{text}; raise risk, or add rows. It is enough that the surest "
+        f"{_core.clean_rows(risk, confidence):,.0f} have no loss, and with losses it takes more"
     )

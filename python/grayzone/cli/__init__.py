@@ -5,9 +5,12 @@ from typing import Any
 import click
 
 import grayzone as gz
+from grayzone.cli._apply import apply
 from grayzone.cli._demo import demo
+from grayzone.cli._monitor import monitor
 from grayzone.cli._plan import plan
 from grayzone.cli._report import report
+from grayzone.cli._sample import sample
 
 
 class _Commands(click.Group):
@@ -25,7 +28,7 @@ class _Commands(click.Group):
             raise click.ClickException("\n".join(lines)) from None
 
 
-@click.group(cls=_Commands, commands=[demo, plan, report])
+@click.group(cls=_Commands, commands=[apply, demo, monitor, plan, report, sample])
 @click.version_option(gz.__version__)
 def main() -> None:
     """Evaluate classifiers that may answer "indeterminate"."""

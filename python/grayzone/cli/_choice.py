@@ -11,9 +11,8 @@ from click import UsageError
 
 import grayzone as gz
 from grayzone._band import BandRecord, on_other_score, read_band
-from grayzone.cli._options import STATISTICS
+from grayzone.cli._options import STATISTICS, dialect_of
 from grayzone.cli._rules import COSTS, TARGETS, given, named, rule_of, settings_of_rules
-from grayzone.files._dialect import Dialect
 from grayzone.report.study._cutoffs import Cutoffs, Thresholds
 from grayzone.report.study._describing import described
 from grayzone.report.study._names import Names
@@ -81,7 +80,7 @@ def _roles(options: Options) -> Roles:
         "scores": options.score,
         "risks": list(dict.fromkeys([*options.score * options.probabilities, *options.risk])),
         "cut": dict(options.cut),
-        "dialect": Dialect(**{each.name: getattr(options, each.name) for each in fields(Dialect)}),
+        "dialect": dialect_of(options),
     }
     return Roles(**{field.name: values[field.name] for field in fields(Roles)})
 

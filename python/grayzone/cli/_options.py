@@ -1,6 +1,8 @@
 """The options of `grayzone report`, by purpose, in the order that --help shows them."""
 
+from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -16,21 +18,24 @@ from grayzone.cli._types import (
     option,
     repeated,
 )
-from grayzone.files._dialect import QUOTES
+from grayzone.files._dialect import QUOTES, Dialect
 from grayzone.inference.resample._engine import MOST_RESAMPLES
 from grayzone.report.study._study import METHODS
 from grayzone.stats import AveragePrecision, FScore, Mcc
 
+MISSED = 3
+"""The exit status when a goal is not met."""
 STATISTICS = {"average_precision": AveragePrecision(), "f1": FScore(), "mcc": Mcc()}
 _TERMS = {
     "point": "--decimal .",
     "comma": "--decimal ,",
     "risk": "--probabilities or --risk",
+    "costs": "--cost-fp and --cost-fn",
     "files": "FILES",
     "has_row_names": "--row-names",
 }
-_INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
-_OUTPUT = click.Path(dir_okay=False, path_type=Path)
+INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
+OUTPUT = click.Path(dir_okay=False, path_type=Path)
 _TARGET, _COST = Range(0, 1, min_open=True), Range(0)
 
 
@@ -39,8 +44,12 @@ def term(name: str) -> str:
     return _TERMS.get(name, f"--{name.replace('_', '-')}")
 
 
-_TRUTH = [
-    option("--label", "COLUMN", "This column has the true outcome."),
+def dialect_of(options: Any) -> Dialect:
+    names = {each.name for each in fields(Dialect)}
+    return Dialect(**{name: value for name, value in vars(options).items() if name in names})
+
+
+LABEL_CODING = [
     repeated(
         "--positive",
         "VALUE",
@@ -51,6 +60,10 @@ _TRUTH = [
         "VALUE",
         "This label means no disease. If one other label is left, it needs no --positive.",
     ),
+]
+_TRUTH = [
+    option("--label", "COLUMN", "This column has the true outcome."),
+    *LABEL_CODING,
     repeated("--exclude", "VALUE", "Leave out the rows with this label."),
     option(
         "--unverified",
@@ -101,6 +114,7 @@ _DESIGN = [
         "COLUMN",
         "Rows with the same id here, such as a patient's, are not independent.",
     ),
+    option("--strata", "COLUMN", "The rows were sampled within the groups in this column."),
     option(
         "--weight", "COLUMN", "This column says how much each row counts. A row stays one case."
     ),
@@ -149,6 +163,11 @@ _RULES = [
         "An indeterminate result costs this much. Without this cost, there is one threshold.",
         type=_COST,
     ),
+    option(
+        "--stake",
+        "COLUMN",
+        "Multiply the cost of each row's error by this column, such as a payment's value.",
+    ),
     repeated(
         "--budget",
         "SHARE",
@@ -180,7 +199,7 @@ _GIVEN = [
         'Say when this score is negative and when positive, as in: ptau "<=0.0037" ">0.0073".',
         nargs=3,
     ),
-    repeated("--band", "FILE", "Use the band that was saved in this file.", type=_INPUT),
+    repeated("--band", "FILE", "Use the band that was saved in this file.", type=INPUT),
     option(
         "--band-score", "COLUMN", "Apply the --band to this score, whatever score it was saved for."
     ),
@@ -283,24 +302,7 @@ _STATISTICS = [
         "--scheduler", "ADDRESS", "Read large data, and resample, on this Dask scheduler's workers."
     ),
 ]
-_READING = [
-    option(
-        "--drop-incomplete",
-        None,
-        "Leave out, and count, the rows with a missing or non-numeric value.",
-    ),
-    option(
-        "--own-rows",
-        None,
-        "Allow empty scores. Report each score on all of its own rows, and compare scores on the "
-        "rows that they share.",
-    ),
-    option("--censored", None, "Rank a value such as <2.5 just beyond its limit."),
-    either(
-        "--match-case/--ignore-case",
-        "Letter case does, or does not, tell labels, groups and ids apart. By default it does not, "
-        "and a case in doubt is an error.",
-    ),
+FILE_READING = [
     option(
         "--keep-codes", None, "Read an SPSS or Stata score as its number, whatever its label says."
     ),
@@ -325,6 +327,26 @@ _READING = [
         type=click.Choice([".", ","]),
     ),
 ]
+_READING = [
+    option(
+        "--drop-incomplete",
+        None,
+        "Leave out, and count, the rows with a missing or non-numeric value.",
+    ),
+    option(
+        "--own-rows",
+        None,
+        "Allow empty scores. Report each score on all of its own rows, and compare scores on the "
+        "rows that they share.",
+    ),
+    option("--censored", None, "Rank a value such as <2.5 just beyond its limit."),
+    either(
+        "--match-case/--ignore-case",
+        "Letter case does, or does not, tell labels, groups and ids apart. By default it does not, "
+        "and a case in doubt is an error.",
+    ),
+    *FILE_READING,
+]
 _WORDING = [
     option("--title", "TEXT", "Give the report this title."),
     option(
@@ -346,23 +368,21 @@ _OUTPUTS = [
         "--html",
         "FILE",
         "Write the paper and its supplement as a self-contained page.",
-        type=_OUTPUT,
+        type=OUTPUT,
     ),
-    option("--docx", "FILE", "Write the paper and its supplement as a Word file.", type=_OUTPUT),
+    option("--docx", "FILE", "Write the paper and its supplement as a Word file.", type=OUTPUT),
     option(
         "--export",
         "FOLDER",
         "Write each table as CSV and LaTeX, and each figure as PDF and PNG.",
         type=click.Path(file_okay=False, path_type=Path),
     ),
-    option(
-        "--json", "FILE", "Write every number as JSON. A - means standard output.", type=_OUTPUT
-    ),
+    option("--json", "FILE", "Write every number as JSON. A - means standard output.", type=OUTPUT),
     option(
         "--save-band",
         "FILE",
         "Write the first score's first band, for --band or Band.load.",
-        type=_OUTPUT,
+        type=OUTPUT,
     ),
 ]
 GROUPS = {

@@ -13,7 +13,7 @@ from grayzone._messages import OptionError
 from grayzone._text import listed
 from grayzone._writing import Inputs
 from grayzone.cli._choice import study_of
-from grayzone.cli._options import GROUPS, OPTIONS, term
+from grayzone.cli._options import GROUPS, MISSED, OPTIONS, term
 from grayzone.cli._rules import given
 from grayzone.cli._types import Command, Counts, Data, command_line
 from grayzone.files._parts import find_source
@@ -29,11 +29,10 @@ from grayzone.report.study._study import Study
 from grayzone.report.study._tests import Marker, MarkerDirectionError
 
 _STANDARD_OUTPUT = Path("-")
-_MISSED = 3
-"""The exit status when a requirement is not met."""
 _FOR_ROWS = (
     *("files", "test", "split", "by", "compare", "compare_cohorts", "then", "cluster", "weight"),
     *("count", "calls", "exclude", "invalid", "negative", "own_rows", "unverified"),
+    *("strata", "stake"),
 )
 _FILES = click.Argument(["files"], type=Data(), nargs=-1)
 
@@ -80,7 +79,7 @@ def report(context: click.Context, /, **values: Any) -> None:
     click.echo(content if printed else content.decode(encoding))
     if missed := missed_goals(results):
         click.echo("\n".join(map(printable, missed)), err=True)
-        sys.exit(_MISSED)
+        sys.exit(MISSED)
 
 
 def _described(options: Options, context: click.Context) -> Study:

@@ -1,6 +1,8 @@
 """What every format is read into: some rows of the wanted columns, with their cells still typed."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
@@ -79,6 +81,24 @@ class Column:
         return replace(self, typed=typed, text=text)
 
 
+def table_of_cells(names: Sequence[str], columns: Iterable[Sequence[Any]]) -> Any:
+    """An Arrow table of Python's values. A column whose cells differ in type becomes text."""
+
+    def as_text(cell: Any) -> str | None:
+        if isinstance(cell, dict | list):
+            return json.dumps(cell, ensure_ascii=False)
+        return None if cell is None else str(cell)
+
+    def array(cells: Sequence[Any]) -> Any:
+        kinds = set(map(type, cells)) - {type(None)}
+        if kinds == {int, float} or (len(kinds) < 2 and not kinds & {dict, list}):
+            with suppress(pa.ArrowInvalid, OverflowError):  # a whole number may be too long
+                return pa.array(cells)
+        return pa.array(list(map(as_text, cells)), pa.string())
+
+    return pa.table(list(map(array, columns)), names=list(names))
+
+
 def one_of(twins: Sequence[Column], name: str, source: str) -> Column:
     """Columns that share a name are one if their cells are equal."""
     if any(not twins[0].spelled().equals(each.spelled()) for each in twins[1:]):
@@ -116,6 +136,8 @@ class Batch:
     """The wanted columns that the file's folders give."""
     may_be_garbled: bool = False
     """Whether its text was taken for Western European, with no better sign than that it fits."""
+    copy: Any = None
+    """If it was asked for: an Arrow table of all the columns, with their cells as they are."""
 
     def only(self, name: str, rows: Array) -> "Batch":
         return replace(self, columns={name: self.columns[name].take(rows)}, rows=rows)

@@ -41,6 +41,14 @@ class _Grid(NamedTuple):
     def row(self, index: Any) -> list[str]:
         return [each[index].as_py().decode(errors="replace") for each in self.columns]
 
+    def merged(self, other: "_Grid") -> "_Grid":
+        """The rows of both, in the file's order."""
+        if not len(other.rows):
+            return self
+        rows = np.r_[np.asarray(self.rows, np.int64), other.rows]
+        order, pairs = np.argsort(rows), zip(self.columns, other.columns, strict=True)
+        return _Grid([pa.concat_arrays(list(each)).take(order) for each in pairs], rows[order])
+
     def without(self, indices: Sequence[int]) -> "_Grid":
         if not len(indices):
             return self
@@ -113,8 +121,7 @@ class _Reader:
                 number = int(rows[-1]) + 1 if len(rows) else number
                 passed = [each for each in odd if each.number + shift < number]
                 del odd[: len(passed)]
-                yield self._grid_of_odd(passed, shift)
-                yield _Grid(batch.columns, rows)
+                yield _Grid(batch.columns, rows).merged(self._grid_of_odd(passed, shift))
         except pa.ArrowInvalid:  # the handler takes every other fault of a row
             raise self._unreadable(number) from None
         yield self._grid_of_odd(odd, shift)
@@ -241,6 +248,9 @@ class _Reader:
             except pa.ArrowInvalid:
                 raise text.undecodable() from None
 
+        copy, names = None, [""] * self.layout.has_row_names + self.layout.header.names
+        if self.request.copies_rows:
+            copy = pa.table([column(k).text for k in range(len(names))], names=names)
         return Batch(
             self.source,
             self.layout.header.names,
@@ -249,6 +259,7 @@ class _Reader:
             remarks,
             self.layout.delimiter,
             may_be_garbled=text.may_be_garbled,
+            copy=copy,
         )
 
 

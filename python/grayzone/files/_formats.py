@@ -67,7 +67,11 @@ def _with_partition(batch: Batch, part: Part, request: Request) -> Batch:
     added = {
         n: Column(text=pa.repeat(pa.scalar(v, TEXT), len(batch.rows))) for n, v in given.items()
     }
-    return replace(batch, columns={**batch.columns, **added}, partition=given)
+    copy = batch.copy
+    for name, value in part.partition.items():
+        if copy is not None and name not in copy.column_names:
+            copy = copy.append_column(name, pa.repeat(value, len(copy)))
+    return replace(batch, columns={**batch.columns, **added}, partition=given, copy=copy)
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, TextIO
 
-from grayzone.files._batch import Batch, Column
+from grayzone.files._batch import Batch, Column, table_of_cells
 from grayzone.files._names import positions_of, quoted
 from grayzone.files._nested import refuse_nested
 from grayzone.files._parts import Part
@@ -36,7 +36,9 @@ def read_json(part: Part, request: Request) -> Iterator[Batch]:
                 if positions_of(name, list(seen), part.name)
                 or not positions_of(name, list(part.partition), part.name)
             }
-            yield Batch(part.name, [], columns, range(start, start + len(some)), remarks)
+            cells = ([row.get(key) for row in some] for key in seen)
+            copy = table_of_cells(list(seen), cells) if request.copies_rows else None
+            yield Batch(part.name, [], columns, range(start, start + len(some)), remarks, copy=copy)
             start, remarks = start + len(some), Remarks()
     request.paths(part, sorted(seen))  # which refuses a name that no row has
 

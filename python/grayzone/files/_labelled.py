@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from grayzone._messages import OptionError
-from grayzone.files._batch import Batch, Column
+from grayzone.files._batch import Batch, Column, table_of_cells
 from grayzone.files._parts import Format, Part
 from grayzone.files._remarks import Remark, Remarks
 from grayzone.files._request import Request
@@ -46,14 +46,18 @@ def read_spss_or_stata(part: Part, request: Request) -> Iterator[Batch]:
     names = about.column_names
     own = {name: names[k[0]] for name, k in request.positions(part, names, hint).items()}
     weight = _weight_variable(part, about) if is_spss and not request.has_own_weights else None
-    cells, about = read(usecols=list({*own.values(), *filter(None, [weight])}))
+    needed = names if request.copies_rows else list({*own.values(), *filter(None, [weight])})
+    cells, about = read(usecols=needed)
     columns = {name: _column(cells[each], each, about) for name, each in own.items()}
     rows, remarks = np.arange(len(cells[min(cells)])), Remarks()
     if weight is not None:
         rows = rows.repeat(_frequencies(_column(cells[weight], weight, about), weight, part.name))
         columns = {name: each.take(rows) for name, each in columns.items()}
         remarks.add(Remark(f"Each row stands for as many cases as {weight!r} says, as in SPSS"))
-    yield Batch(part.name, names, columns, rows + 1, remarks, may_be_garbled=may_be_garbled)
+    copy = table_of_cells(names, map(cells.get, names)).take(rows) if request.copies_rows else None
+    yield Batch(
+        part.name, names, columns, rows + 1, remarks, may_be_garbled=may_be_garbled, copy=copy
+    )
 
 
 def _column(values: list[Any], name: str, about: Any) -> Column:

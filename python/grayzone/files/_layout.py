@@ -50,15 +50,17 @@ class Layout:
         return self.has_row_names + len(without_trailing_empties(self.header.names))
 
     def records(self, lines: Iterable[str]) -> Any:
-        return _records(lines, self.delimiter, self.quotes)
+        return _records(lines, self.delimiter, self.quotes, skips_spaces=self.is_padded)
 
 
-def _records(lines: Iterable[str], delimiter: str, quotes: str | None) -> Any:
+def _records(
+    lines: Iterable[str], delimiter: str, quotes: str | None, *, skips_spaces: bool = True
+) -> Any:
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_ROW))
     return csv.reader(
         lines,
         delimiter=delimiter,
-        skipinitialspace=True,
+        skipinitialspace=skips_spaces,
         quoting=csv.QUOTE_NONE if quotes == "none" else csv.QUOTE_MINIMAL,
         escapechar="\\" if quotes == "backslash" else None,
     )
@@ -95,10 +97,17 @@ def layout_of(source: str, head: str, request: Request, remarks: Remarks) -> Lay
         )
     usual = max(Counter(map(len, body)).most_common(1), default=(0, 0))[0]
     width = max(usual, len(header.names) + has_row_names)
-    is_padded = delimiter == " " or f'{delimiter} "' in head or f'{delimiter}  "' in head
+    is_padded = delimiter == " " or _has_spaces_before_quotes(head, delimiter)
     return Layout(
         header, header_lines, delimiter, quotes, has_row_names, width, is_padded, '\\"' in head
     )
+
+
+def _has_spaces_before_quotes(head: str, delimiter: str) -> bool:
+    """Those within a quoted cell do not count, as in a sentence that quotes someone."""
+    padded, between = re.compile(f'{re.escape(delimiter)}  ?"'), re.escape(delimiter)
+    quoted_cell = rf'(?m)(?:^|(?<={between}))"(?:[^"]++|"")*+(?:"|\Z)'
+    return bool(padded.search(head) and padded.search(re.sub(quoted_cell, "", head)))
 
 
 def _has_row_names(

@@ -18,6 +18,8 @@ class Request:
     dialect: Dialect = field(default_factory=Dialect)
     has_own_weights: bool = False
     """Whether the caller has named a column of weights or counts, which overrides the file's."""
+    copies_rows: bool = False
+    """Whether each batch is to have its `copy` too."""
 
     def positions(self, part: Part, names: Sequence[str], hint: str = "") -> dict[str, list[int]]:
         """Of the wanted columns, less those that only the part's folders give.

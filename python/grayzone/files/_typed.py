@@ -17,24 +17,35 @@ from grayzone.files._parts import Part
 from grayzone.files._request import Request
 
 _ROWS_IN_A_BATCH = 2**20
+_BYTES_IN_A_COPY = 2**25
 _ROWS_IN_A_PIECE = 2**24
 _TEXTS_BETWEEN_SIGNALS = 2**18
 
 
 def read_parquet(part: Part, request: Request) -> Iterator[Batch]:
     with pq.ParquetFile(part.path, pre_buffer=False, page_checksum_verification=True) as file:
-        schema, groups = file.schema_arrow, part.row_groups or range(file.num_row_groups)
+        schema = file.schema_arrow
+        groups = range(file.num_row_groups) if part.row_groups is None else part.row_groups
         own = request.paths(part, schema.names)
         start = 1 + sum(file.metadata.row_group(k).num_rows for k in range(groups.start))
         wanted = list(dict.fromkeys(column for column, _ in own.values()))
+        size = _ROWS_IN_A_BATCH
+        if request.copies_rows:  # rows may then be wide
+            wanted, size = schema.names, _rows_in_a_copy(file.metadata)
         batches = [pa.RecordBatch.from_pylist([], schema)]
         if groups and file.metadata.num_rows:
             threads = get_num_threads() > 1
-            batches = file.iter_batches(_ROWS_IN_A_BATCH, groups, wanted, use_threads=threads)
+            batches = file.iter_batches(size, groups, wanted, use_threads=threads)
         for batch in batches:
             columns = {k: picked(batch[c], steps, k, part.name) for k, (c, steps) in own.items()}
-            yield Batch(part.name, schema.names, columns, range(start, start + len(batch)))
-            start += len(batch)
+            copy = pa.Table.from_batches([batch]) if request.copies_rows else None
+            rows, start = range(start, start + len(batch)), start + len(batch)
+            yield Batch(part.name, schema.names, columns, rows, copy=copy)
+
+
+def _rows_in_a_copy(footer: Any) -> int:
+    size = sum(footer.row_group(k).total_byte_size for k in range(footer.num_row_groups))
+    return min(1 + _BYTES_IN_A_COPY * footer.num_rows // max(size, 1), _ROWS_IN_A_BATCH)
 
 
 def parquet_row_groups(part: Part) -> list[int]:

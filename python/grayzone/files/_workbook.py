@@ -9,7 +9,7 @@ import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from grayzone._messages import OptionError
-from grayzone.files._batch import Batch, Column, one_of
+from grayzone.files._batch import Batch, Column, one_of, table_of_cells
 from grayzone.files._mending import mended, refuse_merged_rows
 from grayzone.files._names import (
     ROWS_SEARCHED,
@@ -39,8 +39,7 @@ def read_workbook(part: Part, request: Request) -> Iterator[Batch]:
     except CalamineError as error:
         raise ValueError(
             f"cannot read {part.name} as a workbook ({error}); check that it is whole, or if it is "
-            "a "
-            "zip archive, unpack it"
+            "a zip archive, unpack it"
         ) from None
     filled = _fill_down(rows, merged)
     header = best_header(islice(rows, ROWS_SEARCHED), request.wanted)
@@ -70,7 +69,11 @@ def read_workbook(part: Part, request: Request) -> Iterator[Batch]:
         )
         for name, twins in positions.items()
     }
-    yield Batch(part.name, header.names, columns, np.array(list(kept), np.int64), remarks)
+    cells = ([row[k] for row in kept.values()] for k in range(len(header.names)))
+    copy = table_of_cells(header.names, cells) if request.copies_rows else None
+    yield Batch(
+        part.name, header.names, columns, np.array(list(kept), np.int64), remarks, copy=copy
+    )
 
 
 def _rows(sheet: Any, most: int | None = None) -> Rows:

@@ -6,6 +6,7 @@ from typing import Any
 from grayzone._band import Band, oriented_band
 from grayzone.inference.resample._engine import require_several_units
 from grayzone.inference.sample._sample import Sample
+from grayzone.rules._guarantee import refuses_clusters
 from grayzone.rules._rule import Rule, traits_of
 from grayzone.stats._ratios import RATIOS
 from grayzone.stats._statistic import Statistic
@@ -26,10 +27,10 @@ def as_choice_of_band(name: str, choice: Any, clusters: Any) -> Band | Rule | No
         raise ValueError(
             f"{name}.held_at_target = {held!r}; give a tuple of names from {', '.join(RATIOS)}"
         )
-    if choice.needs_independent_rows and clusters is not None:
+    if clusters is not None and refuses_clusters(choice):
         raise ValueError(
-            f"{name} = {choice!r} holds only for independent cases; "
-            "remove clusters, or use a rule with no confidence"
+            f"{name} = {choice!r} holds only for independent cases; remove clusters, or use "
+            "another rule"
         )
     return choice
 

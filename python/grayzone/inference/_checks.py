@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 import numpy as np
 
 from grayzone._types import Array
+from grayzone.inference._guarantee import is_approximate
 from grayzone.inference._note import Note
 from grayzone.inference.fits._fit import Fit
 from grayzone.inference.fits._model import Model
@@ -46,6 +47,8 @@ def on_model(model: Model, whose: str = "") -> Iterator[Note]:
             yield Note("wrong-direction", {"whose": whose})
     if model.band and (zones := model.tally.empty_zones()):
         yield Note("empty-zone", {"whose": whose, "zones": " or ".join(zones)})
+    if model.rule and is_approximate(model.rule, model.sample):
+        yield Note("approximate-guarantee")
     if failed := model.resamples_without_band:
         yield Note("no-band", {"failed": failed, "count": model.settings.count})
 

@@ -25,11 +25,12 @@ from grayzone.inference.fits._model import Model
 from grayzone.inference.fits._pathway import Pathway, sample_with_steps
 from grayzone.inference.resample._engine import TEXTBOOK_METHODS, Settings
 from grayzone.inference.resample._pathway import Steps
-from grayzone.inference.sample._from_rows import samples_of_rows
-from grayzone.inference.sample._from_table import BETWEEN_CALLS, sample_of_counts, sample_of_table
+from grayzone.inference.sample._from_rows import sample_of_rows_or_table
+from grayzone.inference.sample._from_table import BETWEEN_CALLS, sample_of_counts
 from grayzone.rules._rule import Rule, traits_of
 from grayzone.stats._at_prevalence import restated
 from grayzone.stats._given import GivenStatistics, as_statistics
+from grayzone.stats._of_cells import Cost
 from grayzone.stats._statistic import Statistic, follows_from_cells
 from grayzone.table._table import ScoreTable, given_table
 
@@ -44,6 +45,7 @@ def evaluate(
     weights: ArrayLike | None = None,
     clusters: Any = None,
     strata: Any = None,
+    stakes: ArrayLike | None = None,
     table: ScoreTable | None = None,
     counts: ArrayLike | Mapping[str, int] | None = None,
     then: ArrayLike | None = None,
@@ -77,6 +79,9 @@ def evaluate(
         An id of any type for each row, such as its patient's, where rows are not independent.
     strata : array_like, optional
         The groups that the rows were sampled within, such as ``y_true`` in a case-control study.
+    stakes : array_like, optional
+        What each row's error is multiplied by in a cost, such as a payment's value. It needs a
+        `Costs` rule, or a `grayzone.stats.Cost` among the `statistics`.
     table : ScoreTable, optional
         In place of the rows.
     counts : array_like of shape (6,) or dict, optional
@@ -135,7 +140,7 @@ def evaluate(
         keeps_distributions=False,
     )
     rows = {"y_true": y_true, "y_score": y_score, "weights": weights, "table": table}
-    rows |= {"clusters": clusters, "strata": strata, "then": then}
+    rows |= {"clusters": clusters, "strata": strata, "stakes": stakes, "then": then}
     if counts is None:
         return _of_scores(band, low_is_positive, statistics, prevalence, settings, **rows)
     if any(given is not None for given in (band, *rows.values())):
@@ -153,6 +158,7 @@ def bootstrap_ci(
     weights: ArrayLike | None = None,
     clusters: Any = None,
     strata: Any = None,
+    stakes: ArrayLike | None = None,
     table: ScoreTable | None = None,
     then: ArrayLike | None = None,
     low_is_positive: bool | None = None,
@@ -172,7 +178,7 @@ def bootstrap_ci(
 
     Parameters
     ----------
-    band, y_true, y_score, weights, clusters, strata, table, then, low_is_positive
+    band, y_true, y_score, weights, clusters, strata, stakes, table, then, low_is_positive
         As in `evaluate`.
     statistics, prevalence
         Likewise.
@@ -195,7 +201,7 @@ def bootstrap_ci(
     """
     settings = Settings(num_bootstrap, method, confidence_level, rng, executor, progress)
     rows = {"y_true": y_true, "y_score": y_score, "weights": weights, "table": table}
-    rows |= {"clusters": clusters, "strata": strata, "then": then}
+    rows |= {"clusters": clusters, "strata": strata, "stakes": stakes, "then": then}
     return _of_scores(band, low_is_positive, statistics, prevalence, settings, **rows)
 
 
@@ -211,15 +217,22 @@ def _of_scores(
     weights: Any,
     clusters: Any,
     strata: Any,
+    stakes: Any,
     table: Any,
     then: Any,
 ) -> Evaluation:
     choice, is_low = as_choice_of_band("band", band, clusters), direction_of(band, low_is_positive)
     prevalence = _as_prevalence(prevalence, choice)
     added = restated(statistics_of_rules([choice]) | as_statistics(statistics), prevalence)
-    contents = given_table(table, weights, y_true=y_true, y_score=y_score)
+    if stakes is not None and not any(type(each) is Cost for each in added.values()):
+        raise ValueError(
+            'stakes price errors, and there is no cost; pass a Costs rule, or statistics={"cost": '
+            "grayzone.stats.Cost(fp=, fn=, indet=)}"
+        )
     if then is not None:
-        if contents or choice is None:
+        if stakes is not None:
+            raise ValueError("stakes cannot price a pathway; leave out stakes or then")
+        if given_table(table, weights, y_true=y_true, y_score=y_score) or choice is None:
             raise ValueError("then settles what a band leaves open; pass a band, and the rows")
         rows = as_labelled_rows(y_true, y_score, weights, soft=False, low_is_positive=is_low)
         calls = as_calls("then", then, rows.labels.reshape(rows.shape))
@@ -229,11 +242,16 @@ def _of_scores(
         _require_no_scores(added, "a pathway has none; leave it or then out")
         pathway = Pathway(sample, steps, choice, added, settings)
         return result_in_own_units(evaluation_of(pathway, prevalence), is_low)
-    if not contents:
-        scores = {"y_score": y_score}
-        (sample,) = samples_of_rows(y_true, scores, weights, clusters, strata, are_low=[is_low])
-    else:
-        sample = sample_of_table(contents.oriented(is_low), clusters, strata, is_low=is_low)
+    sample = sample_of_rows_or_table(
+        y_true=y_true,
+        y_score=y_score,
+        weights=weights,
+        table=table,
+        clusters=clusters,
+        strata=strata,
+        stakes=stakes,
+        is_low=is_low,
+    )
     require_usable_design(sample)
     model = Model(sample, choice, added, settings)
     sample.require_on_grid(model.thresholds_read())

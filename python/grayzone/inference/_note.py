@@ -47,6 +47,10 @@ SENTENCES = {
         "The strata set the mean loss, so the intervals are for this mix of losses. Unless the "
         "rows were sampled by their loss, leave out strata."
     ),
+    "approximate-guarantee": (
+        "With weights, clusters or strata, the rule's guarantee rests on confidence limits, and so "
+        "is approximate."
+    ),
     # A table has lost something.
     "coarse": (
         "The table is coarse: its scores were rounded down to {bits} bits, which can have moved "

@@ -141,7 +141,9 @@ def make_report(
     low: Columns = (),
     risk: Columns = (),
     cluster: str | None = None,
+    strata: str | None = None,
     weight: str | None = None,
+    stake: str | None = None,
     count: str | None = None,
     test: Any = None,
     split: str | None = None,
@@ -226,7 +228,7 @@ def make_report(
         As in `reliability`.
     num_bootstrap, method, confidence_level, rng, executor
         As in `bootstrap_ci`. The method may also be "wilson" or "clopper-pearson".
-    positive, negative, exclude, invalid, calls, then_calls, cluster, weight, split
+    positive, negative, exclude, invalid, calls, then_calls, cluster, strata, weight, stake, split
         As the command's options of the same names.
     test_value, tune_value, roc_bands, censored, drop_incomplete, own_rows, unverified
         Likewise.
@@ -267,6 +269,8 @@ def make_report(
             weight=given.word("weight", weight),
             count=given.word("count", count),
             cluster=given.word("cluster", cluster),
+            strata=given.word("strata", strata),
+            stake=given.word("stake", stake),
             by=given.words(by),
             cut=given.edges(cut or {}),
             split=given.word("split", split),

@@ -28,6 +28,7 @@ _FLAGS = (
 )
 _TERMS = {
     **{name: f"`{name}=True`" for name in _FLAGS},
+    "costs": "a `Costs` rule, or a `Cost` statistic",
     "ignore_case": "`match_case=False`",
     "has_row_names": "`row_names=True`",
     "no_row_names": "`row_names=False`",

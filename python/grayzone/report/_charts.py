@@ -9,6 +9,7 @@ from grayzone.calibration._reliability import Reliability
 from grayzone.inference._curve import Curve
 from grayzone.inference._results import Estimate, Evaluation
 from grayzone.report._results import Dots, Roc
+from grayzone.service._monitor import Monitor
 from grayzone.table._histogram import Histogram
 from grayzone.thresholds._arrays import IndetSnEqSpGraph
 
@@ -97,4 +98,21 @@ class Budgets:
     chosen: Sequence[float]
 
 
-Chart = Flow | Distributions | RocCurves | Forest | OverPrevalences | RiskCurves | Bins | Budgets
+@dataclass(frozen=True)
+class Watched:
+    monitor: Monitor
+    axis: str
+    periods: Sequence[str]
+
+
+Chart = (
+    Flow
+    | Distributions
+    | RocCurves
+    | Forest
+    | OverPrevalences
+    | RiskCurves
+    | Bins
+    | Budgets
+    | Watched
+)

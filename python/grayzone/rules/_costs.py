@@ -8,7 +8,7 @@ from grayzone._inputs.scalars import as_share
 from grayzone._text import listed, percent
 from grayzone._types import Formula
 from grayzone.rules._rule import BuiltInRule, Traits
-from grayzone.rules._targets import Targets, conditions_of
+from grayzone.rules._targets import Targets, conditions_of, how_assured
 from grayzone.stats._of_cells import Cost
 from grayzone.stats._ratios import INDET_NEG, INDET_POS
 from grayzone.table._contents import Contents
@@ -16,12 +16,13 @@ from grayzone.table._contents import Contents
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Costs(BuiltInRule):
-    """The band with the least cost per case. `bootstrap_ci` then reports that as ``cost``.
+    """The band with the least cost per case. `evaluate` then reports that as ``cost``.
 
     Parameters
     ----------
     fp, fn : float
         What a false positive and a false negative cost, in any one unit. A right call costs 0.
+        With ``stakes=``, each is multiplied by the row's stake.
     indet : float, optional
         What an indeterminate case costs. Without it, the band is a single threshold.
     max_indet : float, optional
@@ -97,6 +98,9 @@ class Costs(BuiltInRule):
         return bool(self.targets and self.targets.needs_independent_rows)
 
     def describe(self) -> str:
+        return f"{self._search_in_words()} {how_assured(self.targets)}".rstrip()
+
+    def _search_in_words(self) -> str:
         prices = [f"{self.fp:.10g} for a false positive", f"{self.fn:.10g} for a false negative"]
         text = "An exact search chose the single threshold"
         if self._cap:

@@ -52,7 +52,7 @@ class Rule(ABC):
 
     @property
     def needs_independent_rows(self) -> bool:
-        """Whether clusters must be refused, as they would void a guarantee."""
+        """Whether clusters would void what `choose` guarantees, so that they must be refused."""
         return False
 
     def describe(self) -> str:

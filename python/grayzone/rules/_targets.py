@@ -10,7 +10,7 @@ from grayzone.rules._rule import BuiltInRule, Traits, without_unset
 from grayzone.rules._unmet import why_targets_unmet
 from grayzone.table._contents import Contents
 
-_STATISTICS = {"sn": "sn_rule_out", "sp": "sp_rule_in", "npv": "npv", "ppv": "ppv"}
+TARGETED = {"sn": "sn_rule_out", "sp": "sp_rule_in", "npv": "npv", "ppv": "ppv"}
 _WORDS = {"sn": "rule-out sensitivity", "sp": "rule-in specificity", "npv": "NPV", "ppv": "PPV"}
 _AT_ONE_THRESHOLD = {"sn": ("sn", "sn_itd"), "sp": ("sp", "sp_itd")}
 """With no case indeterminate, these equal the statistic that the target is for."""
@@ -34,7 +34,8 @@ class Targets(BuiltInRule):
         The least predictive values.
     confidence : float, optional
         The probability with which all the targets must hold in the population, and not just in
-        the sample. The rows must be independent and unweighted.
+        the sample. The guarantee is exact for independent, unweighted rows. With weights, clusters
+        or strata it is approximate.
     prevalence : float, optional
         Meet the predictive values at this prevalence, and not at the sample's. It cannot go with
         `confidence`.
@@ -80,7 +81,7 @@ class Targets(BuiltInRule):
 
     @property
     def _targets(self) -> dict[str, float]:
-        return {name: v for name in _STATISTICS if (v := getattr(self, name)) is not None}
+        return {name: v for name in TARGETED if (v := getattr(self, name)) is not None}
 
     @property
     def _is_one_sided(self) -> bool:
@@ -100,7 +101,7 @@ class Targets(BuiltInRule):
 
     @property
     def held_at_target(self) -> tuple[str, ...]:
-        statistics = _STATISTICS | (_AT_A_PREVALENCE if self.prevalence else {})
+        statistics = TARGETED | (_AT_A_PREVALENCE if self.prevalence else {})
         same = _AT_ONE_THRESHOLD if self._is_one_sided else {}
         return tuple(k for name in self._targets for k in (statistics[name], *same.get(name, ())))
 
@@ -109,6 +110,9 @@ class Targets(BuiltInRule):
         return self.confidence is not None
 
     def describe(self) -> str:
+        return f"{self._search_in_words()} {how_assured(self)}".rstrip()
+
+    def _search_in_words(self) -> str:
         if self._is_one_sided:
             other = "specificity" if self.sn or self.npv else "sensitivity"
             return (
@@ -132,8 +136,8 @@ class Targets(BuiltInRule):
             ("targets", targets | settings),
             has_one_threshold=self._is_one_sided,
             quantiles=self._quantiles,
-            promised=tuple(_STATISTICS[name] for name in targets),
-            goals={_STATISTICS[name]: value for name, value in targets.items()},
+            promised=tuple(TARGETED[name] for name in targets),
+            goals={TARGETED[name]: value for name, value in targets.items()},
             title=listed(f"{_WORDS[name]} {percent(value)}" for name, value in targets.items())
             + (f", assured at {percent(self.confidence)}" if self.confidence else ""),
             prevalence=self.prevalence,
@@ -142,8 +146,8 @@ class Targets(BuiltInRule):
     def _searched(self, contents: Contents) -> Contents:
         if (cases := contents.as_cases() if self.confidence else contents) is None:
             raise ValueError(
-                "confidence needs independent cases that count alike; pass no weights and labels "
-                "of 0 and 1, or leave out confidence"
+                "here confidence needs cases that count alike, with labels of 0 and 1; leave out "
+                "confidence, or for weighted rows choose the band with grayzone.select_band"
             )
         return cases
 
@@ -157,17 +161,33 @@ def conditions_of(rule: Targets) -> str:
     """The targets as words that can follow "with"."""
     targets = rule._targets
     names, values = listed(_WORDS[name] for name in targets), listed(map(percent, targets.values()))
-    text, tests = f"{names} of at least {values}", []
-    if rule.sn or rule.sp:
-        tests.append("by order statistics")
+    text = f"{names} of at least {values}"
     if rule.npv or rule.ppv:
         where = percent(rule.prevalence) if rule.prevalence else "the sample's"
         text += f" at {where} prevalence"
-        tests.append(
-            "by exact binomial tests in a fixed sequence, at candidate thresholds from a random "
-            f"tenth of the rows (seed {rule.seed})"
-        )
     if rule.confidence:
         each = {1: "", 2: "both "}.get(len(targets), "all ")
-        text += f", {each}assured with {percent(rule.confidence)} confidence {listed(tests)}"
+        text += f", {each}assured with {percent(rule.confidence)} confidence"
     return text
+
+
+def how_assured(rule: Targets | None, *, is_exact: bool | None = None) -> str:
+    """The sentence on a guarantee's method. Where the design is not known, it covers both."""
+    if rule is None or not rule.confidence:
+        return ""
+    tests = []
+    if rule.sn or rule.sp:
+        tests.append("by order statistics")
+    if rule.npv or rule.ppv:
+        tests.append(
+            "by exact binomial tests in a fixed sequence, at candidate thresholds from a random "
+            f"tenth of the rows (seed {rule.seed}) and in zones with no error"
+        )
+    exact = f"is exact, {listed(tests)}."
+    approximate = "is approximate, as it rests on one-sided confidence limits for the design."
+    if is_exact is None:
+        return (
+            f"For independent, unweighted rows the guarantee {exact} With weights, clusters or "
+            f"strata it {approximate}"
+        )
+    return f"The guarantee {exact if is_exact else approximate}"

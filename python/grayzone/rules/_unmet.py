@@ -13,7 +13,6 @@ from grayzone.table._contents import Contents
 
 _STEPS = 10_000
 _CLASS_OF_RATE = {"sn": (1, "positives"), "sp": (0, "negatives")}
-_MOST_DOUBLINGS = 14
 Numbers = Mapping[str, float]
 
 
@@ -30,15 +29,15 @@ def why_targets_unmet(
     text = f"no band meets {asked}: {_reachable(contents, targets, settings)}"
     if (area := _core.auroc(contents.sums)) < 0.5:
         return f"{text}. The AUROC is {figure(area)}: does the score run the other way?"
-    return f"{text}. {_rows_needed(contents, targets, parameters)}" if confidence else text
+    return f"{text}. {_with_more_cases(contents, targets, settings)}" if confidence else text
 
 
 def _named(targets: Numbers) -> str:
     return listed(f"{name} {value}" for name, value in targets.items())
 
 
-def _is_met(contents: Contents, parameters: Numbers, times: int = 1) -> bool:
-    return contents.band_by(("targets", dict(parameters)), times) is not None
+def _is_met(contents: Contents, parameters: Numbers) -> bool:
+    return contents.band_by(("targets", dict(parameters))) is not None
 
 
 def _too_few_cases(contents: Contents, targets: Numbers, confidence: float) -> str | None:
@@ -82,12 +81,15 @@ def _reachable(contents: Contents, targets: Numbers, settings: Numbers) -> str:
     return f"{text}; but the targets conflict, so lower two or more"
 
 
-def _rows_needed(contents: Contents, targets: Numbers, parameters: Numbers) -> str:
-    """It is a least number, as new rows would show errors that these happen to lack."""
-    rows = contents.totals.sum()
+def _with_more_cases(contents: Contents, targets: Numbers, settings: Numbers) -> str:
+    """How many more cases would do depends on errors that they have yet to show."""
     if not _is_met(contents, targets):
         return "These rows fall short even without the confidence, so more would hardly help"
-    for times in (2**doublings for doublings in range(1, _MOST_DOUBLINGS + 1)):
-        if rows * times < 1e12 and _is_met(contents, parameters, times):
-            return f"Or add cases: it would take at least {rows * times:,.0f}, and perhaps far more"
-    return "These rows meet it so narrowly that no practical number of them would do"
+    enough = [
+        f"{_core.clean_rows(1 - targets[name], settings['each_confidence']):,.0f} for {name}"
+        for name in targets
+        if name not in _CLASS_OF_RATE
+    ]
+    if not enough:
+        return "Or add cases"
+    return f"Or add cases: a zone with no error needs {listed(enough)}, and one with errors more"

@@ -11,8 +11,9 @@ from grayzone._inputs.direction import oriented
 from grayzone._types import Array
 from grayzone.rules._direction import WrongDirectionError
 from grayzone.rules._rule import Rule
-from grayzone.rules._select import require_rule, select_band
+from grayzone.rules._select import band_by, require_rule
 from grayzone.sklearn._base import AbstainingClassifier
+from grayzone.table._table import rows_or_table
 
 
 class BandClassifier(AbstainingClassifier):
@@ -107,9 +108,9 @@ class BandClassifier(AbstainingClassifier):
 
     def _tuned(self, responses: Array, y: Array, weights: Any, classes: Array) -> dict[str, Any]:
         position = self._positive_position(classes)
-        rows = {"y_true": y == classes[position], "y_score": _scores(responses, position)}
+        table = rows_or_table(None, y == classes[position], _scores(responses, position), weights)
         try:
-            band = select_band(self.rule, **rows, weights=weights)
+            band = band_by(self.rule, table, low_is_positive=False)
         except WrongDirectionError as error:
             raise ValueError(
                 f"the estimator ranks the held-out rows worse than chance, with an AUROC of "

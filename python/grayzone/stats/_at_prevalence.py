@@ -71,7 +71,7 @@ def follows_prevalence(statistic: Statistic) -> bool:
 
 
 def _restated(statistic: Statistic, prevalence: float) -> Statistic:
-    if isinstance(statistic, Function):
+    if isinstance(statistic, Function) or type(statistic) is Cost:
         return replace(statistic, prevalence=prevalence)
     kind = _OfScaledCells if has_closed_form(statistic) else _OfScaledTable
     return kind(statistic, prevalence)

@@ -22,6 +22,10 @@ _MOST_DOUBT = 1e-3
 """The share of a class that rounding to a grid may move across a threshold."""
 
 
+Certified = tuple[Array | None, Array | None]
+"""For the lower and for the upper threshold, whether each cut may be used. None allows them all."""
+
+
 class Tallies(NamedTuple):
     """What the rows of each entry add up to, each in shape (scores, 2)."""
 
@@ -49,6 +53,8 @@ class Contents:
     """What the caller would call a weight of 1. Counting in it keeps ties of 0.1s exact."""
     grid: Grid | None = None
     has_soft_labels: bool = False
+    stakes: Floats | None = None
+    """The mean stake of each entry's rows. A table that is made from this one has none."""
 
     @property
     def totals(self) -> Floats:
@@ -75,12 +81,26 @@ class Contents:
             return np.r_[-np.inf, scores[1:], np.inf]
         return midpoints(scores, self.score_type)
 
-    def band_by(self, search: Formula, times: int = 1) -> Band | None:
-        """What a search in Rust chooses, if each row is taken that many times."""
+    def band_by(self, search: Formula, certified: Certified = (None, None)) -> Band | None:
+        """What a search in Rust chooses."""
         bits = 0 if self.grid else 8 * self.score_type.itemsize
-        sums = self.sums if times == 1 else self.sums * times
-        thresholds = _core.choose_band(contiguous(self.scores), sums, bits, search)
-        return None if thresholds is None else Band(thresholds[0], thresholds[1])
+        stakes = None if self.stakes is None else self.at_stake.sums
+        ends = _core.choose_band(
+            contiguous(self.scores), self.sums, bits, search, stakes, certified
+        )
+        return None if ends is None else Band(ends[0], ends[1])
+
+    def with_stakes(self, entries: Array, weights: Floats, stakes: Floats) -> "Contents":
+        """`entries` has each row's position in a flattened array of entries."""
+        size = 2 * len(self.scores)
+        totals, staked = (np.bincount(entries, each, size) for each in (weights, weights * stakes))
+        return replace(self, stakes=(staked / np.where(totals > 0, totals, 1)).reshape(-1, 2))
+
+    @cached_property
+    def at_stake(self) -> "Contents":
+        """The table in which each row counts as many times as its stake."""
+        assert self.stakes is not None
+        return self.with_entries(self.scores, self.weights * self.stakes)
 
     def oriented(self, low_is_positive: bool) -> "Contents":
         """The table of the oriented scores."""
@@ -107,14 +127,14 @@ class Contents:
         weighted = entries if isinstance(entries, Tallies) else None
         weights = contiguous(entries.weights if isinstance(entries, Tallies) else entries)
         sums = _core.accumulate(weights).reshape(-1, len(scores) + 1, 2)
-        return replace(self, scores=scores, sums=sums, weighted=weighted)
+        return replace(self, scores=scores, sums=sums, weighted=weighted, stakes=None)
 
     def pooled(self, starts: Array) -> "Contents":
         """The table in which each run of scores takes its first. The runs begin at `starts`."""
         scores = self.scores[starts]
         if self.weighted is None:
             sums = self.sums.take(np.append(starts, len(self.scores)), axis=1)
-            return replace(self, scores=scores, sums=sums)
+            return replace(self, scores=scores, sums=sums, stakes=None)
         places = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(self.scores)))
         return self.with_entries(scores, _gathered(places, self.weighted))
 
@@ -131,8 +151,9 @@ class Contents:
             return self
         weights, rows, _, largest = self.weighted
         is_even = np.allclose(weights, rows * largest.max(initial=0), rtol=1e-14, atol=0)
-        is_plain = is_even and not self.has_soft_labels
-        return replace(self, unit=1.0).with_entries(self.scores, rows) if is_plain else None
+        if self.has_soft_labels or not is_even:
+            return None
+        return replace(self.with_entries(self.scores, rows), unit=1.0, stakes=self.stakes)
 
     def weight_in_doubt(self, thresholds: Array) -> float:
         """The weight of the rows that rounding to the grid may have moved across a threshold."""

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use grayzone_core::rules::{self, Costs, Rule, Scores, Targets};
+use grayzone_core::rules::{self, Costs, Extras, Rule, Scores, Targets};
 use grayzone_core::selective::curve::Figure;
 use grayzone_core::stats::{self, CellFormula, OfCells, OfRanks};
 use grayzone_core::thresholds::counts::{NEG, POS};
@@ -11,7 +11,7 @@ use grayzone_core::{Error, Result, memory};
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
-use crate::buffers::{Input, Output, slice};
+use crate::buffers::{Input, Output, optional_slice, slice};
 use crate::runtime::{run, to_python};
 use crate::thresholds::counts;
 
@@ -141,15 +141,28 @@ pub fn choose_band(
     sums: Input<f64>,
     bits: u32,
     rule: Formula,
+    stakes: Option<Input<f64>>,
+    certified: (Option<Input<bool>>, Option<Input<bool>>),
 ) -> PyResult<Option<[f64; 2]>> {
+    let stakes = stakes.as_ref().map(counts).transpose()?;
+    let certified = [optional_slice(&certified.0)?, optional_slice(&certified.1)?];
     let (scores, counts) = (slice(&scores)?, counts(&sums)?);
     run(py, |_| {
         if scores.len() + 1 != counts.cuts() {
             return Err(Error::Invalid("the table is damaged"));
         }
         let (above, precision) = (&|cut: usize| scores[cut], Precision::from_bits(bits)?);
-        rules::choose(counts, Scores { above, precision }, rule.rule()?)
+        let copied = |marks: &[bool]| memory::collect(marks.iter().copied());
+        let [lower, upper] = certified.map(|marks| marks.map(copied).transpose());
+        let certified = [lower?, upper?];
+        let extras = Extras { stakes, certified };
+        rules::choose(counts, Scores { above, precision }, rule.rule()?, extras)
     })
+}
+
+#[pyfunction]
+pub fn clean_rows(risk: f64, confidence: f64) -> f64 {
+    grayzone_core::clean_rows(risk, confidence)
 }
 
 #[pyfunction]

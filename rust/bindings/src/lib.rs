@@ -28,7 +28,7 @@ mod _core {
     #[pymodule_export]
     use crate::classes::{area_of_classes, split_classes, tabulate_classes};
     #[pymodule_export]
-    use crate::formulas::{choose_band, statistic_of_cells, statistics_of_table};
+    use crate::formulas::{choose_band, clean_rows, statistic_of_cells, statistics_of_table};
     #[pymodule_export]
     use crate::ordinal::best_grade_cuts;
     #[pymodule_export]

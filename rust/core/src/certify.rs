@@ -9,6 +9,10 @@
 //!
 //! A zone must pass on all its rows as well, which can only remove passes. Without that, the one
 //! seed that most users share would set aside too many errors of certain large ties, every time.
+//!
+//! Part of 1 - confidence goes to a second way to pass, which needs far fewer rows: a zone has at
+//! least [`clean_rows`] rows, and no loss. docs/guarantees.md shows that this holds for all
+//! thresholds at once, so it needs no set-aside rows.
 
 use std::f64::consts::E;
 
@@ -18,11 +22,19 @@ use crate::Result;
 use crate::random::{Stream, assured_count, draw_once, stream};
 
 const SET_ASIDE: f64 = 0.1;
+/// The share of 1 - confidence that goes to the zones with no loss.
+const SHARE_OF_CLEAN_ZONES: f64 = 1.0 / 3.0;
 const MOST_ROWS_TOSSED_SINGLY: f64 = 16.0;
 /// Testing starts at 2, 4, 8, ... times the rows that a zone with no loss needs. The first few
 /// starts get most of the level. The later ones serve where the extreme scores have errors too.
 const EARLY_STARTS: usize = 4;
 const SHARE_OF_LATE_STARTS: f64 = 0.08;
+
+/// A zone with this many rows and no loss is certified, wherever its threshold lies.
+pub fn clean_rows(risk: f64, confidence: f64) -> f64 {
+    let level = (1.0 - confidence) * SHARE_OF_CLEAN_ZONES;
+    (level.ln() / (-risk).ln_1p()).ceil().max(1.0)
+}
 
 /// The coins that set rows aside. Rows must come in an order that depends only on what they hold.
 pub struct Split(Stream);
@@ -129,6 +141,7 @@ impl Test {
         let rows = |doublings| fewest * 2f64.powi(doublings) * SET_ASIDE / (1.0 - SET_ASIDE);
         let places: Vec<f64> = (1..64).map(rows).take_while(|&k| k <= aside).collect();
         let (early, late) = places.split_at(places.len().min(EARLY_STARTS));
+        let delta = delta * (1.0 - SHARE_OF_CLEAN_ZONES);
         let of_late = delta * SHARE_OF_LATE_STARTS * f64::from(!late.is_empty());
         let early = if early.is_empty() { &[aside] } else { early };
         let shared = |places: &[f64], level: f64| -> Vec<_> {
@@ -157,11 +170,11 @@ impl Test {
 mod tests {
     use super::*;
 
-    /// Each zone is its set-aside rows, its tested rows and their loss.
-    fn passed(zones: &[[f64; 3]], delta: f64, losses_are_binary: bool) -> Vec<usize> {
+    /// Each zone is its set-aside rows, its tested rows and their loss. The starts share `level`.
+    fn passed(zones: &[[f64; 3]], level: f64, losses_are_binary: bool) -> Vec<usize> {
         let test = Test {
             risk: 0.1,
-            confidence: 1.0 - delta,
+            confidence: 1.0 - level / (1.0 - SHARE_OF_CLEAN_ZONES),
             losses_are_binary,
         };
         let listed = zones.iter().enumerate().map(|(name, zone)| Zone {
@@ -198,7 +211,7 @@ mod tests {
 
     #[test]
     fn a_level_is_handed_on_by_a_pass_and_lost_by_a_failure() {
-        // At 0.1, a clean zone needs 22 rows, so the starts are at 4.9 and 9.8 set-aside rows.
+        // At 0.15, a clean zone needs 19 rows, so the starts are at 4.2 and 8.4 set-aside rows.
         let (before, last) = ([4.0, 40.0, 0.0], [10.0, 100.0, 5.0]);
         assert_eq!(passed(&[before, [5.0, 50.0, 1.0], last], 0.1, true), [1, 2]);
         assert_eq!(passed(&[before, [5.0, 50.0, 2.0], last], 0.1, true), []);

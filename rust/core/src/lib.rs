@@ -28,6 +28,7 @@ pub mod stats;
 mod sum;
 pub mod thresholds;
 
+pub use certify::clean_rows;
 pub use error::{Error, Result, Stop};
 
 /// Rows in one parallel task: enough to hide the scheduling, few enough to stay in cache.

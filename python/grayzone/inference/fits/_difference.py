@@ -3,15 +3,18 @@
 import math
 from collections.abc import Callable
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from grayzone._types import Floats
 from grayzone.inference.fits._fit import Draws, Fit
-from grayzone.inference.fits._model import Model
 from grayzone.inference.fits._of_cells import CellFunction, Proportion
 from grayzone.inference.fits._of_scores import Auroc, delong_variance
 from grayzone.inference.sample._sample import FEW_EVENTS, Sample
+
+if TYPE_CHECKING:  # a model reads the table of methods, which names these fits
+    from grayzone.inference.fits._model import Model
 
 DIFFERENCE = ", difference"
 """It follows the label of the statistic."""
@@ -167,7 +170,7 @@ class DelongTest(AurocDifference):
 class RuleDifference(Difference):
     """Between two tuned bands. It compares the scores, each at its ideal band."""
 
-    def __init__(self, name: str, first: Fit, second: Fit, models: tuple[Model, Model]) -> None:
+    def __init__(self, name: str, first: Fit, second: Fit, models: tuple["Model", "Model"]) -> None:
         super().__init__(first, second)
         self._name, self._models = name, models
 
@@ -193,7 +196,9 @@ class RuleDifference(Difference):
         return self.sample.independent_cases * min(min(a, 1 - a) for a in areas) < FEW_EVENTS
 
 
-def difference_of(name: str, first: Fit, second: Fit, models: tuple[Model, Model]) -> Difference:
+def difference_of(
+    name: str, first: Fit, second: Fit, models: tuple["Model", "Model"]
+) -> Difference:
     if isinstance(first, Auroc):
         return AurocDifference(first, second)
     if first.is_tuned and second.is_tuned:

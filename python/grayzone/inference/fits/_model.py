@@ -9,16 +9,17 @@ import numpy as np
 
 from grayzone._band import Band
 from grayzone._types import Floats
+from grayzone.inference._guarantee import band_for, rule_for_resamples
 from grayzone.inference.fits._fit import Draws, Fit
 from grayzone.inference.fits._of_cells import CellFunction, Proportion, Quotient, Transformed
 from grayzone.inference.fits._of_scores import Added, Auroc, OfRanks, Threshold, auroc_of
+from grayzone.inference.fits._stakes import CostAtStakes, StakedCost, at_stakes
 from grayzone.inference.resample._engine import Resamples, Settings
 from grayzone.inference.resample._jobs import Answers, BandJob, original_key, value_key
 from grayzone.inference.resample._reweighing import values_of
 from grayzone.inference.sample._sample import Sample
 from grayzone.inference.sample._tally import OfCells, Tally, cells_at
 from grayzone.rules._rule import Rule, Traits, traits_of
-from grayzone.rules._select import band_by
 from grayzone.stats._of_cells import FScore
 from grayzone.stats._ratios import FN, FP, RATIOS, TP, Ratio, Share, label_at, ratios_at
 from grayzone.stats._statistic import (
@@ -52,12 +53,11 @@ class Model:
         band: Band | None = None,
     ) -> None:
         """`band` is what the rule chooses on this sample, if the caller knows that already."""
+        added = at_stakes(added, sample)
         self.sample, self.added, self.settings = sample, added, settings
         self.rule = choice if isinstance(choice, Rule) else None
         if isinstance(choice, Rule):
-            self.band: Band | None = band or band_by(
-                choice, sample.tabulated(), sample.low_is_positive
-            )
+            self.band: Band | None = band or band_for(choice, sample)
         else:
             self.band = choice
         self.tally = Tally.of_band(sample, self.band or _ANY_BAND)
@@ -66,8 +66,12 @@ class Model:
         self._of_scores = {k: each for k, each in added.items() if not self._is_of_tally(each)}
         self._values = values_of(self._of_scores, sample.of_cases, self.band)
         self.auroc = Auroc(sample, Draws(partial(self._answer, "auroc")))
-        choice = self.rule if self.is_tuned else self.band
-        job = BandJob(sample, choice, added, auroc=self.auroc.apparent, values=self._values)
+        self._resampled_choice: Band | Rule | None = self.band
+        if self.is_tuned and self.rule and self.band:
+            self._resampled_choice = rule_for_resamples(self.rule, sample, self.band)
+        job = BandJob(
+            sample, self._resampled_choice, added, auroc=self.auroc.apparent, values=self._values
+        )
         self.resamples = Resamples(job, settings)
 
     @property
@@ -148,7 +152,8 @@ class Model:
             return OfRanks(statistic, self.sample, self._values[name], draws)
         if self.is_tuned and statistic.uses_band:
             draws = draws._replace(on_original=partial(self._answer, original_key(name)))
-        return Added(statistic, self.sample, self.band, self._values[name], draws)
+        kind = StakedCost if isinstance(statistic, CostAtStakes) else Added
+        return kind(statistic, self.sample, self.band, self._values[name], draws)
 
     def _is_of_tally(self, statistic: Statistic) -> bool:
         return self.band is not None and follows_from_cells(statistic)

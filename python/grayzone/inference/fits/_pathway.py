@@ -53,7 +53,7 @@ class Pathway(Model):
             for name, cells in steps.cells(sample, self.band).items()
         }
         self.tally = self._tallies["cells"]
-        job = PathwayJob(sample, steps, choice if self.is_tuned else self.band)
+        job = PathwayJob(sample, steps, self._resampled_choice or self.band)
         self.resamples = Resamples(job, settings)
 
     def fits(self, prevalence: float | None = None) -> dict[str, Fit]:

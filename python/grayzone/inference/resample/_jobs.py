@@ -14,6 +14,7 @@ from grayzone._types import Array, Floats, Formula
 from grayzone.inference.resample._pathway import Steps, resampled
 from grayzone.inference.resample._reweighing import Reweighing
 from grayzone.inference.sample._sample import Sample
+from grayzone.rules._costs import Costs
 from grayzone.rules._rule import Rule, traits_of
 from grayzone.rules._select import chosen_by
 from grayzone.stats._given import checked
@@ -116,7 +117,8 @@ class BandJob:
 
     def _bands_for_rust(self) -> list[float] | Formula | None:
         if isinstance(self.choice, Rule):
-            return traits_of(self.choice).search
+            needs_stakes = self.sample.stakes is not None and isinstance(self.choice, Costs)
+            return None if needs_stakes else traits_of(self.choice).search
         return [-math.inf] * 2 if self.choice is None else [self.choice.lower, self.choice.upper]
 
     def _run_in_rust(self, sample: Sample, bands: Any, task: Task) -> Answers:

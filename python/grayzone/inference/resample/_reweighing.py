@@ -38,6 +38,16 @@ class Reweighing:
         return ScoreTable(self.contents(self.sample.cases()))
 
     def contents(self, times: Floats) -> Contents:
+        table, sample = self._counted(times), self.sample
+        if sample.stakes is None:
+            return table
+        drawn, (scores, entries) = np.flatnonzero(times), self._entries
+        is_kept = np.bincount(entries[drawn] // 2, minlength=len(scores)) > 0
+        places = 2 * (np.cumsum(is_kept) - 1)[entries[drawn] // 2] + entries[drawn] % 2
+        weights = (times * sample.case_weights())[drawn]
+        return table.with_stakes(places, weights, sample.stakes[drawn])
+
+    def _counted(self, times: Floats) -> Contents:
         (scores, entries), weights = self._entries, self.sample.weights
 
         def summed(values: Floats) -> Array:

@@ -49,6 +49,8 @@ class Sample:
     """
     heaviest: Floats | None = None
     """From a weighted table: the weight of the heaviest case with each row's score and class."""
+    stakes: Floats | None = None
+    """What each row's error is multiplied by in a cost."""
     grid: Grid | None = None
     """From a coarse table: what its scores were rounded down to."""
     source: LabelledRows | Contents | None = None
@@ -79,8 +81,13 @@ class Sample:
         if isinstance(self.source, Contents):
             return self.source
         if self.source.are_plain:
-            return counted(SortedClasses(self.scores, self.negatives), self.source.score_type)
-        return tabulate(self.source)
+            table = counted(SortedClasses(self.scores, self.negatives), self.source.score_type)
+        else:
+            table = tabulate(self.source)
+        if self.stakes is None:
+            return table
+        entries = 2 * table.scores.searchsorted(self.scores) + self.labels
+        return table.with_stakes(entries, self.case_weights(), self.stakes)
 
     def require_on_grid(self, thresholds: Sequence[float]) -> None:
         if self.table is not None:

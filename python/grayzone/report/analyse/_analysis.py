@@ -5,8 +5,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-import numpy as np
-
 from grayzone import _core
 from grayzone._band import Band, in_own_units
 from grayzone._messages import OptionError
@@ -114,17 +112,7 @@ def _groups(study: Study, cases: Cases, column: str) -> Mapping[str, Cases]:
 
 
 def _tuned_bands(study: Study, tuning: Cases) -> Mapping[IndexTest, Band]:
-    bands, tests = {}, [each for each in study.tests if each.rule]
-    for marker in dict.fromkeys(each.marker for each in tests):
-        with np.errstate(all="ignore"):
-            table = tuning.sample(marker).tabulated()
-        for test in (each for each in tests if each.marker == marker):
-            if test.rule and test.rule.needs_independent_rows and table.as_cases() is None:
-                raise OptionError(
-                    "{confidence} holds only for rows that count alike; remove it or {weight}"
-                )
-            bands[test] = test.tuned_band(table)
-    return bands
+    return {t: t.tuned_band(tuning.sample(t.marker)) for t in study.tests if t.rule}
 
 
 def _require_within(limits: tuple[float, float], band: Band, test: IndexTest) -> None:

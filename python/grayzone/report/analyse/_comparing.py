@@ -70,6 +70,7 @@ def _among_markers(evaluator: Evaluator, of_cohort: Sequence[Measured]) -> Itera
                 else None,
                 added,
                 evaluator.bootstrap_settings,
+                band=None if has_other_rows else each.band,
             )
             for each in tests
         ]

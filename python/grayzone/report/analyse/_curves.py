@@ -47,11 +47,11 @@ def calibrations_of(evaluator: Evaluator, evaluated: Sequence[Measured]) -> Iter
         if study.bin_strategy == "quantile":
             room = each.result.zones.rows[:UNLABELLED, :INVALID].sum() // _FEWEST_IN_A_BIN
             options["num_bins"] = int(np.clip(room, 1, study.num_bins))
-        rows, clusters = each.cases.forecasts(marker)
+        rows, design = each.cases.forecasts(marker)
         intervals = bootstrap_calibration(
             **rows,
             **options,
-            clusters=clusters,
+            **design,
             num_bootstrap=settings.count,
             method=settings.method,
             rng=settings.seed,

@@ -71,8 +71,8 @@ class Cases(ABC):
     def table(self, marker: Marker) -> Contents: ...
 
     @abstractmethod
-    def forecasts(self, marker: Marker) -> tuple[dict[str, Any], Array | None]:
-        """The rows or the table as the calibration functions take them, and any clusters."""
+    def forecasts(self, marker: Marker) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The rows or the table as the calibration functions take them, and their design."""
 
     @abstractmethod
     def place_of(self, marker: Marker, threshold: float) -> float:

@@ -65,8 +65,8 @@ class CountedCases(Cases):
     def table(self, marker: Marker) -> Contents:
         return self.tables[marker]
 
-    def forecasts(self, marker: Marker) -> tuple[dict[str, Any], Array | None]:
-        return {"table": ScoreTable(self.tables[marker])}, None
+    def forecasts(self, marker: Marker) -> tuple[dict[str, Any], dict[str, Any]]:
+        return {"table": ScoreTable(self.tables[marker])}, {}
 
     def place_of(self, marker: Marker, threshold: float) -> float:
         table, others = self.tables[marker], self._without_labels(marker)

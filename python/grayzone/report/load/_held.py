@@ -55,6 +55,9 @@ class HeldCases(Cases):
     """For each column of scores that may have NaN: where the test was done, and failed."""
     count: Array | None = None
     """How many cases each row stands for, until the rows are `repeated` or counted."""
+    stratum: Array | None = None
+    """Hashes of the names."""
+    stake: Array | None = None
 
     def __getitem__(self, rows: Any) -> "HeldCases":
         return _combined([self], lambda columns: columns[0][rows])
@@ -128,10 +131,10 @@ class HeldCases(Cases):
     def table(self, marker: Marker) -> Contents:
         return tabulate(self.own(marker).rows(marker))
 
-    def forecasts(self, marker: Marker) -> tuple[dict[str, Any], Array | None]:
+    def forecasts(self, marker: Marker) -> tuple[dict[str, Any], dict[str, Any]]:
         own = self.own(marker)
         rows = {"y_true": own.y_true, "y_prob": own.scores[marker.name], "weights": own.weight}
-        return rows, own._cluster_numbers
+        return rows, {"clusters": own._cluster_numbers, "strata": own.stratum}
 
     def place_of(self, marker: Marker, threshold: float) -> float:
         scores = marker.oriented(self.scores[marker.name])
@@ -140,9 +143,8 @@ class HeldCases(Cases):
     def samples(self, markers: Sequence[Marker]) -> list[Sample]:
         own, are_low = self.own(*markers), [each.low_is_positive for each in markers]
         scores = {f"{each}": own.scores[each.name] for each in markers}
-        return samples_of_rows(
-            own.y_true, scores, own.weight, own._cluster_numbers, are_low=are_low
-        )
+        design = own.weight, own._cluster_numbers, own.stratum
+        return samples_of_rows(own.y_true, scores, *design, are_low=are_low, stakes=own.stake)
 
     def sample_with_steps(self, test: IndexTest) -> tuple[Sample, calls.Steps]:
         marker, labelled = test.marker, self.own()
@@ -152,7 +154,7 @@ class HeldCases(Cases):
         rows = replace(done, scores={marker.name: np.where(is_invalid, 0, scores)}).rows(marker)
         steps = calls.Steps(_CALL_OF_ZONE[done._second_zones(test)], is_invalid)
         return sample_with_steps(
-            rows, steps, done._cluster_numbers, None, is_low=marker.low_is_positive
+            rows, steps, done._cluster_numbers, done.stratum, is_low=marker.low_is_positive
         )
 
     def final_zones(self, test: IndexTest, band: Band | None) -> Array:

@@ -17,6 +17,7 @@ from grayzone.report.load._reading import batches_of, read_cases
 from grayzone.report.load._workers import Workers
 from grayzone.report.study._roles import Roles
 from grayzone.report.study._study import Study
+from grayzone.rules._guarantee import guarantee_of
 from grayzone.table._sums import tree_sum
 
 MOST_ROWS_HELD = 20_000_000
@@ -66,6 +67,9 @@ def _needs_rows(study: Study) -> bool:
         or roles.invalid
         or roles.own_rows
         or roles.unverified
+        or roles.strata is not None
+        or roles.stake is not None
+        or (is_clustered and any(test.rule and guarantee_of(test.rule) for test in study.tests))
         or (roles.risks and is_clustered)
         or (roles.count is not None and is_more_than_counts)
     )

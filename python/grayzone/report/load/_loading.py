@@ -8,6 +8,7 @@ import numpy as np
 from grayzone._messages import OptionError, Terms
 from grayzone.files._parts import Source
 from grayzone.files._remarks import Remarks
+from grayzone.inference.sample._from_table import sample_of_table
 from grayzone.report._results import Reading
 from grayzone.report.load._cases import Cases, Cohort
 from grayzone.report.load._counting import Side
@@ -89,7 +90,15 @@ def _given_bands(study: Study) -> Bands:
 
 
 def _tuned_bands(study: Study, tuning: Cases) -> Bands:
-    return [(t.marker, t.tuned_band(tuning.table(t.marker))) for t in study.tests if t.rule]
+    """From the tables alone, as the buckets are made for these bands."""
+    return [
+        (
+            t.marker,
+            t.tuned_band(sample_of_table(tuning.table(t.marker), is_low=t.marker.low_is_positive)),
+        )
+        for t in study.tests
+        if t.rule
+    ]
 
 
 def _cohort_names(study: Study, sources: Sequence[Source]) -> list[str]:

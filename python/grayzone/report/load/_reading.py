@@ -24,7 +24,7 @@ from grayzone.files._words import FORMULA_ERRORS, MISSING, Vocabulary, Words, re
 from grayzone.report.load._findings import Findings, LeftOut, Reason, could_be_chance
 from grayzone.report.load._held import HeldCases
 from grayzone.report.load._labels import outcomes, test_rows
-from grayzone.report.study._roles import PLAIN_CALLS, Roles
+from grayzone.report.study._roles import AUDIT_COLUMNS, PLAIN_CALLS, Roles
 
 _MOST_IN_A_COUNT = 1e12
 _NUMBERED_CALLS = "0", "2", "1"
@@ -37,13 +37,27 @@ def batches_of(part: Part, roles: Roles, size: int) -> Iterator[Batch]:
     return regrouped(read_batches(part, request), size)
 
 
+def refuse_unweighted_audit(batch: Batch) -> None:
+    """`grayzone sample` favours some scores, so its rows give wrong rates without their weights."""
+    if AUDIT_COLUMNS in pairwise(batch.names):
+        raise OptionError(
+            "{source} has the columns 'stratum' and 'weight', as an audit does, and its rows do "
+            "not count alike; give the second as {weight}, or if it is not one, rename it",
+            source=batch.source,
+        )
+
+
 def read_cases(batch: Batch, roles: Roles) -> tuple[HeldCases, Findings]:
+    if roles.weight is None and roles.strata is None:
+        refuse_unweighted_audit(batch)
     rows = _Rows(batch, roles)
     scores = {name: rows.results(name) for name in roles.test_columns}
     if roles.own_rows:
         rows.lose_those_without_results(scores)
-    weight = None if roles.weight is None else rows.weights(roles.weight)
-    cluster = None if roles.cluster is None else rows.ids(roles.cluster)
+    weight = None if roles.weight is None else rows.amounts(roles.weight, "weight")
+    stake = None if roles.stake is None else rows.amounts(roles.stake, "stake")
+    stratum = None if roles.strata is None else rows.ids(roles.strata, "stratum")
+    cluster = None if roles.cluster is None else rows.ids(roles.cluster, "cluster")
     by = {name: rows.groups(name) for name in roles.by}  # empty cells are a group too
     split = None if roles.split is None else rows.present(roles.split, rows.words(roles.split))
     for name in roles.risks:
@@ -60,6 +74,8 @@ def read_cases(batch: Batch, roles: Roles) -> tuple[HeldCases, Findings]:
         is_unlabelled=rows.is_unlabelled if may_lack_labels else None,
         is_invalid=rows.is_invalid,
         count=rows.count,
+        stratum=stratum,
+        stake=stake,
     )
     findings, labels = rows.findings, rows.labels
     findings.groups = {name: rows.all_groups(name, words, split) for name, words in by.items()}
@@ -192,10 +208,10 @@ class _Rows:
         reason = Reason(self.roles.scores[0], "is a missing value, as every other score is")
         self._strike(reason, np.all(are_absent, axis=0))
 
-    def weights(self, name: str) -> Array:
+    def amounts(self, name: str, kind: str) -> Array:
         values = self._numbers(name)
         self._require_numbers(name, np.isnan(values), "correct it")
-        fault = "is not a weight; use finite numbers from 0 up"
+        fault = f"is not a {kind}; use finite numbers from 0 up"
         self.refuse(name, (values < 0) | np.isinf(values), fault)
         return values
 
@@ -212,10 +228,10 @@ class _Rows:
         self.findings.forms[name] = numbers.forms
         return numbers.values
 
-    def ids(self, name: str) -> Array:
+    def ids(self, name: str, kind: str) -> Array:
         ids, is_missing = read_ids(self.batch, name, match_case=self.roles.dialect.match_case)
-        bias = "If an id stands only in its cluster's first row, that biases the results."
-        remedy = "give every row its cluster's id, and rename one that reads as missing, such as NA"
+        bias = f"If an id stands only in its {kind}'s first row, that biases the results."
+        remedy = f"give every row its {kind}'s id, and rename one that reads as missing, such as NA"
         self._lose(Reason(name, "is no id", bias), is_missing, remedy)
         return ids
 

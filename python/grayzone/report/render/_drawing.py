@@ -158,6 +158,13 @@ def _budgets(chart: charts.Budgets, figure: Figure) -> None:
             ax.axvline(budget, color="black", linewidth=0.8, linestyle=":")
 
 
+def _watched(chart: charts.Watched, figure: Figure) -> None:
+    figure.set_size_inches(FULL_WIDTH, 3.8)
+    rates, evidence = figure.subplots(2, sharex=True)
+    plot.event_rates(chart.monitor, ax=rates).set(xlabel="", ylabel=_wrapped(chart.axis, 18))
+    plot.evidence(chart.monitor, periods=chart.periods, ax=evidence)
+
+
 PAINTERS: dict[type, Any] = {
     charts.Distributions: _distributions,
     charts.RocCurves: _roc_curves,
@@ -165,4 +172,5 @@ PAINTERS: dict[type, Any] = {
     charts.RiskCurves: _risk_curves,
     charts.Bins: _bins,
     charts.Budgets: _budgets,
+    charts.Watched: _watched,
 }

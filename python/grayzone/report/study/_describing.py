@@ -20,6 +20,8 @@ from grayzone.report.study._tests import (
     require_result,
 )
 from grayzone.rules._costs import Costs
+from grayzone.rules._guarantee import refuses_clusters
+from grayzone.stats._of_cells import Cost
 
 
 def described(
@@ -80,14 +82,21 @@ def _check_scores(study: Study) -> None:
 
 def _check_design(study: Study) -> None:
     roles = study.roles
-    if study.is_textbook and roles.cluster is not None:
-        raise OptionError(
-            "{method} {name} is for independent rows; remove it or {cluster}", name=study.method
-        )
-    if roles.cluster is not None and any(
-        t.rule and t.rule.needs_independent_rows for t in study.tests
-    ):
-        raise OptionError("{confidence} holds only for independent rows; remove it or {cluster}")
+    for option in ("cluster", "strata"):
+        if study.is_textbook and getattr(roles, option) is not None:
+            raise OptionError(
+                f"{{method}} {{name}} is for independent rows; remove it or {{{option}}}",
+                name=study.method,
+            )
+    if roles.cluster is not None and any(t.rule and refuses_clusters(t.rule) for t in study.tests):
+        raise OptionError("a rule holds only for independent rows; remove it or {cluster}")
+    if roles.stake is not None:
+        if not any(type(s) is Cost for test in study.tests for s in study.added_to(test).values()):
+            raise OptionError("{stake} prices errors, and there is no cost; add {costs}")
+        if roles.then is not None or roles.invalid:
+            raise OptionError(
+                "{stake} prices one test's errors; remove it, or {then} and {invalid}"
+            )
     if roles.unverified and (study.has_rule or study.tests[0].source is None):
         raise OptionError(
             "{unverified} weights the rows by the zones that decided which were verified; give "

@@ -35,7 +35,7 @@ class Goal:
         name, sign, digits, exponent, percent = match.groups()
         if (name := _as_spelled_in(ranges, name.strip())) not in ranges:
             raise ValueError(
-                f"the goal {shown}: this report has no {name[:200]!r}; choose from "
+                f"the goal {shown}: there is no {name[:200]!r} here; choose from "
                 f"{', '.join(ranges)}{advice_on(name)}"
             )
         goal = float(f"{digits}e{int((exponent or 'e0')[1:]) - 2 * len(percent)}")

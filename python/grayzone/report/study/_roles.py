@@ -10,6 +10,8 @@ from grayzone.files._dialect import Dialect
 
 PLAIN_CALLS = "negative", "indeterminate", "positive"
 """The calls of a published table, and by default those of a second test."""
+AUDIT_COLUMNS = "stratum", "weight"
+"""What `grayzone sample` adds to the rows that it draws."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Roles:
     weight: str | None = None
     count: str | None = None
     cluster: str | None = None
+    strata: str | None = None
+    stake: str | None = None
     by: Sequence[str] = ()
     cut: Mapping[str, Sequence[float]] = field(default_factory=dict)
     """For a column of `by` that holds numbers, the edges of its groups."""
@@ -92,7 +96,11 @@ class Roles:
 
     def wanted(self) -> list[str]:
         names = self.label, *self.test_columns, self.weight, self.count, self.cluster, *self.by
-        return [name for name in dict.fromkeys([*names, self.split]) if name is not None]
+        return [
+            name
+            for name in dict.fromkeys([*names, self.split, self.strata, self.stake])
+            if name is not None
+        ]
 
     def condition(self, shown: Mapping[str, str]) -> str:
         """How the positives are marked, as in "outcome = Poor", with the names in `shown`."""

@@ -11,16 +11,16 @@ from grayzone._band import Band, oriented_band
 from grayzone._inputs.direction import oriented
 from grayzone._messages import OptionError
 from grayzone._text import listed, percent
+from grayzone.inference._guarantee import band_for
 from grayzone.inference.sample._from_table import BETWEEN_CALLS
+from grayzone.inference.sample._sample import Sample
 from grayzone.report.study._cutoffs import Cutoffs, Thresholds
 from grayzone.report.study._roles import Roles
 from grayzone.rules._costs import Costs
 from grayzone.rules._direction import WrongDirectionError
 from grayzone.rules._rule import Rule, Traits, traits_of
-from grayzone.rules._select import band_by
 from grayzone.rules._targets import Targets
 from grayzone.stats._statistic import Statistic
-from grayzone.table._contents import Contents
 
 MOST_MARKERS, MOST_CHOICES = 20, 20
 Choice = tuple[Rule, None] | tuple[Cutoffs | Thresholds | Band, str]
@@ -75,11 +75,11 @@ class IndexTest:
         band = self.source.band(score_type) if isinstance(self.source, Cutoffs) else self.source
         return oriented_band(band) if isinstance(band, Band) else None
 
-    def tuned_band(self, table: Contents) -> Band:
-        """Oriented, as the table is."""
+    def tuned_band(self, sample: Sample) -> Band:
+        """Oriented, as the sample is."""
         assert self.rule is not None
         try:
-            return band_by(self.rule, table, self.marker.low_is_positive)
+            return band_for(self.rule, sample)
         except WrongDirectionError as error:
             raise MarkerDirectionError(self.marker, error) from None
         except ValueError as error:

@@ -8,9 +8,11 @@ from grayzone.inference._results import Estimate, Evaluation
 from grayzone.inference.intervals._estimate import rows_named
 from grayzone.inference.sample._buckets import BUCKETS
 from grayzone.report._results import Participants, Result, Results
+from grayzone.report.study._tests import IndexTest
 from grayzone.report.write._differences import shown_in
 from grayzone.report.write._references import cited_in
 from grayzone.report.write._wording import Wording, applies
+from grayzone.rules._guarantee import description_of
 from grayzone.rules._youden import Youden
 
 
@@ -51,7 +53,13 @@ def origin(wording: Wording, result: Result) -> Iterator[str]:
     if results.reading.excluded:
         yield f"Rows excluded{among}: {results.reading.excluded:,}."
     if test.rule:
-        yield test.rule.describe()
+        yield _rule_in_words(results, test)
+
+
+def _rule_in_words(results: Results, test: IndexTest) -> str:
+    assert test.rule is not None
+    codes = (each.sampled.note_codes for each in results.by_test if each.test is test)
+    return description_of(test.rule, is_exact=not any("approximate-guarantee" in c for c in codes))
 
 
 def _on_tests(wording: Wording) -> Iterator[str]:
@@ -69,9 +77,9 @@ def _on_tests(wording: Wording) -> Iterator[str]:
     told = [first.cohort, *results.cohorts[: first.test.rule is not None]]
     for cohort in (each for each in results.cohorts if each not in told):
         yield f"The cohort {cohort.name} had {_cases_in(cohort)}."
-    for title, rule in {test.title: test.rule for test in study.tests}.items():
-        if rule and title != first.test.title:
-            yield f'For the rule "{title}": {rule.describe()}'
+    for title, test in {test.title: test for test in study.tests}.items():
+        if test.rule and title != first.test.title:
+            yield f'For the rule "{title}": {_rule_in_words(results, test)}'
     if any(isinstance(test.rule, Youden) for test in study.tests):
         yield "That index is as Youden (1950) defined it."
     if roles.then is not None:
@@ -98,6 +106,10 @@ def _on_tests(wording: Wording) -> Iterator[str]:
         yield "Values beyond a limit of detection were ranked just beyond that limit."
     if roles.weight is not None:
         yield "Rows were weighted; each still counted as one observation."
+    if roles.strata is not None:
+        yield f"The rows were sampled within strata of {wording.names.of(roles.strata)}."
+    if roles.stake is not None:
+        yield f"The cost of each error was multiplied by the row's {wording.names.of(roles.stake)}."
     yield from on_tables(results)
     if first.has_calls:
         yield "The flow of cases is drawn as STARD recommends (Bossuyt et al., 2015)."

@@ -11,7 +11,7 @@ from grayzone.report.write._wording import TITLES, Wording
 
 _WARNING_CODES = "one-class", "constant-score", "empty-zone"
 """These go at the top of the report."""
-_TOLD_ELSEWHERE = "stand-in", "coarse", "threshold", "wrong-direction"
+_TOLD_ELSEWHERE = "stand-in", "coarse", "threshold", "wrong-direction", "approximate-guarantee"
 _MOST_NAMED = 5
 _TERMS = {
     "auto": "the default method",

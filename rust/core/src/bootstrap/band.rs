@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Draw, Job, Rows, Sum};
-use crate::rules::{Blocks, Rule, Scores, choose, choose_by_blocks};
+use crate::rules::{Blocks, Extras, Rule, Scores, choose, choose_by_blocks};
 use crate::stats::{OfRanks, Ranked, Span};
 use crate::thresholds::counts::{ByClass, Counts, NEG, POS};
 use crate::thresholds::cuts::Precision;
@@ -177,7 +177,7 @@ impl<'a> BandJob<'a> {
         }
         let above = &|cut: usize| self.score_at(drawn[cut]);
         let counts = Counts::new(&table[..=scores], scores + 1)?;
-        choose(counts, Scores { above, precision }, rule)
+        choose(counts, Scores { above, precision }, rule, Extras::default())
     }
 
     fn score_at(&self, step: u32) -> f64 {

@@ -81,7 +81,7 @@ pub fn choose_by_blocks<B: Blocks>(
         list_ends(table, &blocks, &mut sums, &mut stretches)?;
         let counts = Counts::new(&sums, sums.len())?;
         let allowed = limits.allowed(counts);
-        let best = rule.best(counts, &allowed)?;
+        let best = rule.best(counts, counts, &allowed)?;
         let mut of_stretches = chances_under(rule, counts, &allowed, &stretches, best)?.into_iter();
         let chances = memory::collect(blocks.iter().map(|&block| {
             let own = (&mut of_stretches).take(1 + usize::from(table.has_one_score(block)));
@@ -252,6 +252,7 @@ mod tests {
 
     use super::*;
     use crate::random::{Stream, stream};
+    use crate::rules::Extras;
     use crate::rules::tests::CUTS_AS_SCORES;
     use crate::rules::{Targets, choose};
 
@@ -345,7 +346,7 @@ mod tests {
             let mut table = table(&mut rng, scores, slope, outliers, ties);
             let rule = any_rule(&mut rng, 0.0);
             let counts = Counts::new(&table.0, scores + 1).unwrap();
-            let expected = choose(counts, CUTS_AS_SCORES, rule);
+            let expected = choose(counts, CUTS_AS_SCORES, rule, Extras::default());
             let found = choose_by_blocks(&mut table, Precision::GRID, rule);
             assert_eq!(found, expected, "round {round}");
         }

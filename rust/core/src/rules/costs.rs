@@ -55,11 +55,17 @@ impl Costs {
         stretches: &[Stretch],
         best: Option<Pair>,
     ) -> Result<Vec<Chances>> {
-        Search::new(self, counts, allowed).chances(stretches, best)
+        Search::new(self, counts, counts, allowed).chances(stretches, best)
     }
 
-    pub(super) fn cheapest(self, counts: Counts, allowed: &Allowed) -> Result<Option<Pair>> {
-        let search = Search::new(self, counts, allowed);
+    /// Errors are priced by `stakes`, which are `counts` again where no case has a stake of its own.
+    pub(super) fn cheapest(
+        self,
+        counts: Counts,
+        stakes: Counts,
+        allowed: &Allowed,
+    ) -> Result<Option<Pair>> {
+        let search = Search::new(self, counts, stakes, allowed);
         let mut cuts = [0..counts.cuts(), 0..counts.cuts()];
         for _ in 0..NARROWINGS {
             if cuts[NEG].len() + cuts[POS].len() > LEAST_NARROWED {
@@ -72,6 +78,7 @@ impl Costs {
 
 struct Search<'a> {
     mix: Mix<'a>,
+    stakes: Mix<'a>,
     allowed: &'a Allowed<'a>,
     errors: ByClass,
     review: f64,
@@ -79,13 +86,14 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn new(costs: Costs, counts: Counts<'a>, allowed: &'a Allowed) -> Self {
+    fn new(costs: Costs, counts: Counts<'a>, stakes: Counts<'a>, allowed: &'a Allowed) -> Self {
         let mix = Mix::new(counts, costs.prevalence);
         // With no cost above 1, no sum can overflow.
         let dearest = (costs.errors.into_iter()).fold(costs.indeterminate, f64::max);
         let scaled = |cost: f64| cost / dearest.max(f64::MIN_POSITIVE);
         Self {
             mix,
+            stakes: mix.applied_to(stakes),
             allowed,
             errors: costs.errors.map(scaled),
             review: scaled(costs.indeterminate),
@@ -95,8 +103,8 @@ impl<'a> Search<'a> {
 
     #[inline]
     fn cost(&self, lower: usize, upper: usize, width: f64) -> f64 {
-        self.errors[POS] * self.mix.called(NEG, lower)[POS]
-            + self.errors[NEG] * self.mix.called(POS, upper)[NEG]
+        self.errors[POS] * self.stakes.called(NEG, lower)[POS]
+            + self.errors[NEG] * self.stakes.called(POS, upper)[NEG]
             + self.review * width
     }
 
@@ -160,7 +168,7 @@ impl<'a> Search<'a> {
         }
         let terms = |side: usize| {
             memory::collect(stretches.iter().map(|&ends| {
-                let errors = self.errors[1 - side] * self.mix.called(side, ends[side])[1 - side];
+                let errors = self.errors[1 - side] * self.stakes.called(side, ends[side])[1 - side];
                 match side {
                     _ if !may_have(side, ends) => f64::INFINITY,
                     NEG => errors - reviewed(ends[1]),
@@ -184,8 +192,8 @@ impl<'a> Search<'a> {
 
     fn cheapest_among(&self, [mut lowers, uppers]: [Range<usize>; 2]) -> Result<Option<Pair>> {
         let pays_to_call_negative = |between: Pair| {
-            let [negatives, positives] = self.mix.within(between);
-            self.errors[POS] * positives <= self.review * (negatives + positives) * (1.0 + ROUNDING)
+            let missed = self.errors[POS] * self.stakes.within(between)[POS];
+            missed <= self.review * self.width(between) * (1.0 + ROUNDING)
         };
         // Each lower cut in the queue is cheaper than those behind it.
         let mut queue = VecDeque::from(memory::with_capacity::<u32>(lowers.len())?);
@@ -271,7 +279,7 @@ mod tests {
                 ..Targets::default()
             };
             let allowed = targets.limits(counts.above(0)).unwrap().allowed(counts);
-            let (search, all) = (Search::new(costs, counts, &allowed), 0..cells + 1);
+            let (search, all) = (Search::new(costs, counts, counts, &allowed), 0..cells + 1);
             let few = search.narrowed(search.narrowed([all.clone(), all.clone()]));
             narrower += usize::from(few[NEG].len() < cells / 2);
             let expected = search.cheapest_among([all.clone(), all]);

@@ -1,7 +1,7 @@
 //! The cuts whose predictive values are guaranteed. [`crate::certify`] has the argument.
 
 use super::Scores;
-use crate::certify::{Split, Tally, Test, Zone};
+use crate::certify::{Split, Tally, Test, Zone, clean_rows};
 use crate::thresholds::counts::{ByClass, Counts, NEG, POS, Pair};
 use crate::thresholds::walk::first_where;
 use crate::{Result, memory};
@@ -54,6 +54,14 @@ pub fn certified(
         let mut cuts = memory::zeros(counts.cuts())?;
         let zones = inwards.map(|candidate| zone(side, candidate));
         test.run(zones, everything.aside, |cut| cuts[cut] = true)?;
+        let (enough, end) = (clean_rows(test.risk, confidence), counts.cuts() - 1);
+        let growing = (0..=end).map(|k| match side {
+            NEG => (k, counts.below(k)),
+            _ => (end - k, counts.above(end - k)),
+        });
+        for (cut, rows) in growing.take_while(|(_, rows)| rows[1 - side] == 0.0) {
+            cuts[cut] |= rows[side] >= enough;
+        }
         Ok(cuts)
     };
     let [lower, upper] = [NEG, POS].map(|side| targets[side].map(|least| passed(side, least)));

@@ -33,6 +33,11 @@ impl<'a> Mix<'a> {
         }
     }
 
+    /// Other sums at the same cuts, with their classes scaled as these are.
+    pub fn applied_to(self, counts: Counts<'a>) -> Self {
+        Self { counts, ..self }
+    }
+
     #[inline]
     fn scaled(&self, weights: ByClass) -> ByClass {
         [NEG, POS].map(|class| weights[class] * self.factors[class])

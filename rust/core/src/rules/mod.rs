@@ -11,6 +11,7 @@ mod mix;
 mod targets;
 
 use crate::Result;
+use crate::error::require;
 use crate::thresholds::counts::{Counts, NEG, POS, Pair};
 use crate::thresholds::cuts::Precision;
 use crate::thresholds::walk::{best_within, first_where};
@@ -47,7 +48,7 @@ impl Rule {
         }
     }
 
-    fn best(self, counts: Counts, allowed: &Allowed) -> Result<Option<Pair>> {
+    fn best(self, counts: Counts, stakes: Counts, allowed: &Allowed) -> Result<Option<Pair>> {
         let best = match self {
             Self::Budget(budget) => Some(best_within(counts, budget)),
             Self::Floor {
@@ -56,7 +57,7 @@ impl Rule {
                 least,
             } => floor::best_above(counts, budget, class, least),
             Self::Targets(_) => allowed.best(),
-            Self::Costs(costs, _) => costs.cheapest(counts, allowed)?,
+            Self::Costs(costs, _) => costs.cheapest(counts, stakes, allowed)?,
             Self::Youden => best_single_cut(counts, 0..counts.cuts()),
         };
         Ok(best.map(|pair| without_needless_errors(counts, allowed, pair)))
@@ -71,21 +72,46 @@ pub struct Scores<'a> {
     pub precision: Precision,
 }
 
+/// What a table of counts cannot tell a search.
+#[derive(Default)]
+pub struct Extras<'a> {
+    /// The same table with each case weighted by its stake, which then prices the errors.
+    pub stakes: Option<Counts<'a>>,
+    /// For each side, whether the caller has certified each cut. It is for a rule with no confidence.
+    pub certified: [Option<Vec<bool>>; 2],
+}
+
 /// The lower and the upper threshold, or `None` if a class is missing or no band meets the rule.
-pub fn choose(counts: Counts, scores: Scores, rule: Rule) -> Result<Option<[f64; 2]>> {
+pub fn choose(
+    counts: Counts,
+    scores: Scores,
+    rule: Rule,
+    extras: Extras,
+) -> Result<Option<[f64; 2]>> {
+    let stakes = extras.stakes.unwrap_or(counts);
+    let mut lengths = extras
+        .certified
+        .iter()
+        .flatten()
+        .map(Vec::len)
+        .chain([stakes.cuts()]);
+    require(
+        lengths.all(|cuts| cuts == counts.cuts()),
+        "the table is damaged",
+    )?;
     let totals = counts.above(0);
     if !(totals[NEG] > 0.0 && totals[POS] > 0.0) {
         return Ok(None);
     }
     let allowed = rule.targets().limits(totals)?.allowed(counts);
-    let allowed = allowed.with_guarantees(scores)?;
+    let allowed = allowed.among(extras.certified).with_guarantees(scores)?;
     let threshold = |cut: usize| match allowed.tested_threshold(cut) {
         Some(threshold) => threshold,
         None if cut == 0 => f64::NEG_INFINITY,
         None if cut == counts.cuts() - 1 => f64::INFINITY,
         None => (scores.precision).midpoint((scores.above)(cut - 1), (scores.above)(cut)),
     };
-    let best = rule.best(counts, &allowed)?;
+    let best = rule.best(counts, stakes, &allowed)?;
     Ok(best.map(|pair| [pair.lower, pair.upper].map(threshold)))
 }
 
@@ -138,7 +164,8 @@ mod tests {
     };
 
     fn chosen(rule: Rule) -> Option<(usize, usize)> {
-        let band = choose(Counts::new(&SUMS, 7).unwrap(), CUTS_AS_SCORES, rule).unwrap();
+        let counts = Counts::new(&SUMS, 7).unwrap();
+        let band = choose(counts, CUTS_AS_SCORES, rule, Extras::default()).unwrap();
         band.map(|[lower, upper]| (lower as usize, upper as usize))
     }
 

@@ -32,7 +32,7 @@ pub struct Allowed<'a> {
     mix: Mix<'a>,
     /// For each side, the cuts that meet the rate of the other class, less any uncertified end.
     ranges: [Range<usize>; 2],
-    /// For each side with a guarantee on its predictive value, whether each cut passed the test.
+    /// For each side with a guarantee that is tested cut by cut, whether each passed.
     certified: [Option<Vec<bool>>; 2],
     /// The thresholds that were tested for those guarantees, rising.
     candidates: Vec<Candidate>,
@@ -106,7 +106,13 @@ impl Allowed<'_> {
         };
         self.candidates = guarantee::candidates(counts, scores, targets.seed)?;
         let least = targets.predictive_values;
-        self.certified = guarantee::certified(counts, &self.candidates, least, confidence)?;
+        let certified = guarantee::certified(counts, &self.candidates, least, confidence)?;
+        Ok(self.among(certified))
+    }
+
+    /// Leaves only the cuts that are marked, on each side that has marks.
+    pub fn among(mut self, certified: [Option<Vec<bool>>; 2]) -> Self {
+        self.certified = certified;
         let [lowers, uppers] = &mut self.ranges;
         if let Some(passed) = &self.certified[NEG] {
             let last = passed[lowers.clone()].iter().rposition(|&cut| cut);
@@ -116,7 +122,7 @@ impl Allowed<'_> {
             let failed = passed[uppers.clone()].iter().take_while(|&&cut| !cut);
             uppers.start += failed.count();
         }
-        Ok(self)
+        self
     }
 
     #[inline]

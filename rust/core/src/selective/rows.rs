@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::curve::Sums;
-use crate::certify::{Split, Tally, Test, Zone};
+use crate::certify::{Split, Tally, Test, Zone, clean_rows};
 use crate::error::require;
 use crate::sort::{key_of, sort_by_key, value_of};
 use crate::sum::PreciseSum;
@@ -52,7 +52,7 @@ pub fn tabulate(rows: Losses, stop: &Stop) -> Result<(Vec<f64>, Vec<Sums>)> {
     Ok((scores, sums))
 }
 
-/// The lowest threshold that [`Test`] certifies. Weights are ignored.
+/// The lowest threshold that [`Test`] or [`clean_rows`] certifies. Weights are ignored.
 ///
 /// The candidates lie halfway between neighbouring set-aside scores, and the last answers everything.
 pub fn certified_threshold(
@@ -101,5 +101,14 @@ pub fn certified_threshold(
     };
     let mut lowest = None;
     test.run(zones.into_iter(), aside, |name| lowest = Some(name))?;
-    Ok(lowest)
+    let scores = |row: usize| 0.0 - value_of(sorted[row][0]);
+    let first_loss = falling().find_map(|(score, loss, _)| (loss > 0.0).then_some(score));
+    let is_clean = |score: f64| first_loss.is_none_or(|with_loss| score > with_loss);
+    let clean = falling().take_while(|row| is_clean(row.0)).count();
+    let of_clean = (clean as f64 >= clean_rows(risk, confidence)).then(|| {
+        first_loss.map_or(f64::NEG_INFINITY, |low| {
+            precision.midpoint(low, scores(clean - 1))
+        })
+    });
+    Ok(lowest.into_iter().chain(of_clean).reduce(f64::min))
 }
