@@ -1,7 +1,7 @@
 """How often the default intervals hold the truth: `python benches/grid.py`.
 
 It prints a summary in Markdown, and exits with status 1 if a condition is not met. The conditions
-are in docs/intervals.md. `--help` shows how to run a part of the grid.
+are in docs/reference/simulations.md. `--help` shows how to run a part of the grid.
 """
 
 import argparse

@@ -75,4 +75,4 @@ if __name__ == "__main__":
         )
     ax.set(xlabel="Scores", ylabel="Seconds")
     figure.legend(loc="outside right upper", frameon=False)
-    figure.savefig(Path(__file__).parents[1] / "docs" / "growth.png", dpi=100)
+    figure.savefig(Path(__file__).parents[1] / "docs/reference/growth.png", dpi=100)

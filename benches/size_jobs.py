@@ -1,4 +1,4 @@
-"""`grayzone report` on large files. Each job makes its own, and removes them."""
+"""The commands on large files. Each job makes its own, and removes them."""
 
 import json
 import os
@@ -10,10 +10,15 @@ from typing import Any
 
 import numpy as np
 
+import grayzone as gz
 from harness import Contest, assert_close, scores
 
 _ROWS_IN_A_PART = 10_000_000
 _COUNT = "SELECT y_true, round(y_score, 3), count(*) FROM read_parquet(?) GROUP BY ALL"
+_DECIDE = (
+    "SELECT *, CASE WHEN y_score < 0.25 THEN 'negative' WHEN y_score >= 1 THEN 'positive' "
+    "WHEN y_score IS NOT NULL THEN 'indeterminate' END AS decision"
+)
 _GAUGE = """
 import re, sys, atexit
 atexit.register(lambda: print(*re.findall(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read()), file=sys.stderr))
@@ -25,9 +30,15 @@ main()
 def report(data: Path | str, *options: str) -> dict[str, Any]:
     """The JSON of a process of its own, with its peak memory as "megabytes"."""
     words = "--label y_true --score y_score --budget 0.2 --json -"
-    command = [sys.executable, "-c", _GAUGE, "report", data, *words.split(), *options]
+    printed, megabytes = run_command("report", data, *words.split(), *options)
+    return json.loads(printed) | {"megabytes": megabytes}
+
+
+def run_command(*words: Path | str) -> tuple[str, float]:
+    """What a process of its own printed, and its peak memory in megabytes."""
+    command = [sys.executable, "-c", _GAUGE, *words]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    return json.loads(done.stdout) | {"megabytes": int(done.stderr) * 1024 / 1e6}
+    return done.stdout, int(done.stderr) * 1024 / 1e6
 
 
 def folder_of_parts(rows: int) -> tempfile.TemporaryDirectory[str]:
@@ -86,6 +97,33 @@ def billion_rows() -> Contest:
     return contest
 
 
+def apply_band() -> Contest:
+    import duckdb
+
+    def ours() -> float:
+        options = "--band", band, "--out", Path(out.name, "ours.parquet")
+        return run_command("apply", folder.name, *options)[1]
+
+    def query(text: str) -> list[Any]:
+        with duckdb.connect() as database:
+            database.execute("SET enable_progress_bar = false")
+            return database.execute(text).fetchall()
+
+    def copy() -> None:
+        query(f"COPY ({_DECIDE} FROM '{folder.name}/*.parquet') TO '{out.name}/theirs.parquet'")
+
+    def check(megabytes: float, _: None) -> None:
+        both = f"'{out.name}/ours.parquet' a POSITIONAL JOIN '{out.name}/theirs.parquet' b"
+        assert query(f"SELECT count(*) FROM {both} WHERE a = b") == [(10**8,)]
+        contest.job += f"; its process peaks at {megabytes:,.0f} MB"
+
+    folder, out = folder_of_parts(10**8), tempfile.TemporaryDirectory()
+    gz.Band(0.25, 1).save(band := Path(out.name, "band.json"), score="y_score")
+    job = "`grayzone apply`, 100,000,000 rows of Parquet"
+    contest = Contest(job, ours, "DuckDB's `COPY` of the same query", copy, check)
+    return contest
+
+
 def two_workers() -> Contest:
     from distributed import LocalCluster
 
@@ -106,6 +144,7 @@ def two_workers() -> Contest:
 
 
 CONTESTS = {
+    "apply": apply_band,
     "report-cluster": text_ids,
     "report-billion": billion_rows,
     "report-workers": two_workers,

@@ -52,11 +52,3 @@ def examples_pass(module):
     loaded = importlib.import_module(module)
     public = vars(sys.modules[".".join(module.split(".")[:2])])
     return not doctest.testmod(loaded, extraglobs={**public, "gz": gz, "np": np}).failed
-
-
-def page_passes(name):
-    text = (ROOT / name).read_text(encoding="utf-8").replace("```\n", "\n")
-    examples = doctest.DocTestParser().get_doctest(text, {}, name, name, 0)
-    failed, attempted = doctest.DocTestRunner().run(examples)
-    assert attempted, f"{name} has no examples"
-    return not failed

@@ -9,11 +9,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
 import grayzone as gz
-from grayzone.cli import main
-from helpers import ROOT, examples_pass, page_passes, run_python
+from helpers import ROOT, examples_pass
+from pages import blocks_of, pictures_drawn, run_page
 
 NEEDS = {
     "torch": "lightning",
@@ -24,27 +23,15 @@ NEEDS = {
     "_results": "pandas",
     "_curve": "pandas",
     "statistics.md": "sklearn",
-    "selective.md": "sklearn",
+    "gallery": "sklearn",
+    "gallery/": "python_calamine",
+    "first-steps": "python_calamine",
     "sklearn": "sklearn",
     "grades.md": "torchmetrics",
     "serving.md": "torchmetrics",
 }
-PAGES = [
-    "README.md",
-    "CHANGELOG.md",
-    *(f"docs/{page.name}" for page in sorted((ROOT / "docs").glob("*.md"))),
-]
-RUN_ELSEWHERE = "api", "keras", "paper", "review-queue"
-WITHOUT_EXAMPLES = (
-    "CHANGELOG",
-    "algorithms",
-    "benchmarks",
-    "command-line",
-    "contributing",
-    "files",
-    "large-data",
-    "limits",
-)
+PAGES = ["README.md", *(p.relative_to(ROOT).as_posix() for p in sorted(ROOT.glob("docs/**/*.md")))]
+RUN_ELSEWHERE = "keras", "onnx"
 
 
 def modules(folder, prefix):
@@ -74,31 +61,23 @@ def test_public_names_have_examples(module):
     assert [name for name in names if ">>>" not in getattr(module, name).__doc__] == []
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if Path(p).stem not in RUN_ELSEWHERE])
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if blocks_of(p) and Path(p).stem not in RUN_ELSEWHERE]
+)
 def test_page_examples(page):
-    if Path(page).stem in WITHOUT_EXAMPLES:
-        assert ">>>" not in (ROOT / page).read_text("utf-8")
-    else:
-        assert page_passes(page)
-
-
-def test_the_review_queue_ends_in_a_report_that_meets_its_requirements():
-    pytest.importorskip("pandas")
-    page = "docs/review-queue.md"
-    assert page_passes(page)
-    (command,) = re.findall(r"(?m)^grayzone (.*)", (ROOT / page).read_text("utf-8"))
-    assert CliRunner().invoke(main, command).exit_code == 0
-
-
-def test_the_api_reference_is_current():
-    if not all(map(find_spec, ["keras", "torchmetrics", "matplotlib", "sklearn"])):
-        pytest.skip("needs every extra")
-    built = run_python(ROOT / "docs" / "make_api.py", env={"PYTHONUTF8": "1"})
-    assert built == (ROOT / "docs" / "api.md").read_text("utf-8"), "see docs/make_api.py"
+    run_page(page)
+    assert pictures_drawn(page) or "gallery" not in page
 
 
 @pytest.mark.parametrize("page", PAGES)
+def test_no_example_stands_in_a_block_that_is_not_run(page):
+    prompts = (ROOT / page).read_text("utf-8").count(">>> ")
+    assert prompts == sum(text.count(">>> ") for kind, text in blocks_of(page) if kind == "pycon")
+
+
+@pytest.mark.parametrize("page", ["README.md", "CHANGELOG.md"])
 def test_links_lead_somewhere(page):
+    """Building the site checks the manual's own links."""
     path = ROOT / page
     for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", path.read_text("utf-8")):
         target = path.parent / file if file else path
@@ -109,5 +88,5 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_page_on_bands_lists_every_statistic():
-    text = (ROOT / "docs" / "bands.md").read_text("utf-8")
+    text = (ROOT / "docs/guide/bands.md").read_text("utf-8")
     assert [name for name in gz.cms_to_stats([1] * 6) if f"`{name}`" not in text] == []

@@ -40,8 +40,8 @@ class Band(Stored):
     lower, upper : float
         With ``lower <= upper``. Either may be infinite; equal values are one ordinary threshold.
     low_is_positive : bool
-        For a marker that falls with the disease. A score is then positive up to and including
-        `lower`, and negative above `upper`.
+        Set it for a marker whose low values mean disease. A score is then positive up to and
+        including `lower`, and negative above `upper`.
 
     Examples
     --------

@@ -29,7 +29,7 @@ _MOST_CUTS = 1000
 
 @dataclass(frozen=True)
 class Bands(Sequence[Band]):
-    """A band for each cut of an ordinal grade, all on one score. It is a sequence of them.
+    """A band for each cut of an ordinal grade, all on one score. It is a sequence of `Band`.
 
     A grade's *level* is the number of cuts that it is above, from 0 to ``len(cuts)``.
 

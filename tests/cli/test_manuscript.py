@@ -13,7 +13,6 @@ from paper_cases import PAPER, RULES, shifted, table, words_of
 
 import grayzone as gz
 from grayzone.cli import main
-from helpers import ROOT, page_passes
 
 
 def test_the_page_opens_plainly_numbers_everything_and_has_a_supplement(report):
@@ -118,23 +117,6 @@ def test_a_python_report_shows_in_a_notebook_and_saves(report, columns):
     ]:
         with pytest.raises(ValueError, match=message):
             gz.make_report(columns, **options | changes)
-
-
-def test_the_walk_through_runs_and_shows_what_it_says(tmp_path, monkeypatch):
-    pytest.importorskip("docx")
-    monkeypatch.chdir(tmp_path)
-    page, printed = (ROOT / "docs" / "paper.md").read_text("utf-8"), ""
-    CliRunner().invoke(main, "demo --data lumps.csv")
-    assert page_passes("docs/paper.md")
-    for command in re.findall(r"(?m)^grayzone (.*)", page.replace("\\\n", "")):
-        done = CliRunner().invoke(main, command)
-        assert done.exit_code == 0, command
-        printed += done.stdout
-    shown = [
-        line for block in re.findall(r"(?s)```text\n(.*?)```", page) for line in block.splitlines()
-    ]
-    assert [line for line in shown if line not in printed] == []
-    assert len(shown) > 5
 
 
 def test_the_help_groups_the_options():

@@ -150,7 +150,6 @@ def test_a_dask_scheduler_gives_the_same_report(report):
         ("--budget 0 --weight other", "not a weight"),
         ("--budget 0 --split site", "--test-value"),
         ("--budget 0 --test scores.csv", "nothing is held out"),
-        ("--sn 0.8 --sp 0.8 --confidence 0.8 --cluster patient --split fold", "independent"),
         ("--budget 0 --html ./scores.csv", "is an input"),
         ("--budget 0 --html old.json", "two outputs"),
         ("--budget 0 --html nowhere/page.html", "create its folder"),
@@ -170,7 +169,7 @@ def test_the_commands_in_the_docs_run(report, text):
         others = (re.sub(r"(?<=ich|ève),", ",v", line) for line in lines[2:])
         Path(name).write_text("".join([head, *others]), "utf-8")
     pages = "".join(
-        (ROOT / name).read_text("utf-8") for name in ("README.md", "docs/command-line.md")
+        (ROOT / name).read_text("utf-8") for name in ("README.md", "docs/guide/reports.md")
     )
     commands = re.findall(r"(?m)^grayzone (.*)", pages.replace("\\\n", ""))
     assert len(commands) > 3
@@ -178,7 +177,7 @@ def test_the_commands_in_the_docs_run(report, text):
         assert CliRunner().invoke(main, command).exit_code == 0, command
 
 
-def test_the_demo_needs_no_extra_and_the_readme_shows_its_output():
+def test_the_demo_needs_no_extra_and_the_manual_shows_its_output():
     code = """
         import sys
         sys.modules.update(dict.fromkeys(["pyarrow", "jinja2", "matplotlib", "pandas"]))
@@ -188,7 +187,7 @@ def test_the_demo_needs_no_extra_and_the_readme_shows_its_output():
         main(["demo"])
         """
     printed = run_code(code)
-    assert printed in (ROOT / "README.md").read_text("utf-8")
+    assert printed in (ROOT / "docs/first-steps.md").read_text("utf-8")
 
     lines = files("grayzone.demo").joinpath("breast_cancer.csv").read_text().splitlines()
     y, s = np.loadtxt([line for line in lines if "test" in line], delimiter=",", usecols=(0, 1)).T

@@ -89,7 +89,7 @@ def test_a_stated_prevalence_chooses_the_band(report, options):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (f"{COSTS} --sn 0.9 --sn 0.8", "so give each as often"),
+        (f"{COSTS} --sn 0.9 --sn 0.8", "so give each option equally often"),
         ("--cost-fp 1 --cost-fn 1 --thresholds 0 1", "to price a band with indeterminate cases"),
         ("--cost-fp 1", "both --cost-fp and --cost-fn"),
         ("--sn 90", "90 is not a fraction; for 90%, give 0.9."),

@@ -36,11 +36,6 @@ SOFT = [0.5, 1, 0, 1]
         ("ci", {"clusters": list("aaaa")}, "there is only one cluster"),
         ("ci", {"clusters": [1, 1, 2, 2], "strata": Y}, r"strata\[0\] differs .*one stratum"),
         ("ci", {"band": (0.2, 0.7)}, r"band = \(0.2, 0.7\); pass a grayzone.Band"),
-        (
-            "ci",
-            {"band": ASSURED, "clusters": range(4)},
-            "band = Targets.* holds only for independent cases; remove clusters",
-        ),
         ("difference", {"band_a": 1}, "band_a = 1; pass"),
         ("difference", {"band_b": 1}, "band_b = 1; pass"),
         ("difference", {"y_score_a": [1]}, "y_score_a has shape"),

@@ -50,7 +50,7 @@ def test_notes_are_strings_that_keep_their_codes():
 
 
 def test_the_docs_list_every_code():
-    page = (ROOT / "docs/intervals.md").read_text("utf-8").partition("## Notes")[2]
+    page = (ROOT / "docs/guide/intervals.md").read_text("utf-8").partition("## Notes")[2]
     listed = re.findall(r"(?m)^\| (`.*?) \|", page.partition("\n## ")[0])
     assert SENTENCES.keys() == set(re.findall(r"`([a-z-]+)`", " ".join(listed)))
 

@@ -24,7 +24,7 @@ DESIGNS = {
     "all": {"weights": 1 + Y, "clusters": np.arange(600) // 3, "strata": np.arange(600) // 150},
 }
 ADDED = {"ap": gz.stats.AveragePrecision(), "f1": gz.stats.FScore(), "mcc": gz.stats.Mcc()}
-PAGE = ROOT / "docs/intervals.md"
+PAGE = ROOT / "docs/reference/methods.md"
 
 
 def figures(result):

@@ -13,7 +13,8 @@ import pytest
 import calibration_cases as cases
 import grayzone as gz
 import grayzone.keras as gk
-from helpers import FIXTURES, binormal, page_passes, run_code
+from helpers import FIXTURES, binormal, run_code
+from pages import run_page
 
 BACKEND = keras.backend.backend()
 compiled_or_not = pytest.mark.parametrize("jit", [False] if BACKEND == "torch" else [False, True])
@@ -196,4 +197,4 @@ def test_a_keras_without_the_private_names_is_refused_clearly():
 
 def test_the_keras_page(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert page_passes("docs/keras.md")
+    run_page("docs/guide/keras.md")

@@ -110,9 +110,7 @@ def test_an_unmet_guarantee_says_what_can_be_had_and_what_it_would_take():
     best = float(re.search(r"([\d.]+) can be guaranteed", text)[1])
     assert is_met(gz.Targets(ppv=best, confidence=0.95))
     assert not is_met(gz.Targets(ppv=best + 1e-4, confidence=0.95))
-    times = int(re.search(r"at least (\d+),000, and perhaps far more", text)[1])
-    more = {name: np.tile(column, times) for name, column in ROWS.items()}
-    assert gz.select_band(gz.Targets(ppv=0.99, confidence=0.95), **more)
+    assert "a zone with no error needs 408 for ppv" in text
     with pytest.raises(ValueError, match="fall short even without the confidence"):
         gz.select_band(gz.Targets(ppv=0.9, confidence=0.9), y_true=[0, 1] * 99, y_score=[1] * 198)
     assert "at least 2,995 positives, and" in refusal(gz.Targets(sn=0.999, confidence=0.95))

@@ -121,7 +121,7 @@ def test_an_unmet_risk_says_what_can_be_had():
     with pytest.raises(ValueError, match="the least is 0.25, at a coverage of 0.800; raise risk"):
         select_threshold(score=[5, 4, 3, 2, 1], loss=[1, 0, 0, 0, 1], risk=0.1)
     rows = dict(zip(("score", "loss"), sample(), strict=False)) | {"confidence": 0.95}
-    with pytest.raises(ValueError, match="no loss it takes 332 answered rows") as caught:
+    with pytest.raises(ValueError, match="enough that the surest 408 have no loss") as caught:
         select_threshold(**rows, risk=0.01)
     best = float(str(caught.value).partition("a risk of ")[2].partition(" ")[0])
     assert select_threshold(**rows, risk=best) < 1

@@ -26,7 +26,7 @@ def test_the_lightning_example(tmp_path):
     pytest.importorskip("lightning")
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free.getsockname()[1])}
-    script, env = ROOT / "docs" / "lightning_example.py", LOOPBACK | address
+    script, env = ROOT / "docs/guide/lightning_example.py", LOOPBACK | address
     (tuned, validation), (loaded, test) = (
         run_python(script, step, "model.ckpt", cwd=tmp_path, env=env).splitlines()[-2:]
         for step in ("train", "test")

@@ -5,7 +5,6 @@ import contextlib
 import copy
 import io
 import pickle
-import runpy
 
 import numpy as np
 import pytest
@@ -18,8 +17,9 @@ from torchmetrics import MetricCollection
 import grayzone as gz
 import layer_cases
 from grayzone.torch import BandLayer, BandSearch
-from helpers import FIXTURES, ROOT, run_code, run_python
+from helpers import FIXTURES, run_code
 from layer_cases import BANDS, decisions
+from pages import pictures_drawn, run_page
 
 TWO = (gz.Band(0.1, 1 / 3), gz.Band(-np.inf, 1e39))
 TYPES = ["float16", "bfloat16", "float32", "float64"]
@@ -228,10 +228,13 @@ def test_a_search_updates_its_layer_on_compute_alone():
             BandSearch(layer=model[1], **options)
 
 
-def test_the_export_example(tmp_path):
-    for needed in ("lightning", "onnxruntime", "onnxscript"):
+def test_the_gallery_exports_a_model_that_decides_without_torch(tmp_path, monkeypatch):
+    for needed in ("lightning", "onnxruntime", "onnxscript", "matplotlib"):
         pytest.importorskip(needed)
-    run_python(script := ROOT / "docs" / "export_example.py", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    page = run_page("docs/gallery/onnx.md")
+    assert pictures_drawn("docs/gallery/onnx.md")
+    np.savez("test.npz", images=page["images"], decisions=page["model"](page["images"]))
     code = """
         import sys, numpy, onnxruntime
         test = numpy.load("test.npz")
@@ -244,9 +247,7 @@ def test_the_export_example(tmp_path):
     assert min(ast.literal_eval(run_code(code, cwd=tmp_path))) > 100
 
     # The saved bands are those of the saved, averaged weights, and not of the raw ones.
-    example = runpy.run_path(str(script))
-    model = example["Tagger"].load_from_checkpoint(tmp_path / "model.ckpt")
-    images, labels = example["parts"]()[1].tensors
+    model, (images, labels) = page["model"], page["validation"].tensors
     for band, scores, y in zip(model.decide.bands, model.net(images).T, labels.T, strict=True):
-        expected = gz.select_band(example["RULE"], y_true=y, y_score=scores)
+        expected = gz.select_band(page["RULE"], y_true=y, y_score=scores)
         assert vars(band) == pytest.approx(vars(expected), abs=1e-5)

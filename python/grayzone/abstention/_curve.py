@@ -21,7 +21,7 @@ from grayzone.table._sorting import sorted_classes
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RiskCoverage(Stored):
-    """What answering from each distinct score up gives. It comes from `risk_coverage`.
+    """The coverage and the risk at every threshold, as `risk_coverage` returns them.
 
     Attributes
     ----------
@@ -34,7 +34,7 @@ class RiskCoverage(Stored):
     aurc : float
         The mean over k of the risk of the top k rows, averaged over all orders of tied rows.
     excess_aurc : float
-        That, less the AURC of a score that ranks the losses perfectly.
+        The AURC minus that of a score that ranks the losses perfectly.
     augrc : float
         The area under the answered rows' loss as a share of all rows, against coverage.
 
@@ -88,7 +88,7 @@ class RiskCoverage(Stored):
         return value_on(self, ("coverage at", {"risk": most}))
 
     def risk_at(self, coverage: float) -> float:
-        """Return the risk at the least coverage from this one up. Tied rows are never split.
+        """Return the risk at the first threshold that reaches this coverage. Ties stay whole.
 
         Examples
         --------
@@ -106,7 +106,7 @@ class RiskCoverage(Stored):
 def risk_coverage(
     *, score: ArrayLike, loss: ArrayLike, weights: ArrayLike | None = None
 ) -> RiskCoverage:
-    """Give the risk and the coverage of answering from each score up, in O(n log n).
+    """Give the risk and the coverage at every threshold, in O(n log n).
 
     No figure depends on the order of the rows.
 

@@ -67,7 +67,7 @@ def select_threshold(
     rows = rows.counted()
     if rows.weights is not None and np.ptp(rows.weights):
         raise ValueError(
-            "weights differ, and confidence needs independent rows that count alike; "
+            "weights differ, and confidence needs independent, unweighted rows; "
             "leave out one of the two"
         )
     rows = replace(rows, weights=None)

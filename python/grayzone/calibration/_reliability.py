@@ -56,8 +56,8 @@ class Reliability(Stored):
     intercept_in_the_large : float
         The intercept with the slope held at 1.
     num_certain, num_certain_and_wrong : int
-        Predictions of exactly 0 or 1, and those of them that did not come true. Right ones do not
-        change the regression, and a wrong one leaves it no fit.
+        Predictions of exactly 0 or 1, and those of them that did not come true. Those that were
+        right do not change the regression, and one that was wrong makes it NaN.
     observed_to_expected : float
         The outcomes that are 1, over the sum of the predictions.
     slope_low, slope_high, intercept_low, intercept_high : float

@@ -71,7 +71,9 @@ def study_of(options: Options, typed: Sequence[str], command: str) -> Study:
     )
     bands = (test.given_band(np.dtype(np.float64)) for test in study.tests)
     if is_priced and not options.cost_indet and any(b and b.lower < b.upper for b in bands):
-        raise UsageError("to price a band with indeterminate cases, add --cost-indet, even 0")
+        raise UsageError(
+            "to price a band with indeterminate cases, add --cost-indet, which may be 0"
+        )
     return study
 
 
@@ -104,5 +106,7 @@ def _saved(options: Options, roles: Roles, path: Path) -> tuple[gz.Band, str, Ba
 
 def _prices(rules: Sequence[gz.Rule]) -> gz.Costs:
     if rules[1:] or not isinstance(rules[0], gz.Costs):
-        raise UsageError("beside given thresholds, costs only price them; give one set")
+        raise UsageError(
+            "with given thresholds, the costs only price that band; give each cost option once"
+        )
     return rules[0]

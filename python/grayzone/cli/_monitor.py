@@ -99,7 +99,7 @@ def _goals(options: Options) -> list[Goal]:
             raise click.UsageError(f'"{goal}" asks for a worse model; turn its sign round')
         if goal.bound in (0, 1):
             raise click.UsageError(
-                f'"{goal}" leaves nothing to chance; give a bound between 0 and 1'
+                f'"{goal}" cannot be monitored; give a bound above 0 and below 1'
             )
         if goal.is_floor and options.label is None:
             raise click.UsageError(f'"{goal}" needs labels; give --label')

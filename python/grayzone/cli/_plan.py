@@ -84,7 +84,7 @@ def _goals(texts: tuple[str, ...]) -> list[Goal]:
                 f'"{each}" asks for a worse test, not a better one; turn its sign round'
             )
     if len({each.statistic for each in goals}) < len(goals):
-        raise click.UsageError("a statistic has two goals; give each one")
+        raise click.UsageError("a statistic has two goals; give each statistic only one")
     return goals
 
 

@@ -46,7 +46,7 @@ def report(context: click.Context, /, **values: Any) -> None:
     input, or the parts of one data set: several files, a folder or a quoted pattern. Name the
     --label and a --score, and choose or give thresholds. Without thresholds, you get the AUROC.
 
-    An option that ends in ... can be repeated. The first of each target, cost and budget together
+    An option that ends in ... can be repeated. The first values of the targets, costs and budgets
     make the first rule, and so on. Shares are fractions, such as 0.2 for 20%.
     """
     options = Options(**values)

@@ -30,7 +30,8 @@ def settings_of_rules(options: Options) -> list[Options]:
     if len(set(counts.values())) > 1:
         found = listed(f"{count} of {named({name: count})}" for name, count in counts.items())
         raise UsageError(
-            f"there are {found}; the k-th of each make the k-th rule, so give each as often"
+            f"there are {found}; the first values make the first rule, and so on, so give each "
+            "option equally often"
         )
     if "confidence" in values and not given(options, TARGETS):
         raise UsageError(
@@ -75,7 +76,9 @@ def _costs(options: Options, targets: gz.Targets | None) -> gz.Costs:
     if options.cost_fp is None or options.cost_fn is None:
         raise UsageError("costs need both --cost-fp and --cost-fn")
     if options.budget and options.cost_indet is None:
-        raise UsageError("with costs, --budget caps indeterminate cases; add --cost-indet, even 0")
+        raise UsageError(
+            "with costs, --budget caps indeterminate cases; add --cost-indet, which may be 0"
+        )
     return gz.Costs(
         fp=options.cost_fp,
         fn=options.cost_fn,
@@ -89,7 +92,7 @@ def _costs(options: Options, targets: gz.Targets | None) -> gz.Costs:
 def _budget(options: Options, floors: dict[str, float]) -> gz.Budget:
     if options.confidence or set(floors) not in (set(), {"sn"}, {"sp"}):
         raise UsageError(
-            "--budget takes one floor, --sn or --sp, and no --confidence. To cap a band that meets "
-            "targets, add --cost-fp, --cost-fn and --cost-indet"
+            "--budget goes with only one of --sn and --sp, and not with --confidence. To cap a "
+            "band that meets targets, add --cost-fp, --cost-fn and --cost-indet"
         )
     return gz.Budget(options.budget, sn=options.sn, sp=options.sp)

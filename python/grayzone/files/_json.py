@@ -27,7 +27,7 @@ def read_json(part: Part, request: Request) -> Iterator[Batch]:
         while some := list(islice(rows, _ROWS_IN_A_BATCH)):
             if not all(isinstance(each, dict) for each in some):
                 raise ValueError(
-                    f"{part.name} holds other things than rows; give each row as an object"
+                    f"{part.name} has values that are not rows; write each row as a JSON object"
                 )
             seen |= dict.fromkeys(key for keys in set(map(tuple, some)) for key in keys)
             columns = {

@@ -112,8 +112,8 @@ def rows_before_totals(
         count -= 1
         if not _TOTALS.fullmatch(folded(first)):
             raise ValueError(
-                f"{source}, row {rows[count]} starts with {first!r}, so it may sum up the others; "
-                "remove it, or if it is a case, move it up"
+                f"{source}, row {rows[count]} starts with {first!r}, so it may be a summary of the "
+                "other rows; remove it, or if it is a case, move it up"
             )
         remarks.add(Remark(f"Row {rows[count]} was left out, as it holds totals"))
     return count

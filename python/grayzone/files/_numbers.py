@@ -104,8 +104,8 @@ def _with_labels_read(batch: Batch, name: str) -> Column:
     for code, label in labels.items():
         if ((are_few or code in apart) and not numbers[code]) or _SAYS_MISSING.search(label):
             raise OptionError(
-                "{cell} has the label {label!r}, so it may be no measurement; declare it missing, "
-                "or if it is one, add {keep_codes}",
+                "{cell} has the label {label!r}, so it may not be a measurement; declare it "
+                "missing, or if it is a real value, add {keep_codes}",
                 cell=batch.describe(name, pc.index(codes, code).as_py()),
                 label=label,
             )

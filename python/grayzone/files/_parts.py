@@ -136,7 +136,9 @@ def find_source(typed: Sequence[str], scratch: Path) -> Source:
         parts[path] = Part(name, path)
     name = first if len(typed) == 1 else f"{first} and {len(typed) - 1:,} more"
     if not parts:
-        raise ValueError(f"{name} holds no data file; their names end in {', '.join(_BY_ENDING)}")
+        raise ValueError(
+            f"{name} holds no data file; a data file's name ends in {', '.join(_BY_ENDING)}"
+        )
     _refuse_copies(list(parts.values()))
     _refuse_unfinished(list(parts.values()))
     inputs = Inputs(

@@ -39,7 +39,10 @@ class Request:
                     choices=choices if names else "it is empty",
                 )
         if not found:
-            raise ValueError(f"{part.name} has none of the columns {quoted(self.wanted)} itself")
+            raise ValueError(
+                f"{part.name} has none of the columns {quoted(self.wanted)}; at least one must be "
+                "in the file, and not only in a folder's name"
+            )
         return found
 
     def paths(self, part: Part, names: Sequence[str]) -> dict[str, tuple[str, list[str | int]]]:

@@ -50,8 +50,9 @@ def bootstrap_calibration(
 ) -> Evaluation:
     """Give intervals for ``ece`` and ``brier``, or for their change from a baseline.
 
-    ``brier`` is the mean of ``(y_true - y_prob) ** 2``, as in scikit-learn. Noise raises an ECE,
-    so whatever the method, its interval reaches down to the least truth that could give it.
+    ``brier`` is the mean of ``(y_true - y_prob) ** 2``, as in scikit-learn. Sampling noise makes an
+    ECE too high, so with any method its interval reaches down to the least true ECE that could have
+    given the estimate.
 
     Parameters
     ----------

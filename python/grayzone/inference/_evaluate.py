@@ -59,11 +59,11 @@ def evaluate(
     executor: Any = None,
     progress: bool = False,
 ) -> Evaluation:
-    """Give the 2x3 table and every statistic of a band, each with an interval that holds.
+    """Give the 2x3 table and every statistic of a band, each with a confidence interval.
 
     The intervals allow for weights, clusters and strata, and for a band that a rule tunes on the
-    same rows. docs/intervals.md has the table of methods, with their references. Where no interval
-    holds, the limits are NaN, and a note says why.
+    same rows. docs/reference/methods.md has the methods, with their references. Where no interval
+    is reliable, the limits are NaN, and a note says why.
 
     Parameters
     ----------
@@ -74,7 +74,8 @@ def evaluate(
     y_true : array_like of 0 and 1
     y_score : array_like
     weights : array_like, optional
-        How much each row counts. A row is still one case, so their scale changes no interval.
+        How much each row counts. A row is still one case, so scaling all the weights changes no
+        interval.
     clusters : array_like, optional
         An id of any type for each row, such as its patient's, where rows are not independent.
     strata : array_like, optional
@@ -93,7 +94,7 @@ def evaluate(
         of the whole pathway, with the share that was ``referred`` in place of the AUROC. A
         referred row with no second result is indeterminate.
     low_is_positive : bool, optional
-        Whether low scores mean positive. A band has its own direction, so it needs none.
+        Whether low scores mean positive. Leave it out with a `Band`, which knows its direction.
     statistics : dict, optional
         More statistics, by the names that you give them. Each is one of `grayzone.stats`, a
         `Statistic` of your own, or a function ``f(y_true, y_score, sample_weight=...)``.
@@ -231,9 +232,12 @@ def _of_scores(
         )
     if then is not None:
         if stakes is not None:
-            raise ValueError("stakes cannot price a pathway; leave out stakes or then")
+            raise ValueError("stakes cannot be used with a second test; leave out stakes or then")
         if given_table(table, weights, y_true=y_true, y_score=y_score) or choice is None:
-            raise ValueError("then settles what a band leaves open; pass a band, and the rows")
+            raise ValueError(
+                "then is a second test for the rows that a band leaves indeterminate; pass a "
+                "band, y_true and y_score with it"
+            )
         rows = as_labelled_rows(y_true, y_score, weights, soft=False, low_is_positive=is_low)
         calls = as_calls("then", then, rows.labels.reshape(rows.shape))
         steps = Steps(calls, is_invalid=np.zeros(len(calls), bool))
@@ -280,7 +284,7 @@ def _as_prevalence(prevalence: Any, choice: Band | Rule | None) -> float | None:
     prevalence = as_share("prevalence", prevalence)
     if choice is None:
         raise ValueError(
-            "prevalence restates the statistics of a band; pass a band, or give the classes "
+            "prevalence applies only to the statistics of a band; pass a band, or give the classes "
             "weights that make that prevalence"
         )
     return prevalence

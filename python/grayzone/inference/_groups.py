@@ -22,9 +22,9 @@ _INHERITED_NOTES = "tuned", "few-cases", "few-events", "one-unit"
 def compare_groups(a: Evaluation, b: Evaluation) -> Evaluation:
     """Give each statistic of `a` minus that of `b`, where the two have no case in common.
 
-    A difference combines the two results' own intervals, so it allows for whatever they do:
-    clusters, weights or tuning. Plain proportions get Newcombe's interval and Fisher's exact test,
-    and the AUROC Welch's test. For two scores of one case, use `bootstrap_difference`.
+    A difference combines the two results' own intervals, so it allows for their clusters, weights
+    and tuning. Plain proportions get Newcombe's interval and Fisher's exact test, and the AUROC
+    Welch's test. For two scores of the same cases, use `bootstrap_difference`.
 
     Parameters
     ----------

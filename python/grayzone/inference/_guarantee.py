@@ -2,7 +2,7 @@
 
 A zone passes if the one-sided limit of its statistic, from the table of methods, meets the target.
 Zones are tested from the extreme inwards. One that passes hands its level on to the next, and one
-that fails loses it, so a later lucky zone cannot pass. docs/guarantees.md has the reasoning.
+that fails loses it, so a later lucky zone cannot pass. docs/guide/guarantees.md has the reasoning.
 """
 
 from bisect import bisect_left

@@ -110,7 +110,7 @@ SENTENCES = {
         "curve, or a fixed threshold."
     ),
 }
-"""By code. docs/intervals.md lists them."""
+"""By code. docs/guide/intervals.md lists them."""
 
 
 @dataclass(frozen=True)

@@ -59,12 +59,13 @@ def bootstrap_difference(
     ----------
     band_a, band_b : Band or Rule, optional
         Each model's band or rule. Two rules are applied again in every resample, and compare the
-        scores, each at its ideal band. With neither, only what needs no band is compared. A rule's
-        prevalence chooses its band, but predictive values are compared at the sample's.
+        scores, each at the band that unlimited data would give. With neither, only what needs no
+        band is compared. A rule's prevalence chooses its band, but predictive values are compared
+        at the sample's.
     y_score_a, y_score_b : array_like
         For the same rows.
     table
-        Refused, as a table has no pairing.
+        Not accepted, as a table does not know which two scores belong to one case.
     low_is_positive : bool or pair of bool, optional
         As in `evaluate`: for both scores, or for each.
     y_true, weights, statistics, clusters, strata, num_bootstrap, method, confidence_level
@@ -105,8 +106,8 @@ def delong_test(
 ) -> Estimate:
     """Compare the AUROC of two models on the same rows by DeLong's test, in O(n log n).
 
-    With few misranked cases that test is too hopeful. `bootstrap_difference` gives it only where it
-    holds.
+    With few misranked cases, that test's P values are too small. `bootstrap_difference` uses it
+    only where it is reliable.
 
     Parameters
     ----------
@@ -115,7 +116,7 @@ def delong_test(
     weights : array_like, optional
         As in `evaluate`.
     table
-        Refused, as a table has no pairing.
+        Not accepted, as a table does not know which two scores belong to one case.
     low_is_positive : bool or pair of bool, optional
         Whether low scores mean positive: for both scores, or for each. If it is left out, high
         ones do, and a score that clearly runs the other way is an error.

@@ -28,9 +28,9 @@ class Estimate(Stored):
         NaN where the statistic is 0/0. For a band that was tuned on the same rows, it is corrected
         for optimism. ``float(estimate)`` gives it too.
     low, high : float
-        NaN where no interval holds.
+        The confidence limits, which are NaN where no interval is reliable.
     method : str
-        The name of this interval's row in the table of docs/intervals.md.
+        The name of this interval's row in the table of docs/reference/methods.md.
     reason : str or None
         Where the method is "withheld": why, and what to do.
     p_value : float or None
@@ -42,7 +42,7 @@ class Estimate(Stored):
     distribution : ndarray or None
         The value in each resample, NaN where undefined. `evaluate` keeps only the thresholds'.
     num_undefined : int
-        The number of those NaN.
+        The number of resamples in which the value was undefined.
 
     Examples
     --------
@@ -97,7 +97,7 @@ def estimate_record(estimate: Estimate) -> dict[str, Any]:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Evaluation(Mapping[str, Estimate]):
-    """Estimates by name, and what repeats them. It prints as a table, in notebooks too.
+    """A mapping from each statistic's name to its `Estimate`. It prints as a table.
 
     Attributes
     ----------
@@ -117,7 +117,7 @@ class Evaluation(Mapping[str, Estimate]):
     notes : tuple of str
         What is in doubt, and what to do about it. The wording may change.
     note_codes : tuple of str
-        For programs: the code of each note, as docs/intervals.md lists them.
+        For programs: the code of each note, as docs/guide/intervals.md lists them.
 
     Examples
     --------

@@ -33,8 +33,8 @@ def sample_size(
 ) -> int:
     """Give the size of a study that can show its goals, or that gives an interval of some width.
 
-    Power rises in a saw-tooth, so this is the size from which it stays high enough. The cases must
-    be independent. docs/planning.md has the methods.
+    Power does not rise steadily with the size, so this is the size from which it stays high enough.
+    The cases must be independent. docs/guide/planning.md has the methods.
 
     Parameters
     ----------

@@ -56,8 +56,8 @@ class BandTuner(Stored, keras.callbacks.Callback):
     ignore_index : int, optional
         A label that marks a row to be skipped, for that output alone.
     layer : BandLayer, optional
-        It is given `bands`, or each epoch's if it is in the model, so as to match its weights.
-        There must then be one budget or rule.
+        A layer to keep up to date. It gets the tuner's `bands`, or if it is part of the model, the
+        bands of each epoch. There must then be one budget or rule.
     filepath : str or path, optional
         Where to save the bands, such as ``"band-{budget}.json"``. It may also hold ``{output}``,
         ``{epoch}``, counted from 1, and the names of the logs.

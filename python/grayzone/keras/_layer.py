@@ -79,7 +79,7 @@ class BandLayer(keras.layers.Layer):
         return tuple(map(in_own_units, map(Band, *map(_multiplied_out, parts)), are_low))
 
     def update(self, bands: GivenBands) -> None:
-        """Replace the bands by as many others.
+        """Replace the bands with the same number of new ones.
 
         Examples
         --------

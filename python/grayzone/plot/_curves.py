@@ -25,8 +25,8 @@ def curves(curves: Curve | Mapping[Any, Curve], *, ax: Axes | None = None) -> Ax
     """Draw curves of one kind with their bands, and in grey the line to compare them with.
 
     That line is chance for ROC and precision-recall curves, and the ideal for calibration. For net
-    benefit, there is one for treating everyone and one for treating nobody. Risk against
-    coverage has none, and the band of its least coverages, which reaches 1, may run off the top.
+    benefit, there is one for treating everyone and one for treating nobody. Risk against coverage
+    has no such line. At the lowest coverages its band reaches 1, and may run off the top.
 
     Parameters
     ----------

@@ -89,7 +89,7 @@ class Report(Stored):
     ) -> None:
         """Write these files, all of them or none.
 
-        None may be an input, lie in a folder of inputs, or replace a file of another type.
+        No output may be an input, lie in a folder of inputs, or replace a file of another type.
 
         Parameters
         ----------
@@ -185,7 +185,7 @@ def make_report(
 ) -> Report:
     """Make the analysis of ``grayzone report``: markers, rules and cohorts, with a paper's tables.
 
-    It needs the ``report`` extra. docs/paper.md goes through an example.
+    It needs the ``report`` extra. docs/gallery/paper.md goes through an example.
 
     Parameters
     ----------
@@ -218,7 +218,8 @@ def make_report(
     statistics : dict, optional
         As in `bootstrap_ci`.
     require, require_overall : str or list of str
-        Goals such as ``"ppv>=0.99"``, for `Report.missed`. The first must hold in every group too.
+        Goals such as ``"ppv>=0.99"``, for `Report.missed`. Those of `require` must hold in every
+        `by` group too.
     title : str, optional
     classes : pair of str, optional
         What the negatives and the positives have, such as ``("benign disease", "cancer")``.

@@ -15,9 +15,9 @@ class Budget(BuiltInRule):
     Parameters
     ----------
     indet_frac : float
-        From 0 to 1.
+        The greatest share of the cases that may be indeterminate, from 0 to 1.
     sn, sp : float, optional
-        A floor on one of the two, among determinate cases. The other is then the highest possible.
+        A floor on one of the two, among determinate cases. The other is then maximised.
 
     Examples
     --------

@@ -22,14 +22,15 @@ _AT_A_PREVALENCE = {"npv": "lr_neg", "ppv": "lr_pos"}
 class Targets(BuiltInRule):
     """The narrowest band that meets all the targets that are given.
 
-    `sn` and `npv` bound the lower threshold, and `sp` and `ppv` the upper. With targets on one
-    side alone, it is the single threshold that is best for the other class. Where single
+    `sn` and `npv` bound the lower threshold, and `sp` and `ppv` the upper. With targets on one side
+    alone, the band is the single threshold that is best for the other class. Where single
     thresholds meet both sides, it is the one with the highest sensitivity plus specificity.
 
     Parameters
     ----------
     sn, sp : float, optional
-        The least ``sn_rule_out`` and ``sp_rule_in``.
+        The least sensitivity and specificity, with indeterminate cases counted as right. A result
+        calls these ``sn_rule_out`` and ``sp_rule_in``.
     npv, ppv : float, optional
         The least predictive values.
     confidence : float, optional
@@ -146,8 +147,9 @@ class Targets(BuiltInRule):
     def _searched(self, contents: Contents) -> Contents:
         if (cases := contents.as_cases() if self.confidence else contents) is None:
             raise ValueError(
-                "here confidence needs cases that count alike, with labels of 0 and 1; leave out "
-                "confidence, or for weighted rows choose the band with grayzone.select_band"
+                "a rule with confidence needs labels of 0 and 1, and here it takes no weights; "
+                "leave out confidence, or for weighted rows choose the band with "
+                "grayzone.select_band"
             )
         return cases
 

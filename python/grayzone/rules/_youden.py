@@ -9,8 +9,8 @@ from grayzone.rules._rule import BuiltInRule, Traits
 class Youden(BuiltInRule):
     """The single threshold with the highest sensitivity plus specificity.
 
-    `bootstrap_ci` gives the threshold an interval. With ``method="percentile"``, that is the "grey
-    zone" of anaesthesia papers.
+    With ``method="percentile"``, `bootstrap_ci` gives the range of the resampled thresholds, which
+    anaesthesia papers call the "grey zone".
 
     Examples
     --------

@@ -1,7 +1,7 @@
 """`cascade`: label a whole pool with few calls to an oracle, and keep a promise about the output.
 
-docs/cascades.md gives the argument for each promise. Rows are drawn with replacement, so that the
-counts are exactly binomial. A row that is drawn twice is asked once.
+docs/guide/cascades.md gives the argument for each promise. Rows are drawn with replacement, so
+that the counts are exactly binomial. A row that is drawn twice is asked once.
 """
 
 import math

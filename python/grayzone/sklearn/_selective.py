@@ -13,7 +13,7 @@ from grayzone.sklearn._base import AbstainingClassifier
 
 
 class SelectiveClassifier(AbstainingClassifier):
-    """A classifier of any number of classes that answers only where it errs seldom enough.
+    """A classifier of any number of classes that abstains where it is too unsure.
 
     Parameters
     ----------

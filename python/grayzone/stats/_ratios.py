@@ -219,7 +219,7 @@ def cms_to_stats(cms: ArrayLike) -> dict[str, Floats]:
     Returns
     -------
     dict of str to ndarray of shape (...)
-        The statistics of docs/bands.md by name. 0/0 is NaN.
+        The statistics of docs/guide/bands.md by name. 0/0 is NaN.
 
     Examples
     --------

@@ -1,4 +1,4 @@
-"""A table as named arrays, which its file and its pickle both hold. docs/tables.md lists them."""
+"""The named arrays of a table's file and pickle, which docs/reference/formats.md lists."""
 
 import io
 import math

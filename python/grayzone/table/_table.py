@@ -30,8 +30,8 @@ class ScoreTable:
     """Each class's weight at each distinct score. Pass it as ``table=`` in place of the rows.
 
     Make one with `from_rows`, `from_chunks` or `load`. It is immutable. Tables add, with ``+`` or
-    ``sum``, to the table of all their rows: bit for bit, unless weights are fractional. A table has
-    no clusters, strata or pairing.
+    ``sum``, and the sum is the table of all their rows. Only fractional weights add any rounding. A
+    table has no clusters, strata or pairing.
 
     Examples
     --------
@@ -64,8 +64,8 @@ class ScoreTable:
         Parameters
         ----------
         y_true, y_score, weights : array_like
-            As in `IndetSnSpArray.build`. A part of the data may have one class, or no rows.
-            Dask arrays and series are counted on Dask's workers.
+            Labels of 0 and 1, scores, and how much each row counts. A part of the data may have one
+            class, or no rows. Dask arrays and series are counted on Dask's workers.
 
         Examples
         --------
@@ -88,7 +88,7 @@ class ScoreTable:
     ) -> "ScoreTable":
         """Count rows that do not fit in memory, a chunk at a time.
 
-        How the rows are split changes nothing, but for the rounding of fractional weights.
+        How the rows are split changes only the rounding of fractional weights.
 
         Parameters
         ----------
@@ -167,7 +167,7 @@ class ScoreTable:
         keep : Band, or list of bands or numbers
             Thresholds that are known beforehand. They join the grid, and so stay exact.
         probabilities : bool
-            Scores from 0.5 to 1 keep that many bits of their distance from 1. With False, a
+            For a score from 0.5 to 1, round its distance from 1. With False, a
             confident model's 0.99999 and 0.999999 become one score.
 
         Examples

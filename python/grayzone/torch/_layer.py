@@ -57,7 +57,7 @@ class BandLayer(Stored, torch.nn.Module):
         return tuple(in_own_units(Band(lower, upper), sign < 0) for lower, upper, sign in rows)
 
     def update(self, bands: GivenBands) -> None:
-        """Replace the bands by as many others. Call it on every rank.
+        """Replace the bands with the same number of new ones. Call it on every rank.
 
         Examples
         --------
@@ -204,7 +204,9 @@ def _from_stored_pair(first: float, second: float) -> Band:
 def _decisions(scores: Tensor, bands: Tensor) -> Tensor:
     """`bands` is as `_as_tensor` gives it."""
     if not isinstance(scores, Tensor):
-        raise ValueError("scores is no tensor; stack the heads on a last axis, in bands' order")
+        raise ValueError(
+            "scores is not a tensor; stack the heads on a last axis, in the order of the bands"
+        )
     size = bands.shape[0]
     if size > 1 and (scores.dim() == 0 or scores.shape[-1] not in [1, size]):
         raise ValueError(

@@ -93,8 +93,8 @@ class OrdinalThresholding(torch.nn.Module):
 class OptimalOrdinalThresholdingViaDynamicProgramming(OrdinalThresholding):
     """The base of the modules that find their criterion's best thresholds exactly.
 
-    Each has a search of its own, which does not call `mean_cost`. For another criterion, subclass
-    `OrdinalThresholding`.
+    Each subclass has a search of its own, which does not call `mean_cost`. For another criterion,
+    subclass `OrdinalThresholding`.
 
     Attributes
     ----------

@@ -110,8 +110,8 @@ class BandSearch(Stored, ScoredRows):
         weights : Tensor or float, optional
             With `outputs`, for each example, or in the form of `target`.
         ids : Tensor of shape (n,) or (n, width), or sequence of str, optional
-            What tells samples apart, not patients. They drop the rows that a distributed sampler
-            repeats, and any other repeat is an error. Give them for every batch or none.
+            An id for each sample, and not for each patient. Rows that a distributed sampler repeats
+            are then dropped, and any other repeat is an error. Give them for every batch or none.
         """
         if self._outputs is None:
             scores, labels, counted = self._read(preds, target, weights)

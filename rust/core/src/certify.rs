@@ -11,7 +11,7 @@
 //! seed that most users share would set aside too many errors of certain large ties, every time.
 //!
 //! Part of 1 - confidence goes to a second way to pass, which needs far fewer rows: a zone has at
-//! least [`clean_rows`] rows, and no loss. docs/guarantees.md shows that this holds for all
+//! least [`clean_rows`] rows, and no loss. docs/guide/guarantees.md shows that this holds for all
 //! thresholds at once, so it needs no set-aside rows.
 
 use std::f64::consts::E;

@@ -60,7 +60,7 @@ pub fn concatenate<T>(parts: Vec<Vec<T>>) -> Result<Vec<T>> {
     Ok(values)
 }
 
-/// Page faults otherwise dominate the jobs that fill large arrays: see docs/algorithms.md.
+/// Page faults otherwise dominate the jobs that fill large arrays: see docs/reference/algorithms.md.
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code, clippy::ptr_arg)]
 fn prefer_huge_pages<T>(values: &Vec<T>) {

@@ -48,7 +48,7 @@ def bootstrap_curve(
     executor: Any = None,
     progress: bool = False,
 ) -> Curve:
-    """Give a curve with a confidence band. docs/statistics.md has the methods.
+    """Give a curve with a confidence band. docs/reference/methods.md has the methods.
 
     Parameters
     ----------
@@ -66,7 +66,8 @@ def bootstrap_curve(
         Up to 2,000 rising values from 0 to 1: false-positive rates, recalls, risks, predictions or
         coverages. By default, about 100 over the whole range.
     simultaneous : bool
-        The band holds the whole true curve at the given level. If False, it holds each point.
+        If True, the band contains the whole true curve with the given confidence. If False, each
+        point has an interval of its own.
     clusters, strata, num_bootstrap, confidence_level, rng, executor, progress
         As in `evaluate`.
 

@@ -1,7 +1,8 @@
 """Which interval each statistic gets. The first row of `TABLE` that applies to a fit decides.
 
-docs/intervals.md prints this table, a report's methods paragraph quotes it, and benches/grid.py
-measures it. If an interval does not hold, change its row or withhold it: do not add a correction.
+docs/reference/methods.md prints this table, a report's methods paragraph quotes it, and
+benches/grid.py measures it. If an interval does not hold, change its row or withhold it: do not
+add a correction.
 
 In the rows, K is Kish's number of clusters, or of rows if there are no clusters. A dagger marks a
 choice of our own.

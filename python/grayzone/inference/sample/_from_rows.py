@@ -27,7 +27,7 @@ def sample_of_rows_or_table(
         return samples_of_rows(*rows, are_low=[is_low], stakes=stakes)[0]
     if stakes is not None:
         raise ValueError(
-            "stakes belong to rows, which a table has lost; pass the rows in its place"
+            "stakes needs rows, and a table has none; pass y_true and y_score in place of table"
         )
     return sample_of_table(contents.oriented(is_low), clusters, strata, is_low=is_low)
 

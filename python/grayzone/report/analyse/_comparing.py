@@ -52,7 +52,7 @@ def _among_markers(evaluator: Evaluator, of_cohort: Sequence[Measured]) -> Itera
     """The markers are sorted together once, and each test is resampled once for all its pairs."""
     study, cases, markers = evaluator.study, of_cohort[0].cases, evaluator.study.compared_markers
     if not cases.has_own(markers):
-        raise ValueError("no row has a valid result of every score, so they cannot be compared")
+        raise ValueError("no row has a valid result of every score; leave out the comparison")
     samples = dict(zip(markers, cases.samples(markers), strict=True))
     sizes = samples[markers[0]].class_sizes
     has_other_rows = any(cases.sample(each).class_sizes != sizes for each in markers)

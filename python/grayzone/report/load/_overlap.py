@@ -24,8 +24,8 @@ def require_other_cases(cohorts: Sequence[Cohort], markers: Sequence[Marker]) ->
         names = {"first": first.name, "second": second.name}
         if _is_copy(first.cases, second.cases, markers):
             raise OptionError(
-                "{second} has the very labels and results of {first}, so nothing is held out; give "
-                "{test} or {split} other cases, or leave it out",
+                "{second} has exactly the same labels and results as {first}, so nothing is held "
+                "out; give {test} or {split} other cases, or leave it out",
                 **names,
             )
         ids = first.cases.cluster_ids, second.cases.cluster_ids

@@ -42,7 +42,8 @@ def refuse_unweighted_audit(batch: Batch) -> None:
     if AUDIT_COLUMNS in pairwise(batch.names):
         raise OptionError(
             "{source} has the columns 'stratum' and 'weight', as an audit does, and its rows do "
-            "not count alike; give the second as {weight}, or if it is not one, rename it",
+            "not count alike; give the column 'weight' as {weight}, or rename it if it holds no "
+            "sampling weights",
             source=batch.source,
         )
 

@@ -67,10 +67,11 @@ def _check_scores(study: Study) -> None:
         require_result(name, roles)
     for marker in (each for each in study.markers if each.name in roles.risks):
         if marker.calls:
-            raise OptionError("a test's calls are no probabilities; remove {risk}")
+            raise OptionError("a test's calls are not probabilities; remove {risk}")
         if marker.low_is_positive and marker.role != "baseline":
             raise ValueError(
-                f"{marker.name} is a probability of disease, so low values cannot mean positive"
+                f"{marker.name} is a probability of disease, so low values cannot mean positive; "
+                "give it one role or the other"
             )
     for name, each in study.statistics.items():
         if not any(name in study.added_to(test) for test in study.tests):

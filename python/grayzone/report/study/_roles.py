@@ -59,7 +59,11 @@ class Roles:
         if self.then_calls and self.then is None:
             raise OptionError("{then_calls} needs {then}")
         if self.count is not None and self.count in (self.weight, self.label, *self.test_columns):
-            raise OptionError("{name!r} is the {count} and something else too", name=self.count)
+            raise OptionError(
+                "{name!r} is given as {count} and in another role too; use a different column for "
+                "each",
+                name=self.count,
+            )
         self._check_calls()
         self._check_edges()
 

@@ -1,4 +1,4 @@
-"""Every figure of a report, for programs. docs/command-line.md lists the keys."""
+"""Every figure of a report, for programs. docs/reference/formats.md lists the keys."""
 
 import json
 from typing import Any
