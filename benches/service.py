@@ -82,6 +82,12 @@ def weighted(y: np.ndarray, s: np.ndarray, rng: np.random.Generator) -> dict[str
     return {"y_true": y[kept], "y_score": s[kept], "weights": 1 / chances[kept]}
 
 
+def down_sampled(y: np.ndarray, s: np.ndarray, rng: np.random.Generator) -> dict[str, Any]:
+    weights = np.where(y, 1, rng.choice([8, 12], len(y)))
+    kept = rng.random(len(y)) < 0.5 / weights
+    return {"y_true": y[kept], "y_score": s[kept], "weights": weights[kept]}
+
+
 def designs(studies: int = 300) -> Iterator[list[str]]:
     yield ["Sample", "Targets", "Truly misses a target", "No band", "If the design is ignored"]
     rng, both = np.random.default_rng(1), {"ppv": 0.9, "npv": 0.95}
@@ -121,6 +127,12 @@ def designs(studies: int = 300) -> Iterator[list[str]]:
         ("An audit, 1% positive", rare, {"ppv": 0.8}, lambda r: audited(*rare, gz.Band(2, 3), r)),
         ("Weights from 19 to 500", small, {"ppv": 0.9, "npv": 0.9}, lambda r: weighted(*small, r)),
         ("The same", small, {"sn": 0.9}, lambda r: weighted(*small, r)),
+        (
+            "Negatives at two rates, 1% positive",
+            rare,
+            {"ppv": 0.8},
+            lambda r: down_sampled(*rare, r),
+        ),
     ]
     for name, population, targets, draw in settings:
         rule, outcomes = gz.Targets(**targets, confidence=0.95), []

@@ -101,7 +101,7 @@ def apply_band() -> Contest:
     import duckdb
 
     def ours() -> float:
-        options = "--band", band, "--out", Path(out.name, "ours.parquet")
+        options = "--band", band, "--out", Path(out.name, "ours.parquet"), "--overwrite"
         return run_command("apply", folder.name, *options)[1]
 
     def query(text: str) -> list[Any]:

@@ -1,18 +1,23 @@
 """Settings are restored after each test, and `pytest --quick` runs a sample of every area."""
 
+import gc
+import os
 from pathlib import Path
 
 import pytest
 
 import grayzone as gz
 
+# The tests run in several processes, where idle threads of torch and BLAS would spin against them.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+# The frameworks leave millions of objects, which the default would search for cycles all the time.
+gc.set_threshold(50_000, 20, 100)
+
 TESTS = Path(__file__).parent
 FRAMEWORKS = [TESTS / "test_keras.py", TESTS / "torch_metrics"]
 """The quick run does not collect these, since the imports alone are slow."""
 
 SLOW = [
-    # Imports every framework
-    "test_docs.py::test_the_api_reference_is_current",
     # Dask clusters, a browser and large child processes
     "dask",
     "workers",
@@ -35,6 +40,7 @@ SLOW = [
     "keep_their_coverage",
     # Whole papers
     "cli/test_manuscript.py",
+    "test_docs.py::test_page_examples",
     "cli/test_paper.py::test_differences",
     "cli/test_paper.py::test_the_main_table",
     "cli/test_paper.py::test_several_test_files",
@@ -56,6 +62,11 @@ def pytest_ignore_collect(collection_path, config):
 
 def pytest_collection_modifyitems(config, items):
     if not config.getoption("quick"):
+        # Each Keras backend takes minutes. A worker keeps its next test, so they go two apart.
+        backends = [item for item in items if item.path.name == "test_keras.py"]
+        for place, item in enumerate(backends):
+            items.remove(item)
+            items.insert(2 * place, item)
         return
     first_cases = {}
     for item in items:

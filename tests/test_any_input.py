@@ -94,7 +94,7 @@ WEIGHTED = {
     "evaluate_auto": lambda *d: gz.evaluate(BAND, **rows(*d), statistics=ADDED, rng=0),
     "groups": lambda *d: gz.compare_groups(gz.evaluate(BAND, **rows(*d)), OTHER_GROUP),
     "threshold": lambda y, s, w: gz.selective.select_threshold(
-        score=s, loss=y, risk=0.8, weights=w
+        score=s, loss=np.asarray(y) == 0, risk=0.3, weights=w
     ),
     "temperature": lambda y, s, w: gz.selective.fit_temperature(centred(s), y_true=y, weights=w),
     "risk_band": lambda y, s, w: gz.bootstrap_curve(

@@ -13,5 +13,6 @@ def test_backend(backend):
     if not all(map(find_spec, ["keras", "keras_proba", backend])):
         pytest.skip(f"needs keras, keras-proba and {backend}")
     checks = sorted((ROOT / "tests" / "keras_backends").glob("check_*.py"))
-    printed = run_python("-m", "pytest", "-q", *checks, env={"KERAS_BACKEND": backend}, timeout=880)
+    env = {"KERAS_BACKEND": backend}
+    printed = run_python("-m", "pytest", "-q", "-n0", *checks, env=env, timeout=880)
     assert " passed" in printed

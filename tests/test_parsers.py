@@ -206,7 +206,7 @@ def test_a_table_above_a_wider_one_is_not_passed_over_as_a_title(tmp_path):
 )
 def test_json_that_is_no_table(tmp_path, content):
     (path := tmp_path / "a.json").write_text(content)
-    with pytest.raises(ValueError, match="give each row as an object"):
+    with pytest.raises(ValueError, match="each row as an? (JSON )?object"):
         report_on(path)
 
 

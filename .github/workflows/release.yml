@@ -45,7 +45,7 @@ jobs:
         shell: bash
     env:
       TRY_THE_WHEEL: |
-        python -m pip install dist/*.whl pytest pytest-timeout
+        python -m pip install dist/*.whl pytest pytest-timeout pytest-xdist
         grayzone demo
         cd checkout
         python -m pytest tests/thresholds tests/calibration tests/inference

@@ -274,7 +274,7 @@ def test_small_risks_that_are_wrong_show_in_the_ece():
 def test_each_front_end_names_its_own_options_and_leaves_users_text_alone():
     data = frame({("a --positive {cluster}", 1): 2, ("b", 2): 2})
     assert (
-        "'a --positive {cluster}', 'b'; say which means disease with --positive"
+        "'a --positive {cluster}', 'b'; say which is the positive class with --positive"
         in invoke(data, "").stderr
     )
     with pytest.raises(

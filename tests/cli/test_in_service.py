@@ -36,7 +36,7 @@ def run(command, status=0):
 
 
 def test_rows_are_copied_in_order_and_unchanged():
-    rows = ['007,1.50,"a, ""b""\nc"', "1e5,NA,=1+1", " x,0.10,é", "8,2", "9,<0.1,", "10,inf,-"]
+    rows = ['007,1.50,"a, ""b""\nc"', "1e5,NA,=1+1", " x,0.10,é", "8,2", "9,<0.1,", "Total,inf,-"]
     Path("in.csv").write_text("\n".join(["id,Risk,text", *rows]), "utf-8")
     printed = run(f"{APPLY} --short-rows")
     assert printed == "negative 2 33.33% indeterminate 1 16.67% positive 2 33.33% no score 1 16.67%"
@@ -54,7 +54,7 @@ def test_semicolons_keep_their_decimal_commas():
 @pytest.mark.parametrize("source", ["parquet", "jsonl", "xlsx", "sav", "csv.gz"])
 @pytest.mark.parametrize("out", ["out.tsv", "out.parquet"])
 def test_every_format_in_and_out(source, out):
-    frame = pd.DataFrame({"id": ["007", "x"], "risk": [0.25, None], "n": [3, 4]})
+    frame = pd.DataFrame({"id": ["007", "x"], "risk": [0.25, None], "n": [3.0, 14155550123]})
     writers = {
         "parquet": frame.to_parquet,
         "jsonl": lambda path: frame.to_json(path, orient="records", lines=True),
@@ -66,7 +66,8 @@ def test_every_format_in_and_out(source, out):
     run(f"apply in.{source} --band band.json --out {out}")
     found = pd.read_csv(out, sep="\t") if out == "out.tsv" else pd.read_parquet(out)
     assert list(found) == ["id", "risk", "n", "decision"]
-    assert (found.id.tolist(), found.n.astype(float).tolist()) == (["007", "x"], [3, 4])
+    assert (found.id.tolist(), found.n.astype(float).tolist()) == (["007", "x"], [3, 14155550123])
+    assert out == "out.parquet" or "\t14155550123" in Path(out).read_text()
     assert (found.decision[0], found.decision.isna().tolist()) == ("negative", [False, True])
 
 
@@ -78,8 +79,8 @@ def test_parts_keep_their_types_their_folders_and_every_column():
     for site, table in tables.items():
         Path(f"in/site={site}").mkdir(parents=True)
         pq.write_table(table, f"in/site={site}/0.parquet")
-    for out in "out.parquet", "out.parquet", "out.csv", "out.csv":
-        run(f"apply in --band band.json --out {out}")
+    for out in "out.parquet", "out.parquet", "out.csv":
+        run(f"apply in --band band.json --out {out} --overwrite")
     found = pq.read_table("out.parquet")
     assert found["risk"].type == pa.float32()
     assert found.to_pydict() == {
@@ -110,8 +111,8 @@ def test_a_band_for_low_values_and_a_key_that_appears_late(monkeypatch):
         ("risk\n1\nhigh\n", APPLY, 1, "row 3: 'high' is not a score"),
         ("risk\n1\n<1.5\n", APPLY, 1, "'<1.5' is not a score that the band can decide"),
         ("risk,Decision\n1,a\n", APPLY, 1, "give another name with --column"),
-        ("risk\n1\n", APPLY.replace("out.csv", "in.csv"), 1, "is an input"),
-        ("risk\n1\n", APPLY.replace("out.csv", "mine.csv"), 1, "so it is not replaced"),
+        ("risk\n1\n", APPLY.replace("out.csv", "in.csv --overwrite"), 1, "is an input"),
+        ("risk\n1\n", APPLY.replace("out.csv", "mine.csv"), 1, "add --overwrite"),
         ("risk\n1\n", APPLY.replace("out.csv", "out.xlsx"), 1, "end its name in .csv"),
         (
             "risk\n1\n",
@@ -127,10 +128,19 @@ def test_a_band_for_low_values_and_a_key_that_appears_late(monkeypatch):
         ),
         ("risk,y,day\n3,1,week 2\n", MONITOR, 1, "'week 2', which cannot be put in order"),
         ("risk,y,day\n3,1,01/02/2026\n", MONITOR, 1, "the day or the month first"),
+        ("risk,y,day\n3,1,26-03-30\n", MONITOR, 1, "cannot be put in order"),
+        ("risk,y,day\n3,1,2026.9\n3,1,2026.10\n", MONITOR, 1, "unequal decimals"),
         ("risk,y,day\n3,1,\n", MONITOR, 1, "row 2: an empty cell is no period"),
+        ("risk,y,day,w\n3,1,1,2\n3,,1,2\n", f"{MONITOR} --weight w", 1, "label every drawn row"),
+        ("risk,y,day\n3,1,01/13/2026\n3,1,02.03.2026\n", MONITOR, 1, "'02.03.2026' could have"),
         ("risk,y,day\n3,bad,1\n", MONITOR, 1, "with --positive"),
-        ("risk,y,day\n3,,1\n0,1,1\n", MONITOR, 1, "no row has a label in that zone"),
-        ("risk,y,day,stratum,weight\n3,1,1,a,2\n", MONITOR, 1, "give the second as --weight"),
+        ("risk,y,day\n3,,1\n0,1,1\n", MONITOR, 1, "no row has a label and that call"),
+        (
+            "risk,y,day,stratum,weight\n3,1,1,a,2\n",
+            MONITOR,
+            1,
+            "give the column 'weight' as --weight",
+        ),
         (
             "risk,y,stratum,weight\n3,1,a,2\n",
             "report in.csv --label y --score risk",
@@ -167,7 +177,7 @@ def test_a_sample_of_parts_is_that_of_plan_audit_and_a_report_reads_it_back():
         assert reported["statistics"][name]["low"] == pytest.approx(expected[name].low)
 
 
-SPELLINGS = ["%j", "%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d %b %Y", "%Y-%m-%dT%H:%M:%S+00:00"]
+SPELLINGS = ["%j", "%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d %b %Y", "%Y-%m-%dT%H:%M:%S+00:00"]
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
@@ -189,6 +199,7 @@ def test_the_alarm_comes_when_a_monitor_gives_it_however_days_are_spelled(spelli
 
 def test_times_are_grouped_weights_count_and_the_page_has_a_plot():
     rows = ["3,0,2026-03-02 09:15,1", "3,1,2026-03-08 23:59,99", "3,1,2026-03-01 10:00,1"]
+    rows.append("3,,2026-03-01 11:00,")
     Path("in.csv").write_text("\n".join(["risk,y,day,w", *rows]))
     printed = run(f"{MONITOR} --per week --weight w --html page.html")
     assert "2 periods, from 2026-02-23 to 2026-03-02" in printed
@@ -217,3 +228,12 @@ def test_a_report_prices_by_stakes_and_guarantees_with_clusters():
     assert "there is no cost" in run(
         "report in.csv --label y --score risk --youden --stake amount", 2
     )
+
+
+def test_a_monitor_takes_excluded_labels_and_no_file_twice():
+    for name in "in.csv", "again.csv":
+        Path(name).write_text("risk,y,day\n3,1,1\n3,unsure,1\n3,,1\n")
+    printed = run(f"{MONITOR} --exclude unsure")
+    assert "ppv >= 0.9 1 1.0000" in printed
+    assert "towards a predictive value: 1." in printed
+    assert "are the same; leave one out" in run(f"{MONITOR} again.csv --exclude unsure", 1)

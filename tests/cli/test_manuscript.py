@@ -109,7 +109,7 @@ def test_a_python_report_shows_in_a_notebook_and_saves(report, columns):
     ).read_text("utf-8")
     assert gz.Band.load("b.json", score="marker") == gz.Band(1, 3)
     for changes, message in [
-        ({"positive": ()}, "say which means disease with `positive`"),
+        ({"positive": ()}, "say which is the positive class with `positive`"),
         ({"rules": 0.2}, "pass a Rule"),
         ({"rules": (), "prevalence": 0.1}, "marker has no band"),
         ({"cluster": columns["patient"]}, "pass a name"),

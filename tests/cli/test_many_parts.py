@@ -238,7 +238,7 @@ def test_held_out_parts_that_share_clusters_or_rows_are_refused(data):
     said = error("parts/site=north", "--youden --cluster id --test all.parquet")
     assert "--cluster ids are in both Derivation and Validation" in said
     assert "nothing is held out" in error("parts", "--youden --test parts/site=north")
-    assert "very labels and results" in error("parts", "--youden --test all.parquet")
+    assert "exactly the same labels and results" in error("parts", "--youden --test all.parquet")
 
 
 def test_parts_that_fit_in_memory_give_the_report_of_one_file(data):
@@ -261,7 +261,7 @@ def test_a_bad_part_is_named_and_nothing_is_written(data):
     ]:
         pq.write_table(changed, odd)
         message = error("parts")
-        assert "say which means disease" in message if reason is None else reason in message
+        assert "say which is the positive class" in message if reason is None else reason in message
         assert reason is None or odd in message
     Path(odd).write_bytes(Path("all.parquet").read_bytes()[:-20])
     assert error("parts").startswith(f"Error: cannot read {odd} (")

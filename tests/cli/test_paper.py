@@ -236,9 +236,7 @@ def test_textbook_intervals_from_rows_and_from_a_published_table(report, method,
     )
     del found["statistics"]["auroc"]
     assert json.loads(done.stdout)["statistics"] == found["statistics"]
-    assert ("This report tests 160 cases: 54 with the condition and 106 without") in words_of(
-        "p.html"
-    )
+    assert ("We analysed 160 cases: 54 with the condition and 106 without") in words_of("p.html")
 
 
 def test_a_band_file_names_its_score_and_rule(report):

@@ -96,10 +96,10 @@ def test_plain_labels_need_no_positive(report, text, labels):
 
 def test_other_labels_are_never_guessed(report, text):
     message = report("--budget 0.2 --label outcome", fails=True)
-    assert "holds 'Good', 'Poor'; say which means disease with --positive" in message
+    assert "holds 'Good', 'Poor'; say which is the positive class with --positive" in message
     assert "no 'Bad'" in report("--budget 0.2 --positive Bad", fails=True)
     Path("s.csv").write_text(text.replace("Good", "Fair", 3), "utf-8")
-    assert "name each of 'Fair', 'Good'" in report(file="s.csv", fails=True)
+    assert "how to count 'Fair', 'Good'" in report(file="s.csv", fails=True)
     assert report("--budget 0.2 --negative good --negative fair", file="s.csv") == report()
 
 
@@ -155,7 +155,7 @@ def test_a_test_file_may_have_one_class_but_no_new_label(report, text):
     Path("controls.csv").write_text(text.replace("Poor", "Good"), "utf-8")
     assert "one class" in report("--budget 0 --test controls.csv")["warnings"][0]
     Path("new.csv").write_text(text.replace("Good", "Unknown"), "utf-8")
-    assert "name each of 'Unknown'" in report("--budget 0 --test new.csv", fails=True)
+    assert "how to count 'Unknown'" in report("--budget 0 --test new.csv", fails=True)
 
 
 @pytest.mark.parametrize("is_lazy", [False, True])

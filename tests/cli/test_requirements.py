@@ -63,7 +63,7 @@ def test_a_named_method_is_judged_by_its_corrected_limit(report):
         ("ppv", "keep the quotes"),
         ("ppv=0.9", "is not like"),
         ("ppv>=99", "write a share as 0.99 or 99%"),
-        ("mcc>=0.5", "this report has no 'mcc'"),
+        ("mcc>=0.5", "there is no 'mcc' here"),
         ("precision>=0.5", "ppv"),
     ],
 )

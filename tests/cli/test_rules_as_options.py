@@ -6,6 +6,7 @@ import pytest
 
 import grayzone as gz
 from grayzone._text import with_interval
+from grayzone.rules._guarantee import description_of
 
 COSTS, PRICES = "--cost-fp 4 --cost-fn 10 --cost-indet 1", {"fp": 4, "fn": 10, "indet": 1}
 RULES = {
@@ -35,7 +36,7 @@ def test_the_options_give_the_rule(report, columns, options):
     assert (found["rule"], gz.Band(**found["band"])) == (rule.to_dict(), result.band)
     assert found["statistics"].keys() == result.keys()
     assert found["statistics"]["ppv"]["low"] == result["ppv"].low
-    assert rule.describe() in found["methods"]
+    assert description_of(rule, is_exact=True) in found["methods"]
     assert found["warnings"] == []
 
 
@@ -98,15 +99,13 @@ def test_a_stated_prevalence_chooses_the_band(report, options):
         ("--cost-fp 1 --cost-fn nan", "'--cost-fn': nan is not a finite number"),
         ("--sn nan", "'--sn': nan is not a finite number"),
         ("--cost-fp 1 --cost-fn 1 --budget 0.2", "add --cost-indet"),
-        ("--budget 0.2 --sn 0.9 --sp 0.9", "--budget takes one floor"),
-        ("--budget 0.2 --ppv 0.9", "--budget takes one floor"),
-        ("--budget 0.2 --sn 0.9 --confidence 0.9", "no --confidence"),
+        ("--budget 0.2 --sn 0.9 --sp 0.9", "only one of --sn and --sp"),
+        ("--budget 0.2 --ppv 0.9", "only one of --sn and --sp"),
+        ("--budget 0.2 --sn 0.9 --confidence 0.9", "not with --confidence"),
         ("--youden --confidence 0.9", "--confidence is for targets"),
         ("--sn 0.9 --tune-prevalence 0.1", "use --prevalence"),
         ("--sn 1 --confidence 0.9", "lower --sn"),
         ("--ppv 0.5 --confidence 0.9 --tune-prevalence 0.1", "remove it or --tune-prevalence"),
-        ("--ppv 0.5 --confidence 0.9 --weight weight", "remove it or --weight"),
-        (f"{COSTS} --ppv 0.5 --confidence 0.9 --cluster patient", "remove it or --cluster"),
         ("--ppv 0.99 --confidence 0.95", "no band meets ppv 0.99 with confidence 0.95: ppv 0."),
         ("--sn 0.99 --confidence 0.95", "takes at least 299 positives, and there are 54"),
         (f"{COSTS} --sn 1 --sp 1 --budget 0.1", "over the cap of 0.1"),

@@ -100,8 +100,7 @@ def test_what_to_quote_comes_first_and_is_the_tables_own(report, columns):
         assert sn == f"{each.estimate:.3f} ({each.low:.3f} to {each.high:.3f})"
         assert (
             f"To quote: sensitivity {sn} and specificity {sp} among determinate cases, with a "
-            f"share of {share} indeterminate. In brackets are 95% intervals for how this "
-            "band will do"
+            f"share of {share} indeterminate. In brackets are 95% confidence intervals."
         ) in flowing(printed.partition("called negative")[0])
 
 
@@ -249,7 +248,7 @@ def test_a_second_score_and_calibration_follow_the_weights_and_the_level(report,
     assert (found["comparison"]["band"], found["comparison"]["notes"]) == (None, [])
     for direction in ("low", "high"):
         printed = flowing(report(f"{options} --compare-direction {direction}", prints=True))
-        assert f"No thresholds are set, and {direction} values count as positive." in printed
+        assert f"{direction.capitalize()} values count as positive." in printed
 
 
 def test_rows_of_weight_zero_do_not_make_a_group(report):

@@ -220,7 +220,10 @@ ROWS = {"y_true": [0, 1], "y_score": [1, 2]}
         (lambda: gz.evaluate(**ROWS, statistics={"m": stats.Mcc()}), "needs decisions"),
         (lambda: gz.bootstrap_ci(**ROWS, statistics={"m": stats.Mcc()}), "needs decisions"),
         (lambda: gz.bootstrap_ci(**ROWS, statistics={"n": ALL["benefit"]}), "needs probabilities"),
-        (lambda: gz.bootstrap_ci(**ROWS, prevalence=0.1), "prevalence restates the statistics"),
+        (
+            lambda: gz.bootstrap_ci(**ROWS, prevalence=0.1),
+            "prevalence applies only to the statistics",
+        ),
         (lambda: gz.evaluate(counts=[1] * 6, statistics={"n": ALL["benefit"]}), "needs scores"),
         (lambda: stats.PartialAuc(), "either sp or sn"),
         (lambda: stats.PartialAuc(sp=0.9), r"sp = 0.9; pass a range"),

@@ -15,7 +15,6 @@ CALLS = {
     "counts": (gz.evaluate, {"counts": [9] * 6}),
     "delong": (gz.delong_test, PAIR),
 }
-ASSURED = gz.Targets(sn=0.5, sp=0.5, confidence=0.1)
 SOFT = [0.5, 1, 0, 1]
 
 

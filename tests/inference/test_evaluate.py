@@ -200,3 +200,15 @@ def test_a_difference_between_groups_says_why_it_has_no_interval():
     difference = gz.compare_groups(a, b)
     assert "no interval for lower" in difference["lower"].reason
     assert "one-side" in difference.note_codes
+
+
+@pytest.mark.parametrize("design", [{"prevalence": 0.3}, {"weights": 1 + np.arange(113) % 2 / 10}])
+def test_a_tuned_weighted_proportion_seldom_lies_below_its_interval(design):
+    y, misses = np.arange(113) < 34, 0
+    for seed in range(150):
+        s = np.random.default_rng(seed).normal(size=113) + 0.5 * y
+        result = gz.evaluate(gz.Youden(), y_true=y, y_score=s, **design, num_bootstrap=100, rng=0)
+        below = stats.norm.cdf(result.band.upper - np.array([0, 0.5]))
+        found = result.get("accuracy_at_prevalence", result["accuracy"])
+        misses += 0.7 * below[0] + 0.3 * (1 - below[1]) < found.low
+    assert misses <= stats.binom(150, 0.025).ppf(0.99)

@@ -103,11 +103,12 @@ def test_the_optimism_is_efrons():
     assert result["auroc"].apparent is result["prevalence"].apparent is None
 
 
-def test_with_weights_a_tuned_band_keeps_the_interval_of_a_fixed_one():
+def test_with_weights_a_tuned_band_lowers_the_interval_of_a_fixed_one():
     rows = {"y_true": Y, "y_score": S, **DESIGNS["weights"]}
     tuned = gz.evaluate(gz.Youden(), **rows, rng=0)
     sn, fixed = tuned["sn"], gz.evaluate(tuned.band, **rows)["sn"]
-    assert (sn.low, sn.high, sn.apparent) == (fixed.low, fixed.high, fixed.estimate)
+    assert (sn.high, sn.apparent) == (fixed.high, fixed.estimate)
+    assert fixed.low - sn.low == pytest.approx(sn.apparent - sn.estimate, rel=0.3)
     assert sn.estimate < sn.apparent
 
 

@@ -31,11 +31,11 @@ def test_so_does_the_refusal_of_a_threshold():
             score=score, loss=score < 100, risk=0.01, confidence=0.9
         )
 
-    with pytest.raises(ValueError, match="the surest") as caught:
+    with pytest.raises(ValueError, match="top-scoring") as caught:
         threshold(10)
-    enough = int(re.search(r"the surest (\d+)", str(caught.value))[1])
+    enough = int(re.search(r"needs (\d+)", str(caught.value))[1])
     assert threshold(enough) == 99.5
-    with pytest.raises(ValueError, match="the surest"):
+    with pytest.raises(ValueError, match="top-scoring"):
         threshold(enough - 1)
 
 
@@ -62,6 +62,16 @@ def audited(seed, shift=2.5, prevalence=0.3):
     audit = gz.plan_audit(gz.Band(1, 2.5), y_score=scores, labels=900, rng=rng)
     rows = {"y_true": y[audit.rows], "y_score": scores[audit.rows]}
     return rows | {"strata": audit.strata, "weights": audit.weights}
+
+
+def down_sampled(seed, shift=2.5, prevalence=0.3):
+    """Every positive is kept, and negatives at one of two rates."""
+    rng = np.random.default_rng(seed)
+    y = rng.random(8000) < prevalence
+    weights = np.where(y, 1, rng.choice([8, 12], len(y)))
+    kept = rng.random(len(y)) < 1 / weights
+    scores = rng.normal(size=len(y)) + shift * y
+    return {"y_true": y[kept], "y_score": scores[kept], "weights": weights[kept]}
 
 
 def misses(targets, draw, *, step=None, ignored=(), shift=2.5, prevalence=0.3):
@@ -137,3 +147,16 @@ def test_a_refusal_says_what_can_be_guaranteed():
     reached = float(re.search(r": ppv ([\d.]+) can", str(caught.value))[1])
     assert reached > 0.85
     assert gz.select_band(gz.Targets(ppv=reached, confidence=0.9), **rows).upper > 1
+
+
+def test_a_zone_with_no_error_allows_for_the_heavy_class_that_it_lacks():
+    found = misses({"ppv": 0.9}, down_sampled, shift=2, prevalence=0.1)
+    assert sum(found) <= stats.binom(40, 0.1).ppf(0.99)
+    y, band = np.arange(1000) >= 500, gz.Band(3, 3)
+    rows = {
+        "y_true": y,
+        "y_score": np.random.default_rng(0).normal(size=1000).clip(max=2.9) + 2.5 * y,
+    }
+    even, uneven = (np.where(y, 1, 100 + k * (np.arange(1000) % 2)) for k in (0, 1))
+    lows = [gz.evaluate(band, **rows, weights=each)["ppv"].low for each in (even, uneven)]
+    assert lows[1] == pytest.approx(lows[0], rel=0.02)

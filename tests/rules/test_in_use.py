@@ -22,8 +22,9 @@ SENTENCES = {
     gz.Targets(sn=0.95, ppv=0.6, prevalence=0.05): "the narrowest pair with rule-out sensitivity "
     "and PPV of at least 95% and 60% at 5% prevalence.",
     gz.Targets(npv=0.9, confidence=0.8, seed=3): "highest specificity among those with NPV of at "
-    "least 90% at the sample's prevalence, assured with 80% confidence by exact binomial tests in "
-    "a fixed sequence, at candidate thresholds from a random tenth of the rows (seed 3).",
+    "least 90% at the sample's prevalence, assured with 80% confidence. For independent, "
+    "unweighted rows the guarantee is exact, by exact binomial tests in a fixed sequence, at "
+    "candidate thresholds from a random tenth of the rows (seed 3)",
     gz.Costs(fp=1, fn=2.5): "the single threshold with the least cost, counting 1 for a false "
     "positive and 2.5 for a false negative.",
     gz.Costs(**COSTS, max_indet=0.4, prevalence=0.1, targets=gz.Targets(ppv=0.8)): "4 for a false "
@@ -173,8 +174,7 @@ def test_bad_settings(kind, arguments, message):
 
 
 @pytest.mark.parametrize("rule", [GUARANTEED, gz.Costs(**COSTS, targets=GUARANTEED)], ids=repr)
-def test_a_guarantee_refuses_clusters_and_weights(rule):
-    with pytest.raises(ValueError, match="remove clusters"):
-        gz.bootstrap_ci(rule, **ROWS, clusters=np.arange(1000) // 2)
-    with pytest.raises(ValueError, match="pass no weights"):
-        gz.select_band(rule, **ROWS, weights=1 + np.arange(1000) % 2)
+def test_a_rule_alone_cannot_guarantee_from_a_weighted_table(rule):
+    table = gz.ScoreTable.from_rows(**ROWS, weights=1 + np.arange(1000) % 2)
+    with pytest.raises(ValueError, match="choose the band with grayzone.select_band"):
+        rule.choose(table)

@@ -116,7 +116,7 @@ def test_too_small_a_sample_says_how_many_cases_it_takes():
     assert select(72) == select(72, weights=7) == gz.Band(0.5, 0.5)
     with pytest.raises(ValueError, match="at least 72 positives and 72 negatives"):
         select(71)
-    with pytest.raises(ValueError, match="no weights"):
+    with pytest.raises(ValueError, match="with these weights"):
         select(72, weights=np.arange(144))
 
 

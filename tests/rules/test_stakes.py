@@ -96,3 +96,14 @@ def test_the_interval_seldom_misses_with_skewed_stakes_and_rare_errors():
 def test_bad_input(call, rule, given, words):
     with pytest.raises(ValueError, match=words):
         call(rule, **ROWS | {"stakes": STAKES} | given)
+
+
+def test_the_money_that_one_band_saves_over_another():
+    rows, bands = binormal(20_000, 2), (gz.Band(0.5, 1.5), gz.Band(1, 1))
+    y, s, stakes = *rows.values(), np.random.default_rng(1).uniform(10, 100, 20_000)
+    pair = {"y_true": y, "y_score_a": s, "y_score_b": s, "stakes": stakes, "statistics": COST}
+    found = gz.bootstrap_difference(*bands, **pair, num_bootstrap=20)["cost"]
+    calls = (each.decide(s) for each in bands)
+    a, b = (np.where(c == 2, 3, (c != y) * np.where(y, 1, 0.1) * stakes) for c in calls)
+    assert found.estimate == pytest.approx(np.mean(a - b))
+    assert found.high - found.low == pytest.approx(3.92 * np.std(a - b) / 20_000**0.5, rel=0.1)

@@ -121,7 +121,7 @@ def test_an_unmet_risk_says_what_can_be_had():
     with pytest.raises(ValueError, match="the least is 0.25, at a coverage of 0.800; raise risk"):
         select_threshold(score=[5, 4, 3, 2, 1], loss=[1, 0, 0, 0, 1], risk=0.1)
     rows = dict(zip(("score", "loss"), sample(), strict=False)) | {"confidence": 0.95}
-    with pytest.raises(ValueError, match="enough that the surest 408 have no loss") as caught:
+    with pytest.raises(ValueError, match="needs 408 top-scoring rows with no loss") as caught:
         select_threshold(**rows, risk=0.01)
     best = float(str(caught.value).partition("a risk of ")[2].partition(" ")[0])
     assert select_threshold(**rows, risk=best) < 1
@@ -182,3 +182,18 @@ def test_a_score_of_minus_infinity_is_answered_where_the_risk_needs_it(dtype):
     assert select_threshold(**rows, risk=0.25) == risk_coverage(**rows).threshold[-1] == -np.inf
     result = gz.selective.bootstrap_ci(**rows, risk=0.25, threshold=-np.inf, rng=0)
     assert (result["threshold_at_risk"].estimate, result["risk"].estimate) == (-np.inf, 0.25)
+
+
+@pytest.mark.parametrize("confidence", [None, 0.9])
+def test_an_uncertainty_is_not_taken_for_a_confidence(confidence):
+    uncertainty = np.arange(1000.0)
+    loss = (uncertainty > 800) & (uncertainty < 990)
+    with pytest.raises(ValueError, match="higher where the loss is higher .* minus an entropy"):
+        select_threshold(score=uncertainty, loss=loss, risk=0.03, confidence=confidence)
+
+
+def test_a_threshold_just_below_one_is_not_shown_as_one():
+    rows = {"score": [0.5, 1, 1, 1], "loss": [1, 0, 0, 1], "num_bootstrap": 20}
+    assert gz.selective.bootstrap_ci(**rows, threshold=0.9999997)["risk"].label.endswith(
+        "0.9999997"
+    )

@@ -82,9 +82,11 @@ def test_no_answer_is_lost_or_paid_for_twice_when_the_oracle_fails(failure):
 def test_text_labels_and_a_class_that_the_cheap_model_never_gives():
     truth = np.array(["cat", "dog", "hedgehog"])[np.where(np.arange(4000) % 50, Y, 2)]
     given = MANY | {"answers": np.array(["cat", "dog"])[MANY["answers"]], "oracle": truth.take}
-    with pytest.raises(ValueError, match="is 'hedgehog', which is not among 'cat', 'dog'; list"):
+    with pytest.raises(
+        ValueError, match="is 'hedgehog', which is not among 'cat', 'dog'; list"
+    ) as caught:
         gz.cascade(**given, known=(known := {}))
-    assert "hedgehog" in known.values()
+    assert (set(known.values()), set(caught.value.unused[1])) == ({"cat", "dog"}, {"hedgehog"})
     out = gz.cascade(**given, known=known, classes=["cat", "dog", "hedgehog"])
     assert np.array_equal(out.labels[out.asked], truth[out.asked])
 
@@ -108,9 +110,26 @@ def test_a_label_out_of_range_is_refused_and_the_rest_are_kept(label):
         ({"score": np.c_[S, S]}, "one score for each row"),
         ({"oracle": Y}, "pass a function"),
         ({"oracle": lambda rows: Y}, "return one label for each"),
-        ({"known": {4000: 1}}, "a row in known = 4000"),
+        ({"known": {4000: 1}}, "a key of known = 4000"),
     ],
 )
 def test_bad_input(given, words):
     with pytest.raises(ValueError, match=words):
         gz.cascade(**MANY | {"oracle": Y.take} | given)
+
+
+def test_float32_scores_compare_with_the_threshold_as_they_did_inside():
+    given = MANY | {"score": MANY["score"].round(1).astype(np.float32)}
+    out = gz.cascade(**given, oracle=Y.take)
+    assert out.asked[given["score"] < out.threshold].all()
+    assert (
+        out.asked[given["score"] == given["score"][given["score"] >= out.threshold].min()].mean()
+        < 0.5
+    )
+
+
+def test_a_series_in_another_order_is_refused_and_the_error_has_the_seed():
+    labels = pytest.importorskip("pandas").Series(Y)
+    with pytest.raises(ValueError, match="another order") as caught:
+        gz.cascade(**MANY | {"rng": 7}, oracle=lambda rows: labels[rows[::-1]])
+    assert (caught.value.rng, len(caught.value.unused[1]) > 1) == (7, True)

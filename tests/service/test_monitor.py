@@ -52,6 +52,18 @@ def test_with_weights_no_period_at_the_limit_raises_the_expected_evidence(risks)
     assert 0.5 < mean * 53 <= 1 + 1e-12
 
 
+def test_an_audit_that_is_spread_thinly_over_periods_seldom_raises_the_alarm():
+    """All the errors are in the stratum that is sampled most densely."""
+    rng, alarms = np.random.default_rng(0), 0
+    for _ in range(20):
+        monitor = gz.Monitor(limit=0.01)
+        for is_near in rng.random((500, 1)) < 0.2:
+            is_event = is_near & (rng.random() < 0.2)
+            monitor.update_weighted(is_event=is_event, weights=np.where(is_near, 1, 19 / 4))
+        alarms += monitor.alarm
+    assert alarms <= 2
+
+
 def test_equal_weights_are_counts_and_a_period_may_be_empty():
     counted, weighted = gz.Monitor(0.1), gz.Monitor(0.1)
     for events, rows in (3, 10), (0, 0):

@@ -221,7 +221,7 @@ def test_a_search_updates_its_layer_on_compute_alone():
     assert model[1].bands == (gz.Band(1.5, 3.5),)
     assert [name for name in model.state_dict() if "extra" in name] == ["1._extra_state"]
     for options, message in [
-        ({}, "pass one of"),
+        ({}, "pass only one of"),
         ({"budgets": 0, "outputs": 2}, "the layer has 1 band"),
     ]:
         with pytest.raises(ValueError, match=message):
@@ -251,3 +251,9 @@ def test_the_gallery_exports_a_model_that_decides_without_torch(tmp_path, monkey
     for band, scores, y in zip(model.decide.bands, model.net(images).T, labels.T, strict=True):
         expected = gz.select_band(page["RULE"], y_true=y, y_score=scores)
         assert vars(band) == pytest.approx(vars(expected), abs=1e-5)
+
+
+def test_a_layer_and_its_search_must_name_the_outputs_in_one_order():
+    layer = BandLayer({"b": gz.Band(0, 1), "a": gz.Band(0, 1)})
+    with pytest.raises(ValueError, match="same names in the same order"):
+        BandSearch(0.2, outputs=["a", "b"], layer=layer)

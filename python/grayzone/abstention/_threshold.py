@@ -8,11 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from grayzone import _core
+from grayzone._inputs.binary import LabelledRows
 from grayzone._inputs.losses import Losses, as_losses
 from grayzone._inputs.pairing import pairs_rows
 from grayzone._inputs.scalars import as_confidence, as_share, as_split_seed
 from grayzone._text import figure
 from grayzone.abstention._curve import as_risk, curve_of, value_on
+from grayzone.rules._direction import WrongDirectionError, require_right_direction
+from grayzone.table._contents import tabulate
 
 _STEPS = 10_000
 
@@ -37,7 +40,7 @@ def select_threshold(
         The greatest mean loss among the rows that are answered.
     confidence : float, optional
         The probability with which that must hold in the population. Without it, the risk is met
-        in these rows, and on new ones about half the time or less. With it, the rows must be
+        in these rows, and missed on new ones about half the time or more. With it, the rows must be
         independent and unweighted, and each loss must lie from 0 to 1.
     seed : int
         A guarantee sets a random tenth of the rows aside, and this fixes which. Trying seeds until
@@ -58,6 +61,7 @@ def select_threshold(
     294.0
     """
     rows, seed = as_losses(score, loss, weights), as_split_seed(seed)
+    _require_right_direction(rows)
     if confidence is None:
         return _met_in_sample(rows, as_risk(risk, rows.are_binary()))
     risk, confidence = as_share("risk", risk), as_confidence(confidence)
@@ -76,6 +80,22 @@ def select_threshold(
     ) is None:
         raise ValueError(_why_uncertified(rows, risk, confidence, seed))
     return threshold
+
+
+def _require_right_direction(rows: Losses) -> None:
+    """On an uncertainty in place of a confidence, a few lucky rows would meet the risk."""
+    is_good = (rows.losses <= np.average(rows.losses, weights=rows.weights)).astype(np.uint8)
+    finite = np.nan_to_num(rows.scores)
+    table = tabulate(LabelledRows(finite, finite.dtype, is_good, rows.weights))
+    try:
+        if table.totals.all():
+            require_right_direction(table, low_is_positive=False)
+    except WrongDirectionError as error:
+        raise ValueError(
+            f"score is clearly higher where the loss is higher (an AUROC of {error.auroc:.3f}); "
+            "pass one that is high for sure answers, such as minus an entropy, and check that "
+            "loss is 1 for a wrong answer"
+        ) from None
 
 
 def _met_in_sample(rows: Losses, risk: float) -> float:
@@ -107,6 +127,6 @@ def _why_uncertified(rows: Losses, risk: float, confidence: float, seed: int) ->
             "that high scores mean low losses"
         )
     return (
-        f"{text}; raise risk, or add rows. It is enough that the surest "
-        f"{_core.clean_rows(risk, confidence):,.0f} have no loss, and with losses it takes more"
+        f"{text}; raise risk, or add rows. It needs {_core.clean_rows(risk, confidence):,.0f} "
+        "top-scoring rows with no loss, or more rows if some have a loss"
     )

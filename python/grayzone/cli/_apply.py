@@ -1,6 +1,5 @@
 """`grayzone apply`."""
 
-import re
 from types import SimpleNamespace as Options
 from typing import Any
 
@@ -15,10 +14,10 @@ from grayzone.cli._types import Command, option
 
 _CALLS = "negative", "positive", "indeterminate"
 """As `Band.decide` numbers them."""
-_MARK = "grayzone apply"
 _OPTIONS = [
     option("--out", "FILE", "Write this .csv, .tsv or .parquet file.", type=OUTPUT, required=True),
     option("--column", "NAME", "Give the added column this name.", default="decision"),
+    option("--overwrite", None, "Replace the --out file if it exists, unless it is an input."),
 ]
 
 
@@ -35,14 +34,19 @@ def apply(**values: Any) -> None:
 
         from grayzone.files._copying import Copy
 
-        request = files.request(copies_rows=True, has_own_weights=True)
+        request = files.request(keeps_rows=True, copies_rows=True)
         copy, words = Copy.of(files.source.parts, request, options.out), pa.array(_CALLS)
         require_new_columns(copy.copied.names, [options.column], "--column")
         added = pa.schema({options.column: pa.dictionary(pa.int8(), pa.string())})
-        header = copy.header(added.names) if copy.delimiter else None
+        if options.out.is_file() and not (options.overwrite or files.inputs.has_file(options.out)):
+            raise FileExistsError(
+                f"{options.out} exists, and may hold a person's edits; choose another name, or add "
+                "--overwrite"
+            )
+        replaced = FileType("empty", endings=(options.out.suffix.lower(),) * options.overwrite)
         with (
-            drafted(options.out, _earlier_output(header), files.inputs) as draft,
-            copy.writer(draft, options.out, added, _MARK) as write,
+            drafted(options.out, replaced, files.inputs) as draft,
+            copy.writer(draft, options.out, added) as write,
         ):
             for batch, scores in files.batches(request):
                 calls = files.calls(scores).astype(np.int8)
@@ -54,13 +58,3 @@ def apply(**values: Any) -> None:
     shown |= {"no score": counts[NO_SCORE]} if counts[NO_SCORE] else {}
     total = max(counts.sum(), 1)
     click.echo(aligned([(name, f"{n:,}", f"{n / total:.2%}") for name, n in shown.items()]))
-
-
-def _earlier_output(header: bytes | None) -> FileType:
-    """A text file must have the same columns, as any other may hold a person's work."""
-    if header is None:
-        return FileType("an output of grayzone apply", rb"(?s)\APAR1.*%b" % _MARK.encode())
-    row = rb'(?:[^"\n]|"[^"]*")*+(?:(?<=tive)|(?<=minate)|(?<=[,;\t]))\n'
-    return FileType(
-        "an unedited output of these columns", rb"\A%b(%b|\Z)" % (re.escape(header), row)
-    )

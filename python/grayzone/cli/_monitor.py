@@ -52,7 +52,7 @@ _OPTIONS = [
     option(
         "--confidence",
         "SHARE",
-        "While every goal holds, there is never an alarm with this probability.",
+        "This is the chance of never raising a false alarm.",
         type=INSIDE,
         default=0.95,
     ),
@@ -108,7 +108,7 @@ def _goals(options: Options) -> list[Goal]:
 
 def _watch(goal: Goal, periods: Sequence[Period], confidence: float) -> Monitor:
     if not any(each.rows for each in periods):
-        lacks = "a label in that zone" if goal.is_floor else "a score"
+        lacks = "a label and that call" if goal.is_floor else "a score"
         raise ValueError(f'no row has {lacks}, so "{goal}" cannot be watched; check the files')
     watcher = Monitor(1 - goal.bound if goal.is_floor else goal.bound, confidence)
     for period in periods:
@@ -152,8 +152,8 @@ def _document(
     )
     table = Table(
         "goals",
-        "Each goal, over all the periods.",
-        [("Goal", "Rows", "Latest", "Evidence", "Alarm"), *rows],
+        "Each goal, with the evidence from all the periods.",
+        [("Goal", "Rows", "Latest period", "Evidence", "Alarm"), *rows],
     )
     title = (
         f"Monitor of {len(names):,} period{'s' * (len(names) > 1)}, from {names[0]} to {names[-1]}"

@@ -53,18 +53,19 @@ LABEL_CODING = [
     repeated(
         "--positive",
         "VALUE",
-        "This label means disease. Labels of 0 and 1, or false and true, do not need it.",
+        "This label is the positive class, such as disease. Labels of 0 and 1, or false and true, "
+        "do not need it.",
     ),
     repeated(
         "--negative",
         "VALUE",
-        "This label means no disease. If one other label is left, it needs no --positive.",
+        "This label is the negative class. If one other label is left, it needs no --positive.",
     ),
+    repeated("--exclude", "VALUE", "Leave out the rows with this label."),
 ]
 _TRUTH = [
     option("--label", "COLUMN", "This column has the true outcome."),
     *LABEL_CODING,
-    repeated("--exclude", "VALUE", "Leave out the rows with this label."),
     option(
         "--unverified",
         None,
@@ -74,12 +75,12 @@ _TRUTH = [
 ]
 _TESTS = [
     repeated("--score", "COLUMN", "This column has a score or a marker."),
-    repeated("--low", "COLUMN", "Low values of this score mean disease."),
-    option("--low-is-positive", None, "Low values of every score mean disease."),
+    repeated("--low", "COLUMN", "Low values of this score mean positive."),
+    option("--low-is-positive", None, "Low values of every score mean positive."),
     repeated(
         "--risk",
         "COLUMN",
-        "Treat this score as a probability of disease, and report its calibration.",
+        "Treat this score as the probability of a positive, and report its calibration.",
     ),
     option(
         "--probabilities",
@@ -234,7 +235,7 @@ _COMPARISONS = [
     option(
         "--compare-direction",
         "high|low",
-        "These values of the --compare score mean disease. By default they are the high ones, "
+        "These values of the --compare score mean positive. By default they are the high ones, "
         "unless --low-is-positive.",
         type=click.Choice(["high", "low"]),
     ),

@@ -50,13 +50,13 @@ def sample(**values: Any) -> None:
 
         from grayzone.files._copying import Copy
 
-        request = files.request(copies_rows=True, has_own_weights=True)
+        request = files.request(keeps_rows=True, copies_rows=True)
         copy = Copy.of(files.source.parts, request, options.out)
         require_new_columns(copy.copied.names, options.columns, "--columns")
         added = pa.schema(zip(options.columns, (pa.string(), pa.float64()), strict=True))
         with (
             drafted(options.out, _NEW_FILE, files.inputs) as draft,
-            copy.writer(draft, options.out, added, "grayzone sample") as write,
+            copy.writer(draft, options.out, added) as write,
         ):
             strata = strata_of(files.band, _pool(files), options.labels)
             drawing, unscored = Drawing(strata, options.seed), 0
@@ -75,7 +75,7 @@ def sample(**values: Any) -> None:
 
 
 def _pool(files: Scored) -> Iterator[Floats]:
-    for _, scores in files.batches(files.request(has_own_weights=True)):
+    for _, scores in files.batches(files.request(keeps_rows=True)):
         yield _oriented(files, scores[~np.isnan(scores)])
 
 

@@ -85,7 +85,7 @@ def table_of_cells(names: Sequence[str], columns: Iterable[Sequence[Any]]) -> An
     """An Arrow table of Python's values. A column whose cells differ in type becomes text."""
 
     def as_text(cell: Any) -> str | None:
-        if isinstance(cell, dict | list):
+        if isinstance(cell, dict | list | bool):
             return json.dumps(cell, ensure_ascii=False)
         return None if cell is None else str(cell)
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from grayzone._writing import naming
-from grayzone.files._batch import TEXT
+from grayzone.files._batch import TEXT, Column
 from grayzone.files._formats import read_batches
 from grayzone.files._parts import Format, Part
 from grayzone.files._request import Request
@@ -49,19 +49,15 @@ class Copy:
         has_semicolons = ending == ".csv" and delimiters == {";"}
         return cls(_united(schemas), ";" if has_semicolons else endings[ending])
 
-    def header(self, added: Sequence[str]) -> bytes:
-        """The first line of a text file."""
-        return bytes(self._lines([pa.array([name]) for name in (*self.copied.names, *added)]))
-
     @contextmanager
-    def writer(self, draft: Path, shown: Path, added: Any, mark: str) -> Iterator[Write]:
-        """`added` is an Arrow schema. `mark` goes into Parquet's footer.
+    def writer(self, draft: Path, shown: Path, added: Any) -> Iterator[Write]:
+        """`added` is an Arrow schema.
 
         Each batch is written on another thread while the next is read.
         """
         schema = pa.schema([*self.copied, *added], self.copied.metadata)
         with naming(shown):
-            file = draft.open("wb") if self.delimiter else _parquet_writer(draft, schema, mark)
+            file = draft.open("wb") if self.delimiter else _parquet_writer(draft, schema)
 
         def write(copy: Any, more: Sequence[Any]) -> None:
             columns = [*self._conformed(copy), *more]
@@ -80,7 +76,7 @@ class Copy:
         pending: list[Future[None]] = []
         with file, ThreadPoolExecutor(1) as thread:
             if self.delimiter:
-                file.write(self.header(added.names))
+                file.write(self._lines([pa.array([name]) for name in schema.names]))
             yield write_in_turn
             wait()
 
@@ -94,7 +90,15 @@ class Copy:
             if field.name not in copy.column_names:
                 return pa.nulls(len(copy), field.type)
             own = copy[field.name]
-            return as_text(own) if self.delimiter or field.type == TEXT else own.cast(field.type)
+            try:
+                return (
+                    as_text(own) if self.delimiter or field.type == TEXT else own.cast(field.type)
+                )
+            except pa.ArrowException:
+                raise ValueError(
+                    f"the column {field.name!r} holds {own.type} in some rows and {field.type} in "
+                    "others, and joining them would change a value; write a .csv file instead"
+                ) from None
 
         return list(map(column, self.copied))
 
@@ -122,10 +126,11 @@ class Copy:
 def as_text(column: Any) -> Any:
     """Lists and records become JSON, and bytes hexadecimal."""
     column = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
-    try:
-        return column.cast(TEXT)
-    except pa.ArrowException:
-        pass
+    if pa.types.is_floating(column.type):  # Arrow would give a long id an exponent
+        return Column.of_arrow(column).spelled()
+    with suppress(pa.ArrowException):
+        if not pa.types.is_duration(column.type):  # which would lose its unit
+            return column.cast(TEXT)
 
     def spelled(cell: Any) -> str:
         if isinstance(cell, list | dict):
@@ -155,9 +160,7 @@ def _united(schemas: Sequence[Any]) -> Any:
     return pa.schema(map(field, dict.fromkeys(name for each in schemas for name in each.names)))
 
 
-def _parquet_writer(draft: Path, schema: Any, mark: str) -> Any:
+def _parquet_writer(draft: Path, schema: Any) -> Any:
     """A dictionary of measurements is slow to try, and never pays."""
     coded = [each.name for each in schema if not pa.types.is_floating(each.type)]
-    writer = pq.ParquetWriter(draft, schema, use_dictionary=coded)
-    writer.add_key_value_metadata({"written by": mark})
-    return writer
+    return pq.ParquetWriter(draft, schema, use_dictionary=coded)

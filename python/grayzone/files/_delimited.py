@@ -235,7 +235,7 @@ class _Reader:
                     )
 
     def without_totals(self, grid: _Grid) -> _Grid:
-        if not (len(grid.rows) and may_sum_up(grid.row(-1)[0])):
+        if self.request.keeps_rows or not (len(grid.rows) and may_sum_up(grid.row(-1)[0])):
             return grid
         firsts = [each.decode(errors="replace") for each in grid.columns[0].to_pylist()]
         count = rows_before_totals(firsts, list(grid.rows), self.source, self.remarks)

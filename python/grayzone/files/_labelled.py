@@ -45,7 +45,8 @@ def read_spss_or_stata(part: Part, request: Request) -> Iterator[Batch]:
     hint = ", or if those look garbled, give its {encoding}" * may_be_garbled
     names = about.column_names
     own = {name: names[k[0]] for name, k in request.positions(part, names, hint).items()}
-    weight = _weight_variable(part, about) if is_spss and not request.has_own_weights else None
+    is_weighted = is_spss and not (request.has_own_weights or request.keeps_rows)
+    weight = _weight_variable(part, about) if is_weighted else None
     needed = names if request.copies_rows else list({*own.values(), *filter(None, [weight])})
     cells, about = read(usecols=needed)
     columns = {name: _column(cells[each], each, about) for name, each in own.items()}
@@ -54,7 +55,7 @@ def read_spss_or_stata(part: Part, request: Request) -> Iterator[Batch]:
         rows = rows.repeat(_frequencies(_column(cells[weight], weight, about), weight, part.name))
         columns = {name: each.take(rows) for name, each in columns.items()}
         remarks.add(Remark(f"Each row stands for as many cases as {weight!r} says, as in SPSS"))
-    copy = table_of_cells(names, map(cells.get, names)).take(rows) if request.copies_rows else None
+    copy = table_of_cells(names, map(cells.get, names)) if request.copies_rows else None
     yield Batch(
         part.name, names, columns, rows + 1, remarks, may_be_garbled=may_be_garbled, copy=copy
     )

@@ -17,8 +17,8 @@ _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _CLOCK = r"[T ]\s*\d{1,2}:\d\d.*$"
 _CLOCKS = "", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"
 _PLAIN = "%Y %m %d", "%Y %m", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%b %Y", "%B %Y"
-_READINGS = ("%d %m %Y", "%d %m %y", "%d %b %y"), ("%m %d %Y", "%m %d %y", "%d %b %y")
-"""With the day first, and with the month first."""
+_READINGS = "%d %m %Y", "%m %d %Y"
+"""With the day first, and with the month first. A two-digit year could be a day, so is refused."""
 
 
 def read_periods(batch: Batch, name: str, length: str | None) -> Words:
@@ -36,8 +36,22 @@ def read_periods(batch: Batch, name: str, length: str | None) -> Words:
 def moments_of(spellings: Collection[str], name: str, length: str | None) -> dict[str, Moment]:
     """When each period starts. Two spellings may be one period."""
     if not length and all(map(_NUMBER.fullmatch, spellings)):
+        if len({len(each.partition(".")[2]) for each in spellings}) > 1:
+            raise OptionError(
+                "the {time} column {name!r} has numbers with unequal decimals, so 2026.9 could "
+                "come before or after 2026.10; write whole numbers, or dates such as 2026-03-31",
+                name=name,
+            )
         return {each: float(each) for each in spellings}
-    readings = [{each: _time(each, patterns) for each in spellings} for patterns in _READINGS]
+    # Files from two countries order their dates differently, and usually mark them differently too.
+    by_marks: dict[str, list[str]] = {}
+    for each in spellings:
+        by_marks.setdefault("".join(re.findall(r"[-/.]", each)[:1]), []).append(each)
+    return {k: v for some in by_marks.values() for k, v in _times(some, name, length).items()}
+
+
+def _times(spellings: Collection[str], name: str, length: str | None) -> dict[str, Moment]:
+    readings = [{each: _time(each, reading) for each in spellings} for reading in _READINGS]
     whole = [
         {k: _start(t, length) for k, t in each.items() if t}
         for each in readings
@@ -63,13 +77,13 @@ def moments_of(spellings: Collection[str], name: str, length: str | None) -> dic
     return dict(whole[0])
 
 
-def _time(text: str, patterns: Collection[str]) -> datetime | None:
+def _time(text: str, reading: str) -> datetime | None:
     """A time with a zone is turned to UTC."""
     with suppress(ValueError, OverflowError):
         time = datetime.fromisoformat(text.upper())
         return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
     spaced = " ".join(re.sub(r"[-/.,]", " ", text).split())
-    for pattern in (day + clock for clock in _CLOCKS for day in (*_PLAIN, *patterns)):
+    for pattern in (day + clock for clock in _CLOCKS for day in (*_PLAIN, reading)):
         with suppress(ValueError):
             return datetime.strptime(spaced, pattern)
     return None

@@ -18,6 +18,8 @@ class Request:
     dialect: Dialect = field(default_factory=Dialect)
     has_own_weights: bool = False
     """Whether the caller has named a column of weights or counts, which overrides the file's."""
+    keeps_rows: bool = False
+    """Whether each row is to come once, with none left out as totals or repeated for its weight."""
     copies_rows: bool = False
     """Whether each batch is to have its `copy` too."""
 

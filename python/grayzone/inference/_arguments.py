@@ -1,6 +1,6 @@
 """Checks on the bands, rules and statistics that the functions for one score and for two share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from grayzone._band import Band, oriented_band
@@ -8,6 +8,7 @@ from grayzone.inference.resample._engine import require_several_units
 from grayzone.inference.sample._sample import Sample
 from grayzone.rules._guarantee import refuses_clusters
 from grayzone.rules._rule import Rule, traits_of
+from grayzone.stats._of_cells import Cost
 from grayzone.stats._ratios import RATIOS
 from grayzone.stats._statistic import Statistic
 from grayzone.table._table import ScoreTable
@@ -45,3 +46,11 @@ def statistics_of_rules(choices: Sequence[Band | Rule | None]) -> dict[str, Stat
 def require_usable_design(sample: Sample) -> None:
     if sample.is_clustered or sample.is_stratified:
         require_several_units(sample)
+
+
+def require_cost(stakes: Any, statistics: Mapping[str, Statistic]) -> None:
+    if stakes is not None and not any(type(each) is Cost for each in statistics.values()):
+        raise ValueError(
+            'stakes price errors, and there is no cost; pass a Costs rule, or statistics={"cost": '
+            "grayzone.stats.Cost(fp=, fn=, indet=)}"
+        )

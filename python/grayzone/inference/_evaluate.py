@@ -15,6 +15,7 @@ from grayzone._inputs.scalars import Rng, as_share
 from grayzone.inference import _checks as checks
 from grayzone.inference._arguments import (
     as_choice_of_band,
+    require_cost,
     require_usable_design,
     statistics_of_rules,
 )
@@ -30,7 +31,6 @@ from grayzone.inference.sample._from_table import BETWEEN_CALLS, sample_of_count
 from grayzone.rules._rule import Rule, traits_of
 from grayzone.stats._at_prevalence import restated
 from grayzone.stats._given import GivenStatistics, as_statistics
-from grayzone.stats._of_cells import Cost
 from grayzone.stats._statistic import Statistic, follows_from_cells
 from grayzone.table._table import ScoreTable, given_table
 
@@ -225,11 +225,7 @@ def _of_scores(
     choice, is_low = as_choice_of_band("band", band, clusters), direction_of(band, low_is_positive)
     prevalence = _as_prevalence(prevalence, choice)
     added = restated(statistics_of_rules([choice]) | as_statistics(statistics), prevalence)
-    if stakes is not None and not any(type(each) is Cost for each in added.values()):
-        raise ValueError(
-            'stakes price errors, and there is no cost; pass a Costs rule, or statistics={"cost": '
-            "grayzone.stats.Cost(fp=, fn=, indet=)}"
-        )
+    require_cost(stakes, added)
     if then is not None:
         if stakes is not None:
             raise ValueError("stakes cannot be used with a second test; leave out stakes or then")

@@ -135,7 +135,10 @@ def _level_of_each(guarantee: Guarantee) -> float:
 def _why_unmet(rule: Rule, guarantee: Guarantee, zones: _Zones, passed: Mapping[str, Array]) -> str:
     text = f"no band meets {rule!r} with these weights, clusters or strata"
     if not (failed := [name for name, cuts in passed.items() if not cuts.any()]):
-        return f"{text}: each target can be guaranteed, but not the whole rule; loosen it"
+        return (
+            f"{text}: each target can be guaranteed alone, but not with the rest of the rule; "
+            "lower a target, or raise any cap on the indeterminate share"
+        )
 
     def highest(name: str) -> float:
         def fails(step: int) -> bool:

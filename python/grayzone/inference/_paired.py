@@ -13,6 +13,7 @@ from grayzone._inputs.scalars import Rng
 from grayzone.inference import _checks as checks
 from grayzone.inference._arguments import (
     as_choice_of_band,
+    require_cost,
     require_usable_design,
     statistics_of_rules,
 )
@@ -46,6 +47,7 @@ def bootstrap_difference(
     statistics: GivenStatistics = None,
     clusters: Any = None,
     strata: Any = None,
+    stakes: ArrayLike | None = None,
     num_bootstrap: int = 2000,
     method: str = "auto",
     confidence_level: float = 0.95,
@@ -70,7 +72,7 @@ def bootstrap_difference(
         As in `evaluate`: for both scores, or for each.
     y_true, weights, statistics, clusters, strata, num_bootstrap, method, confidence_level
         As in `bootstrap_ci`.
-    rng, executor, progress
+    stakes, rng, executor, progress
         Likewise.
 
     Returns
@@ -86,7 +88,7 @@ def bootstrap_difference(
     (0.25, True)
     """
     settings = Settings(num_bootstrap, method, confidence_level, rng, executor, progress)
-    rows = y_true, y_score_a, y_score_b, weights, clusters, strata
+    rows = y_true, y_score_a, y_score_b, weights, clusters, strata, stakes
     refuse_table(table)
     return differences_of(*_models((band_a, band_b), rows, low_is_positive, statistics, settings))
 
@@ -137,7 +139,7 @@ def delong_test(
     Area under the ROC curve, difference: 0.333 (-0.200 to 0.867, delong-paired), p = 0.221
     """
     settings = Settings(2, "auto", confidence_level, 0, None, False)
-    rows = y_true, y_score_a, y_score_b, weights, clusters, None
+    rows = y_true, y_score_a, y_score_b, weights, clusters, None, None
     refuse_table(table)
     a, b = _models((None, None), rows, low_is_positive, None, settings)
     if not all(sizes := a.sample.class_sizes):
@@ -154,16 +156,19 @@ def _models(
     statistics: GivenStatistics,
     settings: Settings,
 ) -> list[Model]:
-    y_true, y_score_a, y_score_b, weights, clusters, strata = rows
+    y_true, y_score_a, y_score_b, weights, clusters, strata, stakes = rows
     choices = [
         as_choice_of_band(f"band_{k}", b, clusters) for k, b in zip("ab", bands, strict=True)
     ]
     if choices.count(None) == 1:
         raise ValueError("only one of band_a and band_b was given; pass both, or neither")
     added = statistics_of_rules(choices) | as_statistics(statistics)
+    require_cost(stakes, added)
     scores = {"y_score_a": y_score_a, "y_score_b": y_score_b}
     are_low = list(map(direction_of, bands, for_two_scores(low_is_positive)))
-    samples = samples_of_rows(y_true, scores, weights, clusters, strata, are_low=are_low)
+    samples = samples_of_rows(
+        y_true, scores, weights, clusters, strata, are_low=are_low, stakes=stakes
+    )
     require_usable_design(samples[0])
     models = []
     for name, sample, choice in zip(scores, samples, choices, strict=True):

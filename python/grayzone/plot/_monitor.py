@@ -13,7 +13,7 @@ from grayzone.plot._style import BLUE, GREY, ORANGE, axes, require
 from grayzone.service._monitor import Monitor
 
 _SHOWN_BEYOND_ALARM = 1e4
-"""After a breach the evidence soon passes what a float can hold, so the line leaves the plot."""
+"""After a breach the evidence soon passes what a float can hold, so the line is cut off there."""
 
 
 def event_rates(
@@ -63,9 +63,10 @@ def evidence(
     ax, numbers = _over_periods(monitor, periods, ax, "Evidence")
     level = 1 / (1 - monitor.confidence)
     top, bottom = level * _SHOWN_BEYOND_ALARM, 1 / _SHOWN_BEYOND_ALARM
-    values = np.exp(np.clip(monitor.log_evidence, math.log(bottom), math.log(top) + 20))
+    values = np.exp(np.clip(monitor.log_evidence, math.log(bottom), math.log(top)))
     ax.plot(numbers, values, color=BLUE, marker="o", markersize=2.5, linewidth=1)
-    ax.set(yscale="log", ylim=(bottom / 2, top))
+    ax.set(yscale="log", ylim=(bottom / 2, top * 2))
+    ax.yaxis.set_major_formatter("{x:,g}")
     _mark(ax, monitor, level, "alarm level")
     return ax
 

@@ -73,7 +73,9 @@ def _reachable(contents: Contents, targets: Numbers, settings: Numbers) -> str:
     else:
         text = f"the best is {_named(alone)}"
     if not all(_is_met(contents, {**settings, name: v}) for name, v in targets.items()):
-        return f"{text}; lower the target" + " that is above that" * (len(targets) > 1)
+        return f"{text}; lower " + (
+            "each target to at most that" if len(targets) > 1 else "the target"
+        )
     for name in reversed(list(targets)):
         others = {other: value for other, value in targets.items() if other != name}
         if best := highest(name, others):

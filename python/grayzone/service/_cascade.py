@@ -76,7 +76,7 @@ def cascade(
     sample_size: int | None = None,
     known: Known | None = None,
     batch_size: int = 256,
-    rng: Rng = None,
+    rng: Rng = 0,
     progress: bool = False,
 ) -> Cascade:
     """Label every row of a pool, and ask a dear oracle only for the rows that a promise needs.
@@ -107,11 +107,13 @@ def cascade(
         The rows to draw, or with `recall` the positives. The default suits the pool and target.
     known : dict, optional
         Labels that the oracle has given, by position. Each new one is added to it at once, so
-        after a failure you can pass it again. An error also carries it, as ``error.known``.
+        after a failure you can pass it again. An error also carries it, as ``error.known``, and the
+        seed as ``error.rng``.
     batch_size : int
         The most rows in one call.
-    rng : int or numpy.random.Generator, optional
-        Trying seeds until one asks few rows voids the promise.
+    rng : int or numpy.random.Generator
+        The same whole number draws the same sample, so a call can be resumed. Trying seeds until
+        one asks few rows voids the promise.
     progress : bool
         Show a count of the rows that have been asked.
 
@@ -130,7 +132,7 @@ def cascade(
     """
     from tqdm.auto import tqdm
 
-    scores = _as_pool(score)
+    scores, score_type = _as_pool(score)
     promise = _as_promise(answers, classes, accuracy=accuracy, recall=recall, precision=precision)
     if answers is None:
         names, cheap, remedy = np.array([0, 1]), None, "return 1 for positive and 0 for negative"
@@ -142,10 +144,14 @@ def cascade(
         raise ValueError(f"known is a {type(known).__name__}; pass a dict of position to label")
     size = None if sample_size is None else as_count("sample_size", sample_size, 1, 10**8)
     batch_size, known = as_count("batch_size", batch_size, 1, 2**53), {} if known is None else known
-    risk, generator = 1 - as_confidence(confidence), np.random.default_rng(as_seed(rng))
-    with keeping_answers(known), tqdm(desc="Asked", unit=" rows", disable=not progress) as bar:
+    risk, seed = 1 - as_confidence(confidence), as_seed(rng)
+    with (
+        keeping_answers(known, seed),
+        tqdm(desc="Asked", unit=" rows", disable=not progress) as bar,
+    ):
         asker = Oracle(oracle, known, len(scores), names, remedy, batch_size, bar)
-        pool, threshold, band = _Pool(scores, asker, generator, risk, size), None, None
+        pool = _Pool(scores, score_type, asker, np.random.default_rng(seed), risk, size)
+        threshold, band = None, None
         if cheap is not None:
             threshold = pool.threshold_for_accuracy(cheap, promise["accuracy"])
             is_unsure = scores < threshold
@@ -178,6 +184,7 @@ def _largest_rank(cdf: Callable[[int], Any], risk: float, most: int) -> int:
 @dataclass(frozen=True)
 class _Pool:
     scores: Floats
+    score_type: np.dtype[Any]
     oracle: Oracle
     rng: np.random.Generator
     risk: float
@@ -188,7 +195,7 @@ class _Pool:
         size = self.sample_size or self._usual_size(accuracy, len(self.scores))
         rows = self.rng.integers(len(self.scores), size=size)
         errors = rows[self.oracle.codes_of(rows) != cheap[rows]]
-        return _just_above(self.scores[errors], accuracy_rank(size, accuracy, self.risk))
+        return self._just_above(self.scores[errors], accuracy_rank(size, accuracy, self.risk))
 
     def band_for(self, recall: float | None = None, precision: float | None = None) -> Band:
         if recall is None:
@@ -202,7 +209,14 @@ class _Pool:
         rank = accuracy_rank(wanted, recall, self.risk / 2)
         lower = np.sort(scores[is_positive])[rank - 1] if rank else -math.inf
         rank = precision_rank(wanted, recall, precision, self.risk / 2) if precision else 0
-        return Band(lower, max(lower, _just_above(scores[~is_positive], rank)))
+        return Band(lower, max(lower, self._just_above(scores[~is_positive], rank)))
+
+    def _just_above(self, scores: Floats, rank: int) -> float:
+        """The least value of the scores' type above the score of this rank, from the top."""
+        if not 0 < rank <= len(scores):
+            return -math.inf if rank else math.inf
+        with np.errstate(over="ignore"):
+            return float(np.nextafter(np.sort(scores).astype(self.score_type)[-rank], np.inf))
 
     def _usual_size(self, target: float, cases: float) -> int:
         """A larger sample costs calls, and saves those that a margin of safety would take.
@@ -258,22 +272,15 @@ class _Pool:
         return threshold
 
 
-def _just_above(scores: Floats, rank: int) -> float:
-    """The least threshold above the score of this rank, from the highest as 1."""
-    if not 0 < rank <= len(scores):
-        return -math.inf if rank else math.inf
-    return math.nextafter(np.sort(scores)[-rank], math.inf)
-
-
-def _as_pool(score: Any) -> Floats:
-    scores, _ = as_scores("score", score)
+def _as_pool(score: Any) -> tuple[Floats, np.dtype[Any]]:
+    scores, score_type = as_scores("score", score)
     require_rows("score", scores)
     if scores.size != max(scores.shape, default=0):
         raise ValueError(
             f"score has shape {scores.shape}; pass one score for each row, such as the largest "
             "probability, or for two classes the positive one's"
         )
-    return scores.ravel()
+    return scores.ravel(), score_type
 
 
 def _as_promise(answers: Any, classes: Any, **targets: float | None) -> dict[str, float]:
@@ -283,7 +290,7 @@ def _as_promise(answers: Any, classes: Any, **targets: float | None) -> dict[str
     if not (is_for_many or is_for_two):
         raise ValueError(
             "pass accuracy with the cheap model's answers; or for two classes, pass recall, "
-            "precision or both, with no answers or classes"
+            "precision or both. answers and classes go only with accuracy"
         )
     return promise
 

@@ -1,9 +1,9 @@
 """`Monitor`: an alarm for a rate, which may be looked at after every period for ever.
 
-It is a mixture of e-detectors (Shin, Ramdas and Rinaldo, 2023). Each period stakes a little more on
-the rate having risen by some odds ratio, and these stakes add up to 1. While the rate is within its
-limit, no period raises the expected value of what is staked. So by Ville's inequality, the chance
-that it ever reaches 1 / (1 - confidence) is at most 1 - confidence.
+It is a mixture of e-detectors (Shin, Ramdas and Rinaldo, 2023). Each period bets a little more on
+the rate having risen by some odds ratio, and these bets add up to 1. While the rate is within its
+limit, no period raises the expected value of the winnings. So by Ville's inequality, the chance
+that they ever reach 1 / (1 - confidence) is at most 1 - confidence.
 """
 
 import math
@@ -21,7 +21,8 @@ from grayzone._text import percent
 from grayzone._types import Floats
 
 _ODDS_RATIOS = 1.1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 10
-_PERIODS_WITH_HALF_THE_STAKES = 52
+_PERIODS_WITH_HALF_THE_BETS = 52
+_ROWS_THAT_SHOW_THE_HEAVIEST = 30
 _MOST_ROWS = 2**53
 
 
@@ -74,7 +75,7 @@ class Monitor:
     >>> for events in 2, 1, 7, 8:
     ...     monitor.update(events=events, rows=200)
     >>> monitor
-    Monitor of a limit of 1%: evidence 29.4 after 4 periods; alarm in period 4
+    Monitor of a limit of 1%: evidence 44.1 after 4 periods; alarm in period 4
     """
 
     def __init__(
@@ -88,6 +89,8 @@ class Monitor:
         refuse("odds_ratios", ratios, is_unfit, "is no rise", "pass finite numbers above 1")
         self._odds_ratios: list[float] = ratios.tolist()
         self._log_detectors = [-math.inf] * len(ratios)
+        self._heaviest: list[tuple[int, float]] = []
+        """The rows and the heaviest weight of the last periods that had any."""
         self._rates: list[float] = []
         self._log_evidence: list[float] = []
 
@@ -160,14 +163,26 @@ def add_period(monitor: Monitor, period: Period) -> None:
     greatest where they are equal, and that product is what is divided by.
     """
     ratios, number = np.array(monitor._odds_ratios), len(monitor._rates) + 1
-    half = _PERIODS_WITH_HALF_THE_STAKES
+    half = _PERIODS_WITH_HALF_THE_BETS
     logs = np.logaddexp(
         monitor._log_detectors, math.log(half / (half + number - 1) / (half + number))
     )
     if period.weight:
-        limit = monitor.limit * period.weight / period.heaviest / period.rows
-        logs += period.weight_of_events / period.heaviest * np.log(ratios)
+        heaviest = _heaviest_of_late(monitor._heaviest, period)
+        limit = monitor.limit * period.weight / heaviest / period.rows
+        logs += period.weight_of_events / heaviest * np.log(ratios)
         logs -= period.rows * np.log1p(limit * (ratios - 1))
     monitor._log_detectors = logs.tolist()
     monitor._rates.append(period.weight_of_events / period.weight if period.weight else math.nan)
     monitor._log_evidence.append(float(np.logaddexp.reduce(logs)) - math.log(len(logs)))
+
+
+def _heaviest_of_late(latest: list[tuple[int, float]], period: Period) -> float:
+    """A small period may lack its audit's heavy rows, and its light ones must still count as light.
+
+    So this looks back over enough rows to show every stratum. It adds the period to `latest`.
+    """
+    latest.append((period.rows, period.heaviest))
+    while sum(rows for rows, _ in latest[1:]) >= _ROWS_THAT_SHOW_THE_HEAVIEST:
+        del latest[0]
+    return max(heaviest for _, heaviest in latest)

@@ -33,7 +33,7 @@ class Oracle:
         self._code_of = {label: code for code, label in enumerate(classes.tolist())}
         self._batch_size, self._bar = batch_size, bar
         self.codes = np.full(rows, _UNKNOWN)
-        self._take({as_count("a row in known", k, 0, rows - 1): v for k, v in known.items()})
+        self._take({as_count("a key of known", k, 0, rows - 1): v for k, v in known.items()})
 
     @property
     def asked(self) -> Array:
@@ -45,7 +45,6 @@ class Oracle:
         for start in range(0, len(new), self._batch_size):
             batch = new[start : start + self._batch_size]
             answers = dict(zip(batch.tolist(), self._labels_of(batch), strict=True))
-            self._known.update(answers)
             self._take(answers)
             self._bar.update(len(batch))
         return self.codes[rows]
@@ -56,33 +55,53 @@ class Oracle:
         as_objects = np.array(returned, object) if isinstance(returned, list | tuple) else returned
         labels = to_numpy("what oracle returned", as_objects)
         if labels.size != len(rows) or returned is None:
-            error = ValueError(
-                f"oracle returned shape {labels.shape} for {len(rows)} rows; return one label for "
-                "each. This error's `unused` has those rows and what was returned"
-            )
-            error.unused = rows, returned  # type: ignore[attr-defined]
-            raise error
+            found = f"{labels.size} values" if labels.ndim else f"a {type(returned).__name__}"
+            fault = f"oracle returned {found} for {len(rows)} rows; return one label for each"
+            raise _refusal(f"{fault}, in a list or an array", rows, returned)
+        if _is_shuffled(returned, rows):
+            fault = "oracle returned a Series whose index has the rows in another order"
+            raise _refusal(f"{fault}; return its .loc[rows]", rows, returned)
         return [each.item() if hasattr(each, "item") else each for each in labels.ravel().tolist()]
 
     def _take(self, answers: Mapping[int, Any]) -> None:
-        for row, label in answers.items():
-            if not (np.isscalar(label) and label in self._code_of):
-                raise ValueError(
-                    f"the oracle's label for row {row} is {label!r}, which is not among "
-                    f"{describe(self._classes)}; {self._remedy}, or correct known[{row}]"
-                )
-            self.codes[row] = self._code_of[label]
+        """A label that is no class stays out of `known`, so that its row is asked again."""
+        unfit = {k: v for k, v in answers.items() if not (np.isscalar(v) and v in self._code_of)}
+        for row in answers.keys() - unfit.keys():
+            self._known[row], self.codes[row] = answers[row], self._code_of[answers[row]]
+        for row, label in unfit.items():
+            raise _refusal(
+                f"the oracle's label for row {row} is {label!r}, which is not among "
+                f"{describe(self._classes)}; {self._remedy}",
+                list(unfit),
+                list(unfit.values()),
+            )
+
+
+def _refusal(message: str, rows: Any, labels: Any) -> ValueError:
+    error = ValueError(f"{message}. The refused rows and their labels are in this error's `unused`")
+    error.unused = rows, labels  # type: ignore[attr-defined]
+    return error
+
+
+def _is_shuffled(returned: Any, rows: Array) -> bool:
+    """The rows rise."""
+    index: Any = getattr(returned, "index", None)
+    if not hasattr(index, "sort_values"):
+        return False
+    return not np.array_equal(index, rows) and set(index) == set(rows.tolist())
 
 
 @contextmanager
-def keeping_answers(known: Known) -> Iterator[None]:
+def keeping_answers(known: Known, seed: int) -> Iterator[None]:
     """Whatever stops the work, even Ctrl-C, carries the answers that were paid for."""
     try:
         yield
     except BaseException as error:
         error.known = known  # type: ignore[attr-defined]
-        error.add_note(
-            f"The oracle's {len(known):,} answers so far are in this error's `known`. Pass them as "
-            "known=, with the same rng, to go on without asking for them again."
-        )
+        error.rng = seed  # type: ignore[attr-defined]
+        if known:
+            error.add_note(
+                f"The oracle's {len(known):,} answers so far are in this error's `known`. Pass "
+                f"them as known=, with rng={seed}, to go on without asking for them again."
+            )
         raise

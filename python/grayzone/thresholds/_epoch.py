@@ -9,7 +9,6 @@ import numpy as np
 
 from grayzone import _core
 from grayzone._band import UNDECIDED, Band, in_own_units, only_call
-from grayzone._band_list import next_bands
 from grayzone._inputs.arrays import as_ordered
 from grayzone._inputs.binary import LabelledRows
 from grayzone._inputs.direction import oriented
@@ -85,7 +84,8 @@ def check_layer(layer: Any, kind: type, choices: Choices, names: Names | None) -
         raise ValueError(f"layer = {layer!r}; pass a BandLayer")
     if len(choices) > 1:
         raise ValueError(
-            f"a layer holds one band for each output; pass one of {[*choices.values()]}"
+            f"with a layer, all the outputs share one budget or rule; pass only one of "
+            f"{[*choices.values()]}"
         )
     held: Any = layer
     if len(held.bands) != len(names or [None]):
@@ -93,8 +93,11 @@ def check_layer(layer: Any, kind: type, choices: Choices, names: Names | None) -
             f"the layer has {len(held.bands)} band(s) and outputs = {names}; name or count as many "
             "outputs as the layer has"
         )
-    wanted = dict.fromkeys(names, UNDECIDED) if names else UNDECIDED
-    next_bands(wanted, len(held.bands), held._names)
+    if names and held._names and list(names) != list(held._names):
+        raise ValueError(
+            f"the layer has the outputs {list(held._names)}, and outputs = {list(names)}; pass the "
+            "same names in the same order"
+        )
 
 
 def tune(

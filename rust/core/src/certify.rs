@@ -25,9 +25,10 @@ const SET_ASIDE: f64 = 0.1;
 /// The share of 1 - confidence that goes to the zones with no loss.
 const SHARE_OF_CLEAN_ZONES: f64 = 1.0 / 3.0;
 const MOST_ROWS_TOSSED_SINGLY: f64 = 16.0;
-/// Testing starts at 2, 4, 8, ... times the rows that a zone with no loss needs. The first few
+/// Testing starts at 3, 6, 12, ... times the rows that a zone with no loss needs. The first few
 /// starts get most of the level. The later ones serve where the extreme scores have errors too.
-const EARLY_STARTS: usize = 4;
+const FIRST_START: f64 = 3.0;
+const EARLY_STARTS: usize = 3;
 const SHARE_OF_LATE_STARTS: f64 = 0.08;
 
 /// A zone with this many rows and no loss is certified, wherever its threshold lies.
@@ -138,8 +139,9 @@ impl Test {
     fn starts(self, aside: f64) -> Vec<(f64, f64)> {
         let delta = 1.0 - self.confidence;
         let fewest = (delta.ln() / (-self.risk).ln_1p()).ceil().max(1.0);
-        let rows = |doublings| fewest * 2f64.powi(doublings) * SET_ASIDE / (1.0 - SET_ASIDE);
-        let places: Vec<f64> = (1..64).map(rows).take_while(|&k| k <= aside).collect();
+        let first = FIRST_START * fewest * SET_ASIDE / (1.0 - SET_ASIDE);
+        let rows = |doublings| first * 2f64.powi(doublings);
+        let places: Vec<f64> = (0..63).map(rows).take_while(|&k| k <= aside).collect();
         let (early, late) = places.split_at(places.len().min(EARLY_STARTS));
         let delta = delta * (1.0 - SHARE_OF_CLEAN_ZONES);
         let of_late = delta * SHARE_OF_LATE_STARTS * f64::from(!late.is_empty());
@@ -211,9 +213,9 @@ mod tests {
 
     #[test]
     fn a_level_is_handed_on_by_a_pass_and_lost_by_a_failure() {
-        // At 0.15, a clean zone needs 19 rows, so the starts are at 4.2 and 8.4 set-aside rows.
-        let (before, last) = ([4.0, 40.0, 0.0], [10.0, 100.0, 5.0]);
-        assert_eq!(passed(&[before, [5.0, 50.0, 1.0], last], 0.1, true), [1, 2]);
-        assert_eq!(passed(&[before, [5.0, 50.0, 2.0], last], 0.1, true), []);
+        // At 0.15, a clean zone needs 19 rows, so the starts are at 6.3 and 12.7 set-aside rows.
+        let (before, last) = ([4.0, 40.0, 0.0], [13.0, 100.0, 5.0]);
+        assert_eq!(passed(&[before, [7.0, 50.0, 1.0], last], 0.1, true), [1, 2]);
+        assert_eq!(passed(&[before, [7.0, 50.0, 2.0], last], 0.1, true), []);
     }
 }

@@ -63,9 +63,15 @@ def figures_for(
         figures["risk_at_coverage"] = Figure(label, ("risk at", {"coverage": coverage}))
     if threshold is not None:
         for what in ("coverage", "risk"):
-            label = f"{what.capitalize()} from a score of {threshold:.6g}"
+            label = f"{what.capitalize()} from a score of {_shown(threshold)}"
             figures[what] = Figure(label, (what, {"threshold": threshold}))
     return figures
+
+
+def _shown(threshold: float) -> str:
+    """In full where six digits would make it look whole, as confidences crowd just below 1."""
+    short = f"{threshold:.6g}"
+    return short if float(short) == threshold or not float(short).is_integer() else repr(threshold)
 
 
 def sorted_losses(

@@ -61,6 +61,19 @@ def _fay(fit: Proportion, level: float) -> Limits:
     return formulas.fay(fit.sides[0], fit.sides[1], level)
 
 
+def _fay_at_both_values(fit: Proportion, level: float) -> Limits:
+    """The corrected value moves weight from one side to the other, in rows of that side's kind."""
+    total = sum(weight for weight, _, _ in fit.sides)
+    part, rest = (
+        (share * total, share * total * (variance / weight if weight else unseen), unseen)
+        for share, (weight, variance, unseen) in zip(
+            (fit.estimate, 1 - fit.estimate), fit.sides, strict=True
+        )
+    )
+    lows, highs = zip(formulas.fay(part, rest, level), _fay(fit, level), strict=True)
+    return min(lows), max(highs)
+
+
 def _around_both_designs(fit: Proportion, level: float) -> Limits:
     """Korn and Graubard allow for the clusters, and Fay for heavy rows that were not sampled."""
     lows, highs = zip(_on_effective_cases(fit, level), _fay(fit, level), strict=True)
@@ -168,13 +181,20 @@ TABLE = [
         _on_effective_cases,
     ),
     Row(
+        "A weighted or standardised proportion of a band that was tuned on the same rows",
+        Proportion,
+        lambda fit: fit.is_tuned,
+        "corrected-fay",
+        "the span of Fay's (1999) intervals at the corrected and at the apparent value†",
+        _fay_at_both_values,
+    ),
+    Row(
         "A proportion with weights, strata or a stated prevalence",
         Proportion,
         lambda fit: not fit.is_plain,
         "fay",
-        "Fay's (1999) F interval for the part over the rest. The weight that it adds to a side is "
-        "the heaviest in that side's zones†, or in its class if weights are constant by class. "
-        "Strata lower both variances as they lower the proportion's†",
+        "Fay's (1999) F interval, with an allowance for heavily weighted cases that the sample "
+        "may lack†",
         _fay,
     ),
     Row(
@@ -198,11 +218,11 @@ TABLE = [
     ),
     # Statistics of the scores
     Row(
-        "An AUROC with no variance or under three cases' worth misranked",
+        "An AUROC of classes that are almost perfectly separated, or with no variance",
         Auroc,
         lambda fit: fit.has_few_misranked or not fit.variance,
         "birnbaum-klose",
-        "Wilson's (1927) interval for as many cases as the rarer class has†, which is the bound "
+        "Wilson's (1927) interval with the size of the smaller class as n†, which is the bound "
         "of Birnbaum and Klose (1957)",
         lambda fit, level: formulas.wilson(fit.estimate, fit.sample.independent_cases, level),
     ),
@@ -264,7 +284,7 @@ TABLE = [
     ),
     # Thresholds
     Row(
-        "A threshold on plain rows that only a sensitivity or a specificity sets",
+        "A threshold that a target for sensitivity or specificity sets on plain rows",
         Threshold,
         lambda fit: fit.quantile and fit.sample.is_plain,
         "order-statistic",

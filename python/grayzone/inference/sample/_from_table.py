@@ -86,6 +86,7 @@ def _as_rows(contents: Contents) -> Sample:
     )
 
 
+@np.errstate(all="ignore")
 def _two_weights(tallies: Tallies) -> tuple[Floats, Floats]:
     """For each entry, the numbers and the weights of light and of heavy rows.
 

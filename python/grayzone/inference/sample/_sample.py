@@ -243,6 +243,25 @@ class Sample:
         return not self.is_weighted or not any(len(each) and np.ptp(each) for each in classes)
 
     @cached_property
+    def weight_ratio_of_classes(self) -> float:
+        """How many times a positive outweighs a negative of about the same score.
+
+        It is 1 where the two are within a factor of two, as chance and the edges of strata give
+        that much. It compares the classes at each score that both have, and wherever one class
+        follows the other.
+        """
+        places = np.unique(self.scores, return_inverse=True)[1]
+        entries, size = 2 * places + self.labels, 2 * (places.max() + 1)
+        weights, cases = (
+            sum_by(entries, each, size).reshape(-1, 2)
+            for each in (self.row_weights(), self.cases())
+        )
+        means, kinds = weights / np.maximum(cases, 1), (cases > 0) @ [1, 2]
+        is_change = kinds[1:] * kinds[:-1] == 2
+        sums = means[kinds == 3].sum(axis=0) + (means[1:] + means[:-1])[is_change].sum(axis=0)
+        return float(sums[1] / sums[0]) if sums.max() > 2 * sums.min() > 0 else 1.0
+
+    @cached_property
     def typical_weights(self) -> Floats:
         """For each class, what a case of it that was not sampled may be expected to weigh.
 

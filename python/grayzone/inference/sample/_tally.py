@@ -64,12 +64,16 @@ class Tally:
 
         That is the heaviest in the cell's zone, or in its class if weights are constant by class.
         Between two scores it is the heaviest of all, as weights that follow the zones of one score
-        can turn up in any zone of the other.
+        can turn up in any zone of the other. A class that outweighs the other at the same scores
+        does so in every zone, though the sample may have none of its rows there.
         """
         heaviest = self.heaviest.reshape(2, 3)
         of_classes = heaviest.max(axis=1).repeat(3)
         follow_class = np.all(self.weights >= self.rows * of_classes * (1 - 1e-9))
         of_zones = np.zeros(6) if self.sample.is_paired else np.tile(heaviest.max(axis=0), 2)
+        if not follow_class and (ratio := self.sample.of_cases.weight_ratio_of_classes) != 1:
+            scaled = heaviest[::-1] * [[1 / ratio], [ratio]]
+            of_zones = np.maximum(of_zones, np.minimum(scaled.ravel(), of_classes)) * (of_zones > 0)
         found = of_classes if follow_class else of_zones
         return np.where(found > 0, found, heaviest.max())
 

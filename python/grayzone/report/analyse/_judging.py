@@ -67,7 +67,8 @@ def _on_result(evaluator: Evaluator, goals: Sequence[Goal], whole: Measured) -> 
             limit = _limit(
                 goal, each.result.at[at][name], [other[at][name] for other in worst[group]]
             )
-            unlabelled = int(each.result.zones.rows[UNLABELLED].sum()) if worst[group] else 0
+            needs_labels = worst[group] and name != "invalid_rate"
+            unlabelled = int(each.result.zones.rows[UNLABELLED].sum()) if needs_labels else 0
             yield Verdict(goal, result, limit, group, at, unlabelled=unlabelled)
 
 

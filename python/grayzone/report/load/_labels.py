@@ -44,7 +44,7 @@ def check_labels(labels: Vocabulary, roles: Roles, source: str, remarks: Remarks
     if both := positive & negative:
         raise OptionError("{key!r} is both {positive} and {negative}; choose one", key=min(both))
     if not (positive or negative or {k.casefold() for k in present} <= _KNOWN_LABELS.keys()):
-        raise OptionError("{holds}; say which means disease with {positive}", holds=holds)
+        raise OptionError("{holds}; say which is the positive class with {positive}", holds=holds)
     option, typed = ("{positive}", roles.positive) if positive else ("{negative}", roles.negative)
     if typed and len(present) > 1 and not (positive or negative) & present.keys():
         raise OptionError(
@@ -53,8 +53,8 @@ def check_labels(labels: Vocabulary, roles: Roles, source: str, remarks: Remarks
     others = [name for key, name in present.items() if key not in positive | negative]
     if (positive or negative) and len(others) > (0 if positive and negative else 1):
         raise OptionError(
-            "{holds}, and one may be a typing error; correct it, or name each of {others} with "
-            "{positive}, {negative} or {exclude}",
+            "{holds}, so it is unclear how to count {others}; correct any typing error, and name "
+            "each other label with {positive}, {negative} or {exclude}",
             holds=holds,
             others=quoted(others),
         )

@@ -146,8 +146,8 @@ def _table(
 def _legend(wording: Wording, families: Sequence[Family]) -> str:
     points = ", and those of percentages are in points" * wording.in_percent
     text = f"Differences have {wording.level} intervals{points}."
-    if (count := max(len(each.contrasts) for each in families)) > 1:
-        text += f" Holm's method adjusts each statistic's P values for its {count} comparisons."
+    if any(each.contrasts[1:] for each in families):
+        text += " Holm's method adjusts each statistic's P values for the number of its tests."
     return text
 
 

@@ -54,6 +54,8 @@ def origin(wording: Wording, result: Result) -> Iterator[str]:
         yield f"Rows excluded{among}: {results.reading.excluded:,}."
     if test.rule:
         yield _rule_in_words(results, test)
+    if (stake := results.study.roles.stake) is not None:
+        yield f"The cost of each error was multiplied by the row's {wording.names.of(stake)}."
 
 
 def _rule_in_words(results: Results, test: IndexTest) -> str:
@@ -81,7 +83,7 @@ def _on_tests(wording: Wording) -> Iterator[str]:
         if test.rule and title != first.test.title:
             yield f'For the rule "{title}": {_rule_in_words(results, test)}'
     if any(isinstance(test.rule, Youden) for test in study.tests):
-        yield "That index is as Youden (1950) defined it."
+        yield "The sum of sensitivity and specificity, less 1, is Youden's (1950) index."
     if roles.then is not None:
         yield (
             f"In the pathway, {wording.names.of(roles.then)} decided the cases that the first test "
@@ -108,8 +110,6 @@ def _on_tests(wording: Wording) -> Iterator[str]:
         yield "Rows were weighted; each still counted as one observation."
     if roles.strata is not None:
         yield f"The rows were sampled within strata of {wording.names.of(roles.strata)}."
-    if roles.stake is not None:
-        yield f"The cost of each error was multiplied by the row's {wording.names.of(roles.stake)}."
     yield from on_tables(results)
     if first.has_calls:
         yield "The flow of cases is drawn as STARD recommends (Bossuyt et al., 2015)."
@@ -232,4 +232,4 @@ def _on_differences(results: Results) -> Iterator[str]:
         )
     if results.families:
         yield "Where no test is named, a P value comes from inverting the interval."
-        yield "Nothing was adjusted for the number of statistics or rules, and no interval was."
+        yield "P values were not adjusted across statistics or rules, and intervals not at all."

@@ -36,20 +36,23 @@ def on_tuning(result: Evaluation) -> str:
     """What was done about a band's being tuned on the rows of its result."""
     if result["sn"].apparent is not None:
         return (
-            "That flatters a band, so the estimates are corrected for optimism, and differ from "
-            "the apparent counts."
+            "That overstates their accuracy, so the estimates are corrected for optimism, and "
+            "differ from the apparent counts."
         )
-    return "That flatters a band, and the estimates are not corrected for it."
+    return "That overstates their accuracy, and the estimates are not corrected for it."
 
 
 def _on_cases(wording: Wording, cohort: Participants) -> str:
     names, is_held_out = wording.names, wording.results.is_held_out
-    text = f"The cohort {cohort.name} has" if is_held_out else "This report tests"
+    text = f"The cohort {cohort.name} has" if is_held_out else "We analysed"
     text += f" {cohort.labelled:,} cases: {cohort.positives:,} {names.having(1)}"
     text += (
         "" if names.classes or wording.condition in names.having(1) else f" ({wording.condition})"
     )
     text += f" and {cohort.negatives:,} {names.having(0)}."
+    if (column := wording.study.roles.cluster) is not None and cohort.clusters:
+        about = "about " * cohort.are_clusters_estimated
+        text += f" They come from {about}{cohort.clusters:,} clusters ({names.of(column)})."
     if is_held_out and wording.results.first.test.rule:
         text += " They played no part in choosing the thresholds."
     if cohort.unlabelled:
@@ -161,7 +164,7 @@ def to_quote(wording: Wording, result: Result) -> str:
         text += f" There, a share of {of('indet_frac_at_prevalence')} is indeterminate."
     for name in result.test.costs:
         text += f" {stated[name].label} is {of(name)}."
-    text += f" In brackets are {wording.level} intervals for how this band will do on new cases."
+    text += f" In brackets are {wording.level} confidence intervals."
     if stated.rule:
-        text += f" It was tuned on the same rows. {on_tuning(stated)}"
+        text += f" The thresholds were tuned on the same rows. {on_tuning(stated)}"
     return text

@@ -152,7 +152,7 @@ class Wording:
             return f"Where {name} is {left_open}, {self.marker(test.then)} decides."
         if not result.has_calls:
             side = "low" if is_low else "high"
-            return f"No thresholds are set, and {side} values count as positive."
+            return f"{side.capitalize()} values count as positive."
         if test.marker.calls == PLAIN_CALLS:
             return "Each case is called negative, indeterminate or positive."
         if band and (band.upper == -math.inf or band.lower == math.inf):
