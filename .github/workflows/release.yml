@@ -48,7 +48,7 @@ jobs:
         python -m pip install dist/*.whl pytest pytest-timeout pytest-xdist
         grayzone demo
         cd checkout
-        python -m pytest tests/thresholds tests/calibration tests/inference
+        python -m pytest tests/thresholds tests/calibration tests/inference tests/rules tests/service
         python -m pip install "$(echo ../dist/*.whl)[report]" openpyxl pandas
         python -m pytest tests/cli tests/test_parsers.py tests/test_stored_files.py
     steps:

@@ -39,7 +39,8 @@ def test_rows_are_copied_in_order_and_unchanged():
     rows = ['007,1.50,"a, ""b""\nc"', "1e5,NA,=1+1", " x,0.10,é", "8,2", "9,<0.1,", "Total,inf,-"]
     Path("in.csv").write_text("\n".join(["id,Risk,text", *rows]), "utf-8")
     printed = run(f"{APPLY} --short-rows")
-    assert printed == "negative 2 33.33% indeterminate 1 16.67% positive 2 33.33% no score 1 16.67%"
+    assert "negative 2 33.33% indeterminate 1 16.67% positive 2 33.33% no score 1 16.67%" in printed
+    assert "may hold totals was taken as a case" in printed
     calls = ["indeterminate", "", "negative", ",positive", "negative", "positive"]
     expected = ["id,Risk,text,decision", *map(",".join, zip(rows, calls, strict=True)), ""]
     assert Path("out.csv").read_bytes().decode() == "\n".join(expected)
@@ -143,7 +144,7 @@ def test_a_band_for_low_values_and_a_key_that_appears_late(monkeypatch):
         ),
         (
             "risk,y,stratum,weight\n3,1,a,2\n",
-            "report in.csv --label y --score risk",
+            "report in.csv --label y --score risk --strata stratum",
             1,
             "as an audit",
         ),

@@ -7,7 +7,6 @@ import sys
 import zipfile
 from pathlib import Path
 
-import docx
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -16,6 +15,7 @@ import grayzone as gz
 from grayzone.cli import main
 from grayzone.cli._types import command_line
 
+docx = pytest.importorskip("docx")
 ASKED = {"label": "outcome", "positive": "Poor", "score": "marker", "num_bootstrap": 20}
 KINDS = "html", "docx", "json", "band"
 

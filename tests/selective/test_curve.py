@@ -197,3 +197,9 @@ def test_a_threshold_just_below_one_is_not_shown_as_one():
     assert gz.selective.bootstrap_ci(**rows, threshold=0.9999997)["risk"].label.endswith(
         "0.9999997"
     )
+
+
+def test_a_good_score_may_have_more_small_losses_than_a_bad_one_has_large_ones():
+    score = np.arange(4000)
+    loss = np.where(score < 2000, score % 20 < 3, 0.15 * (score % 5 < 2))
+    assert 1000 < select_threshold(score=score, loss=loss, risk=0.08) < 2000

@@ -73,6 +73,13 @@ def test_equal_weights_are_counts_and_a_period_may_be_empty():
     assert counted.rates.tolist() == pytest.approx([0.3, np.nan], nan_ok=True)
 
 
+def test_plain_rows_count_in_full_after_an_audit():
+    monitor = gz.Monitor(0.01)
+    monitor.update_weighted(is_event=np.zeros(100), weights=np.full(100, 500))
+    monitor.update(events=20, rows=20)
+    assert monitor.alarm
+
+
 def test_vast_counts_do_not_overflow():
     monitor = gz.Monitor(0.01)
     monitor.update(events=10**11, rows=10**12)

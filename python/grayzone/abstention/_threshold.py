@@ -84,9 +84,10 @@ def select_threshold(
 
 def _require_right_direction(rows: Losses) -> None:
     """On an uncertainty in place of a confidence, a few lucky rows would meet the risk."""
-    is_good = (rows.losses <= np.average(rows.losses, weights=rows.weights)).astype(np.uint8)
+    # As soft labels, the losses give an AUROC under 0.5 just where they rise with the score's rank.
+    goodness = (rows.losses.max() - rows.losses) / (np.ptp(rows.losses) or 1)
     finite = np.nan_to_num(rows.scores)
-    table = tabulate(LabelledRows(finite, finite.dtype, is_good, rows.weights))
+    table = tabulate(LabelledRows(finite, finite.dtype, goodness, rows.weights))
     try:
         if table.totals.all():
             require_right_direction(table, low_is_positive=False)

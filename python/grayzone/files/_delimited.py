@@ -235,10 +235,12 @@ class _Reader:
                     )
 
     def without_totals(self, grid: _Grid) -> _Grid:
-        if self.request.keeps_rows or not (len(grid.rows) and may_sum_up(grid.row(-1)[0])):
+        if not (len(grid.rows) and may_sum_up(grid.row(-1)[0])):
             return grid
         firsts = [each.decode(errors="replace") for each in grid.columns[0].to_pylist()]
-        count = rows_before_totals(firsts, list(grid.rows), self.source, self.remarks)
+        count = rows_before_totals(
+            firsts, list(grid.rows), self.source, self.remarks, keeps_rows=self.request.keeps_rows
+        )
         return grid.without(range(count, len(firsts)))
 
     def batch(self, grid: _Grid, text: Text, remarks: Remarks) -> Batch:

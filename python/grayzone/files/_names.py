@@ -104,10 +104,14 @@ def may_sum_up(first_cell: str) -> bool:
 
 
 def rows_before_totals(
-    firsts: Sequence[str], rows: Sequence[int], source: str, remarks: Remarks
+    firsts: Sequence[str], rows: Sequence[int], source: str, remarks: Remarks, *, keeps_rows: bool
 ) -> int:
     """How many of the rows are cases, given each one's first cell. Max and Sum are names too."""
     count = len(firsts)
+    if keeps_rows:
+        if count and may_sum_up(firsts[-1]):
+            remarks.add(Remark("A last row that may hold totals was taken as a case"), source)
+        return count
     while count and may_sum_up(first := firsts[count - 1]) and firsts.index(first) == count - 1:
         count -= 1
         if not _TOTALS.fullmatch(folded(first)):

@@ -21,7 +21,7 @@ class Request:
     keeps_rows: bool = False
     """Whether each row is to come once, with none left out as totals or repeated for its weight."""
     copies_rows: bool = False
-    """Whether each batch is to have its `copy` too."""
+    """Whether each batch is to have its `copy` too. It needs `keeps_rows`."""
 
     def positions(self, part: Part, names: Sequence[str], hint: str = "") -> dict[str, list[int]]:
         """Of the wanted columns, less those that only the part's folders give.

@@ -57,13 +57,11 @@ def read_workbook(part: Part, request: Request) -> Iterator[Batch]:
     kept = {
         number: row for number, row in body if row.count(None) < len(row) and is_kept(number, row)
     }
-    if not request.keeps_rows:
-        firsts = [
-            str(next((cell for cell in row if cell is not None), "")) for row in kept.values()
-        ]
-        kept = dict(
-            islice(kept.items(), rows_before_totals(firsts, list(kept), part.name, remarks))
-        )
+    firsts = [str(next((cell for cell in row if cell is not None), "")) for row in kept.values()]
+    cases = rows_before_totals(
+        firsts, list(kept), part.name, remarks, keeps_rows=request.keeps_rows
+    )
+    kept = dict(islice(kept.items(), cases))
     if is_ods and any(row[k] is None for row in kept.values() for k in places):
         refuse_merged_rows(part)
     if count := len(set().union(*(filled[k] for k in places))):

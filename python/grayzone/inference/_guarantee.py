@@ -95,19 +95,12 @@ class _Zones:
         side, rows = _SIDE_OF_TARGET[name], self.contents.tallies.rows
         inwards = rows[::-1] if side else rows
         errors = np.r_[0, np.cumsum(inwards[:, 1 - side])]
-        counts = np.unique(
-            np.r_[0, np.ceil(_GROWTH ** np.arange(np.log1p(errors[-1]) / np.log(_GROWTH)))]
-        )
-        counts = errors[errors.searchsorted(np.minimum(counts, errors[-1]))]
-        narrowest, widest = errors.searchsorted(counts), errors.searchsorted(counts, "right") - 1
-        # A rate only falls as its zone grows. A predictive value needs a large enough zone, so its
-        # tests start again at the widest zones with 4, 16, 64, ... errors.
-        starts = [0]
-        while (
-            name in ("npv", "ppv")
-            and (more := max(starts[-1], 1) * _GROWTH_OF_STARTS) < (1 - least) * rows.sum()
-        ):
-            starts.append(more)
+        # errors[k] is the number in the zone of k scores, so a search for a number gives a size.
+        steps = np.arange(np.log1p(errors[-1]) / np.log(_GROWTH))
+        wanted = np.minimum(np.r_[0, np.ceil(_GROWTH**steps)], errors[-1])
+        narrowest = errors.searchsorted(wanted)
+        widest = errors.searchsorted(errors[narrowest], "right") - 1
+        starts = _errors_at_starts(name, most=(1 - least) * rows.sum())
         firsts = np.maximum(errors.searchsorted(starts, "right") - 1, 1)
         for size in np.unique(np.r_[narrowest, widest, firsts]).tolist():
             if size:
@@ -117,6 +110,18 @@ class _Zones:
         scores = self.contents.scores
         threshold = scores[cut] if cut < len(scores) else np.nextafter(scores[-1], np.inf)
         return _proportion(name, Tally.of_band(self.sample, Band(threshold, threshold)))
+
+
+def _errors_at_starts(name: str, most: float) -> list[int]:
+    """A rate only falls as its zone grows, so its tests start once.
+
+    A predictive value needs a large enough zone, so its tests start again at 4, 16, 64, ... errors.
+    """
+    starts, errors = [0], _GROWTH_OF_STARTS
+    while name in ("npv", "ppv") and errors < most:
+        starts.append(errors)
+        errors *= _GROWTH_OF_STARTS
+    return starts
 
 
 def _proportion(name: str, tally: Tally) -> Proportion:

@@ -79,8 +79,8 @@ SENTENCES = {
     ),
     "few-events": "With so few events, the limits of {statistics} may be too narrow. Use {auto}.",
     "tuned": (
-        "The band was tuned on these rows, which flatters it, and these intervals do not fully "
-        "allow for that. Use {auto}, or hold rows out."
+        "The band was tuned on these rows, which overstates its accuracy, and these intervals do "
+        "not fully allow for that. Use {auto}, or hold rows out."
     ),
     # An interval is withheld.
     "one-unit": "One cluster cannot show an uncertainty, so there are no intervals. Add clusters.",

@@ -47,7 +47,7 @@ def _parts(result: "Evaluation") -> Iterator[str | Rows]:
         yield count_rows(result.table)
     yield _statistic_rows(result)
     if any(map(_is_corrected, result.values())):
-        yield "The apparent values are those on the rows that tuned the band, which flatters it."
+        yield "The apparent values are from the rows that tuned the band, and so are optimistic."
     if result.num_bootstrap:
         yield f"{result.num_bootstrap:,} resamples, seed {result.seed}"
     yield from result.notes

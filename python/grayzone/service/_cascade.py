@@ -216,7 +216,7 @@ class _Pool:
         if not 0 < rank <= len(scores):
             return -math.inf if rank else math.inf
         with np.errstate(over="ignore"):
-            return float(np.nextafter(np.sort(scores).astype(self.score_type)[-rank], np.inf))
+            return float(np.nextafter(np.sort(scores).astype(self.score_type), np.inf)[-rank])
 
     def _usual_size(self, target: float, cases: float) -> int:
         """A larger sample costs calls, and saves those that a margin of safety would take.

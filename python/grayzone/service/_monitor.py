@@ -97,7 +97,9 @@ class Monitor:
     def update(self, *, events: int, rows: int) -> None:
         """Add a period in which `events` of `rows` random rows were events. It may have no rows."""
         rows = as_count("rows", rows, 0, _MOST_ROWS)
-        add_period(self, Period(rows, rows, as_count("events", events, 0, rows), 1))
+        events = as_count("events", events, 0, rows)
+        self._heaviest.clear()  # These rows are no part of an earlier audit.
+        add_period(self, Period(rows, rows, events, 1))
 
     @pairs_rows
     def update_weighted(self, *, is_event: ArrayLike, weights: ArrayLike) -> None:

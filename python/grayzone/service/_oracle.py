@@ -13,6 +13,7 @@ from grayzone._types import Array
 Ask = Callable[[Array], Any]
 Known = MutableMapping[int, Any]
 _UNKNOWN = -1
+_EITHER_PAIRING = ".loc[rows] if that index has positions in the pool, or else its .to_numpy()"
 
 
 class Oracle:
@@ -60,7 +61,7 @@ class Oracle:
             raise _refusal(f"{fault}, in a list or an array", rows, returned)
         if _is_shuffled(returned, rows):
             fault = "oracle returned a Series whose index has the rows in another order"
-            raise _refusal(f"{fault}; return its .loc[rows]", rows, returned)
+            raise _refusal(f"{fault}; return its {_EITHER_PAIRING}", rows, returned)
         return [each.item() if hasattr(each, "item") else each for each in labels.ravel().tolist()]
 
     def _take(self, answers: Mapping[int, Any]) -> None:
@@ -68,10 +69,12 @@ class Oracle:
         unfit = {k: v for k, v in answers.items() if not (np.isscalar(v) and v in self._code_of)}
         for row in answers.keys() - unfit.keys():
             self._known[row], self.codes[row] = answers[row], self._code_of[answers[row]]
-        for row, label in unfit.items():
+        if unfit:
+            row, label = next(iter(unfit.items()))
+            or_remove = ", or remove that row from known" if row in self._known else ""
             raise _refusal(
                 f"the oracle's label for row {row} is {label!r}, which is not among "
-                f"{describe(self._classes)}; {self._remedy}",
+                f"{describe(self._classes)}; {self._remedy}{or_remove}",
                 list(unfit),
                 list(unfit.values()),
             )
@@ -84,7 +87,7 @@ def _refusal(message: str, rows: Any, labels: Any) -> ValueError:
 
 
 def _is_shuffled(returned: Any, rows: Array) -> bool:
-    """The rows rise."""
+    """Whether it is a Series that has these rows as its index, in another order."""
     index: Any = getattr(returned, "index", None)
     if not hasattr(index, "sort_values"):
         return False

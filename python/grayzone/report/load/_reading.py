@@ -49,7 +49,7 @@ def refuse_unweighted_audit(batch: Batch) -> None:
 
 
 def read_cases(batch: Batch, roles: Roles) -> tuple[HeldCases, Findings]:
-    if roles.weight is None and roles.strata is None:
+    if roles.weight is None:
         refuse_unweighted_audit(batch)
     rows = _Rows(batch, roles)
     scores = {name: rows.results(name) for name in roles.test_columns}

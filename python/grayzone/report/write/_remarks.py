@@ -37,7 +37,7 @@ def _on_result(wording: Wording, result: Result) -> Iterator[str]:
     yield from (n.text(_TERMS) for n in notes_of(result.stated) if n.code in _WARNING_CODES)
     if wording.study.is_textbook and result.is_tuned and not wording.results.is_held_out:
         yield (
-            "The band was tuned on these rows, which flatters its figures, and the intervals of "
+            "The band was tuned on these rows, which overstates its accuracy, and the intervals of "
             f"the method {wording.study.method} do not allow for that. Hold rows out, or use the "
             "default method."
         )
