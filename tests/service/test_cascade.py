@@ -133,3 +133,10 @@ def test_a_series_in_another_order_is_refused_and_the_error_has_the_seed():
     with pytest.raises(ValueError, match="another order") as caught:
         gz.cascade(**MANY | {"rng": 7}, oracle=lambda rows: labels[rows[::-1]])
     assert (caught.value.rng, len(caught.value.unused[1]) > 1) == (7, True)
+
+
+def test_progress_is_shown_only_on_request(capsys):
+    gz.cascade(oracle=Y.__getitem__, **MANY)
+    assert capsys.readouterr().err == ""
+    gz.cascade(oracle=Y.__getitem__, progress=True, **MANY)
+    assert "Asked" in capsys.readouterr().err
