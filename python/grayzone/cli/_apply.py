@@ -11,6 +11,7 @@ from grayzone._writing import FileType, drafted
 from grayzone.cli._options import OUTPUT
 from grayzone.cli._scored import NO_SCORE, parameters, require_new_columns, scored
 from grayzone.cli._types import Command, option
+from grayzone.report.study._roles import PLAIN_CALLS
 
 _CALLS = "negative", "positive", "indeterminate"
 """As `Band.decide` numbers them."""
@@ -54,7 +55,7 @@ def apply(**values: Any) -> None:
                 codes = pa.array(calls, mask=calls == NO_SCORE if found[NO_SCORE] else None)
                 write(batch.copy, [pa.DictionaryArray.from_arrays(codes, words, safe=False)])
                 counts += found
-    shown = {name: counts[_CALLS.index(name)] for name in ("negative", "indeterminate", "positive")}
+    shown = {name: counts[_CALLS.index(name)] for name in PLAIN_CALLS}
     shown |= {"no score": counts[NO_SCORE]} if counts[NO_SCORE] else {}
     total = max(counts.sum(), 1)
     click.echo(aligned([(name, f"{n:,}", f"{n / total:.2%}") for name, n in shown.items()]))

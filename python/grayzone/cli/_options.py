@@ -1,4 +1,4 @@
-"""The options of `grayzone report`, by purpose, in the order that --help shows them."""
+"""The options of `grayzone report`, in the order of its --help, and what other commands share."""
 
 from dataclasses import fields
 from pathlib import Path

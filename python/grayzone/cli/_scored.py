@@ -132,7 +132,8 @@ def scored(options: Options, purpose: str) -> Iterator[Scored]:
 
 def require_new_columns(names: Sequence[str], added: Sequence[str], option_name: str) -> None:
     taken = [name.strip().casefold() for name in (*names, *added)]
-    for name in (each for each in added if taken.count(each.strip().casefold()) > 1):
-        raise ValueError(
-            f"there is a column {name!r} already; give another name with {option_name}"
-        )
+    for name in added:
+        if taken.count(name.strip().casefold()) > 1:
+            raise ValueError(
+                f"there is a column {name!r} already; give another name with {option_name}"
+            )

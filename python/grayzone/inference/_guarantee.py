@@ -62,9 +62,9 @@ def rule_for_resamples(rule: Rule, sample: Sample, band: Band) -> Rule:
     """Testing every resample would take too long, so each keeps the margin that the band needed."""
     if (guarantee := guarantee_of(rule)) is None or sample.is_plain:
         return rule
-    raised = {}
+    tally, raised = Tally.of_band(sample, band), {}
     for name, least in guarantee.targets.items():
-        fit = _proportion(name, Tally.of_band(sample, band))
+        fit = _proportion(name, tally)
         margin = fit.apparent - _lower_limit(fit, _level_of_each(guarantee))
         raised[name] = max(least, min(least + margin, fit.apparent))
     return with_plain_targets(rule, raised)

@@ -255,8 +255,8 @@ class _Pool:
         from scipy.stats import hypergeom
 
         size = self.sample_size or math.ceil(8 * math.log(self.risk) / math.log(precision))
-        rising, places = np.sort(self.scores), self.rng.permutation(len(self.scores))
         order = np.argsort(self.scores, kind="stable")[::-1]
+        rising, places = self.scores[order[::-1]], self.rng.permutation(len(order))
         threshold, sample, rows = math.inf, order[:0], 0
         while rows < len(order):
             least = rising[-min(max(size, math.ceil(rows * _GROWTH_OF_ZONES)), len(order))]

@@ -70,14 +70,16 @@ def _fay_at_both_values(fit: Proportion, level: float) -> Limits:
             (fit.estimate, 1 - fit.estimate), fit.sides, strict=True
         )
     )
-    lows, highs = zip(formulas.fay(part, rest, level), _fay(fit, level), strict=True)
-    return min(lows), max(highs)
+    return _spanning(formulas.fay(part, rest, level), _fay(fit, level))
 
 
 def _around_both_designs(fit: Proportion, level: float) -> Limits:
     """Korn and Graubard allow for the clusters, and Fay for heavy rows that were not sampled."""
-    lows, highs = zip(_on_effective_cases(fit, level), _fay(fit, level), strict=True)
-    return min(lows), max(highs)
+    return _spanning(_on_effective_cases(fit, level), _fay(fit, level))
+
+
+def _spanning(one: Limits, other: Limits) -> Limits:
+    return min(one[0], other[0]), max(one[1], other[1])
 
 
 def _logit_t(fit: Fit, level: float) -> Limits:
